@@ -1,0 +1,152 @@
+//! Checks a value against its rule, as the API server would, for callers that never meet one.
+
+use std::collections::HashSet;
+
+use regex_lite::Regex;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{
+    Path, Rule,
+    rule::{Order, Scalar, Shape},
+};
+
+/// The largest integer that survives a trip through a double unmistakably: 2^53 + 1 arrives as 2^53.
+pub const MAX_EXACT_INTEGER: i64 = (1 << 53) - 1;
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("{path}: {problem}")]
+pub struct Invalid {
+    pub path: Path,
+    pub problem: String,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Limits {
+    description: String,
+    #[serde(rename = "enum")]
+    choices: Vec<String>,
+    required: Vec<String>,
+    minimum: Option<i64>,
+    maximum: Option<i64>,
+    #[serde(alias = "minItems")]
+    min_length: Option<usize>,
+    #[serde(alias = "maxItems", alias = "maxProperties")]
+    max_length: Option<usize>,
+    #[serde(skip)]
+    pattern: Option<Regex>,
+}
+
+impl Limits {
+    pub fn read(schema: &Value) -> Result<Self, String> {
+        let limits = Self::deserialize(schema).map_err(|error| error.to_string())?;
+        let pattern = schema["pattern"].as_str().map(Regex::new).transpose();
+        Ok(Self { pattern: pattern.map_err(|error| error.to_string())?, ..limits })
+    }
+
+    /// What is wrong with `value` itself, leaving aside what it holds.
+    fn problem(&self, value: &Value) -> Option<String> {
+        match value {
+            Value::Number(number) => {
+                let least = self.minimum.unwrap_or(-MAX_EXACT_INTEGER);
+                let most = self.maximum.unwrap_or(MAX_EXACT_INTEGER);
+                let fits = number.as_i64().is_some_and(|number| (least..=most).contains(&number));
+                (!fits).then(|| format!("must be a whole number from {least} to {most}"))
+            }
+            Value::String(text) if !self.choices.is_empty() => {
+                (!self.choices.contains(text)).then(|| format!("must be one of {}", self.choices.join(", ")))
+            }
+            Value::String(text) => self.length_problem(text.chars().count(), "characters").or_else(|| {
+                let pattern = self.pattern.as_ref().filter(|pattern| !pattern.is_match(text))?;
+                Some(format!("must match {pattern} ({})", self.description))
+            }),
+            Value::Array(elements) => self.length_problem(elements.len(), "elements"),
+            Value::Object(entries) => self.length_problem(entries.len(), "entries"),
+            Value::Bool(_) | Value::Null => None,
+        }
+    }
+
+    fn length_problem(&self, length: usize, unit: &str) -> Option<String> {
+        match (self.min_length, self.max_length) {
+            (Some(least), _) if length < least => Some(format!("must have at least {least} {unit}")),
+            (_, Some(most)) if length > most => Some(format!("must have at most {most} {unit}")),
+            _ => None,
+        }
+    }
+}
+
+impl Rule {
+    /// Finds the first thing wrong with `value`, which sits at `path`. A `null` field counts as unset.
+    pub fn check(&self, path: &Path, value: &Value) -> Result<(), Invalid> {
+        let invalid = |path: Path, problem: String| Err(Invalid { path, problem });
+        if !self.shape.admits(value) {
+            return invalid(path.clone(), format!("must be {}", self.shape.name()));
+        }
+        if let Some(problem) = self.limits.problem(value) {
+            return invalid(path.clone(), problem);
+        }
+        if let Some(name) = self.limits.required.iter().find(|name| value[name].is_null()) {
+            return invalid(path.field(name), "is required".into());
+        }
+        match (&self.shape, value) {
+            (Shape::Object(fields), Value::Object(given)) => {
+                given.iter().try_for_each(|(name, value)| match fields.get(name) {
+                    Some(_) if value.is_null() => Ok(()),
+                    Some(field) => field.check(&path.field(name), value),
+                    None => {
+                        let known: Vec<_> = fields.keys().map(String::as_str).collect();
+                        invalid(
+                            path.field(name),
+                            format!("unknown field; the fields here are {}", known.join(", ")),
+                        )
+                    }
+                })
+            }
+            (Shape::Map(entry), Value::Object(given)) => {
+                given.iter().try_for_each(|(key, value)| entry.check(&path.key(key), value))
+            }
+            (Shape::List(element, order), Value::Array(given)) => {
+                let mut seen = HashSet::new();
+                given.iter().enumerate().try_for_each(|(index, value)| {
+                    element.check(&path.key(index), value)?;
+                    let is_new = match order {
+                        Order::Significant => true,
+                        Order::Set => seen.insert(vec![value]),
+                        Order::Keyed(keys) => seen.insert(keys.iter().map(|key| &value[key]).collect()),
+                    };
+                    if is_new {
+                        Ok(())
+                    } else {
+                        invalid(path.key(index), "repeats an earlier element; remove one".into())
+                    }
+                })
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Shape {
+    fn admits(&self, value: &Value) -> bool {
+        match self {
+            Self::Scalar(Scalar::Boolean) => value.is_boolean(),
+            Self::Scalar(Scalar::Integer) => value.is_number(),
+            Self::Scalar(Scalar::String) => value.is_string(),
+            Self::Scalar(Scalar::IntegerOrString) => value.is_number() || value.is_string(),
+            Self::Object(_) | Self::Map(_) => value.is_object(),
+            Self::List(..) => value.is_array(),
+        }
+    }
+
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Scalar(Scalar::Boolean) => "true or false",
+            Self::Scalar(Scalar::Integer) => "a whole number",
+            Self::Scalar(Scalar::String) => "a string; put it in quotes",
+            Self::Scalar(Scalar::IntegerOrString) => "a whole number or a string",
+            Self::Object(_) | Self::Map(_) => "an object",
+            Self::List(..) => "a list",
+        }
+    }
+}

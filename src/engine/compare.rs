@@ -1,0 +1,101 @@
+//! When two values are the same.
+
+use std::cmp::Ordering;
+
+use serde_json::Value;
+
+use super::{
+    Marker, Rule,
+    rule::{Order, Scalar, Shape},
+};
+
+/// Compares values that have several spellings, such as `1Ki` and `1024`.
+#[derive(Clone, Copy, Debug)]
+pub struct Normalizer {
+    pub name: &'static str,
+    /// How the desired value stands to the observed one, or `None` if they differ with no order.
+    pub compare: fn(desired: &Value, observed: &Value) -> Option<Ordering>,
+}
+
+impl Normalizer {
+    pub fn marker(&self) -> Marker {
+        Marker::ComparedAs(self.name.into())
+    }
+}
+
+impl Rule {
+    /// How one scalar stands to another. An omitted one counts as the field's default.
+    pub(super) fn compare(&self, desired: Option<&Value>, observed: Option<&Value>) -> Option<Ordering> {
+        if desired == observed {
+            return Some(Ordering::Equal);
+        }
+        let default = self.omitted_value();
+        let (desired, observed) = (desired.or(default.as_ref())?, observed.or(default.as_ref())?);
+        match self.normalizer {
+            _ if desired == observed => Some(Ordering::Equal),
+            Some(normalizer) => (normalizer.compare)(desired, observed),
+            None => Some(desired.as_i64()?.cmp(&observed.as_i64()?)),
+        }
+    }
+
+    fn omitted_value(&self) -> Option<Value> {
+        let stated = self.markers().iter().find_map(|marker| match marker {
+            Marker::OmittedMeans(text) => Some(Value::from(text.as_ref())),
+            _ => None,
+        });
+        stated.or(match self.shape {
+            // "No quota" is not a quota of 0.
+            _ if self.has(&Marker::Clearable) && !matches!(self.shape, Shape::Scalar(Scalar::Boolean)) => {
+                None
+            }
+            Shape::Scalar(Scalar::Boolean) => Some(false.into()),
+            Shape::Scalar(Scalar::Integer | Scalar::IntegerOrString) => Some(0.into()),
+            Shape::Scalar(Scalar::String) => Some("".into()),
+            _ => None,
+        })
+    }
+
+    /// Equality of whole values, in which an unset part is its default rather than no opinion.
+    pub(super) fn same(&self, desired: Option<&Value>, observed: Option<&Value>) -> bool {
+        match &self.shape {
+            Shape::Scalar(_) => self.compare(desired, observed) == Some(Ordering::Equal),
+            Shape::Object(fields) => {
+                fields.iter().all(|(name, field)| field.same(member(desired, name), member(observed, name)))
+            }
+            Shape::Map(_) => entries(desired).eq(entries(observed)),
+            Shape::List(element, order) => {
+                let (desired, observed) = (elements(desired), elements(observed));
+                let same = |desired, observed| element.same(Some(desired), Some(observed));
+                match order {
+                    Order::Significant => {
+                        desired.len() == observed.len()
+                            && desired.iter().zip(observed).all(|(d, o)| same(d, o))
+                    }
+                    Order::Set | Order::Keyed(_) => {
+                        desired.iter().all(|d| observed.iter().any(|o| same(d, o)))
+                            && observed.iter().all(|o| desired.iter().any(|d| same(d, o)))
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whether two elements of a keyed list, both described by this rule, have the same key.
+    pub(super) fn same_key(&self, keys: &[String], desired: &Value, observed: &Value) -> bool {
+        let Shape::Object(fields) = &self.shape else { return false };
+        keys.iter()
+            .all(|key| fields.get(key).is_some_and(|rule| rule.same(desired.get(key), observed.get(key))))
+    }
+}
+
+pub(super) fn member<'a>(parent: Option<&'a Value>, name: &str) -> Option<&'a Value> {
+    parent?.get(name).filter(|value| !value.is_null())
+}
+
+pub(super) fn elements(list: Option<&Value>) -> &[Value] {
+    list.and_then(Value::as_array).map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn entries(map: Option<&Value>) -> impl Iterator<Item = (&String, &Value)> {
+    map.and_then(Value::as_object).into_iter().flatten()
+}

@@ -1,0 +1,109 @@
+//! Diff: what would have to change outside for the spec to hold.
+
+use std::{cmp::Ordering, fmt};
+
+use serde_json::{Map, Value};
+
+use super::{
+    Comparison, Marker, Path,
+    compare::{elements, entries},
+    node::Node,
+    rule::{Order, Shape},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Change {
+    pub path: Path,
+    /// `None` removes it. A list is always given whole.
+    pub desired: Option<Value>,
+    pub observed: Option<Value>,
+    pub impact: Impact,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Impact {
+    InPlace,
+    Restart,
+    /// Reported, never sent, and never a reason to replace the object.
+    Impossible,
+}
+
+impl Impact {
+    fn of(marker: &Marker) -> Self {
+        match marker {
+            Marker::Immutable => Self::Impossible,
+            Marker::Restarts => Self::Restart,
+            _ => Self::InPlace,
+        }
+    }
+}
+
+impl Comparison<'_> {
+    pub fn diff(&self) -> Vec<Change> {
+        changes(&self.root(), Impact::InPlace)
+    }
+}
+
+fn changes(node: &Node, inherited: Impact) -> Vec<Change> {
+    let rule = node.rule;
+    let mut impact = rule.markers().iter().map(Impact::of).fold(inherited, Impact::max);
+    let mut whole_list = None;
+    let differs = match &rule.shape {
+        _ if node.is_dormant => false,
+        Shape::Object(_) | Shape::Map(_) => {
+            return node.children().iter().flat_map(|(_, child)| changes(child, impact)).collect();
+        }
+        _ if node.desired.is_none() => node.is_withdrawn() && node.exists_outside(),
+        // A label with an empty value is still a label.
+        Shape::Scalar(_) if node.is_map_entry && node.observed.is_none() => true,
+        Shape::Scalar(_) => match rule.compare(node.desired, node.observed) {
+            Some(Ordering::Equal) => false,
+            Some(Ordering::Greater) => true,
+            Some(Ordering::Less) if node.is_floor => false,
+            Some(Ordering::Less) | None => {
+                if rule.has(&Marker::GrowOnly) {
+                    impact = Impact::Impossible;
+                }
+                true
+            }
+        },
+        Shape::List(element, Order::Keyed(keys)) => {
+            let pairs = node.keyed_elements();
+            whole_list = Some(pairs.iter().map(laid_over_twin).collect());
+            let is_wanted =
+                |observed| elements(node.desired).iter().any(|d| element.same_key(keys, d, observed));
+            !elements(node.observed).iter().all(is_wanted)
+                || pairs.iter().any(|pair| pair.observed.is_none() || !changes(pair, impact).is_empty())
+        }
+        Shape::List(..) => !rule.same(node.desired, node.observed),
+    };
+    if !differs {
+        return Vec::new();
+    }
+    let desired = whole_list.or_else(|| node.desired.cloned());
+    vec![Change { path: node.path.clone(), desired, observed: node.observed.cloned(), impact }]
+}
+
+/// A list is sent whole, so an element has to repeat the fields on which the spec has no opinion.
+fn laid_over_twin(element: &Node) -> Value {
+    let fields =
+        entries(element.observed).chain(entries(element.desired).filter(|(_, value)| !value.is_null()));
+    fields.map(|(name, value)| (name.clone(), value.clone())).collect::<Map<_, _>>().into()
+}
+
+/// The changes as a JSON merge patch, in which `null` removes.
+pub fn merge_patch<'a>(changes: impl IntoIterator<Item = &'a Change>) -> Value {
+    let mut patch = Value::Object(Map::new());
+    for change in changes {
+        let slot = change.path.steps().fold(&mut patch, |parent, step| &mut parent[step]);
+        *slot = change.desired.clone().unwrap_or_default();
+    }
+    patch
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown = |value: &Option<Value>| value.as_ref().map_or("unset".into(), Value::to_string);
+        write!(f, "{}: {} -> {}", self.path, shown(&self.observed), shown(&self.desired))
+    }
+}

@@ -1,0 +1,25 @@
+//! Late-init and diff for every kind, driven by markers in the kind's schema. Pure: no I/O, no kinds.
+//!
+//! Three laws hold for any schema. Late-init is idempotent, never changes a set value or a list's
+//! length, and never adds a change to the diff.
+
+mod check;
+mod compare;
+mod diff;
+mod late_init;
+mod marker;
+mod node;
+mod path;
+pub mod quantity;
+mod rule;
+pub mod schema;
+#[cfg(test)]
+mod tests;
+
+pub use check::{Invalid, MAX_EXACT_INTEGER};
+pub use compare::Normalizer;
+pub use diff::{Change, Impact, merge_patch};
+pub use marker::Marker;
+pub use node::Comparison;
+pub use path::Path;
+pub use rule::Rule;

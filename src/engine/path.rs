@@ -1,0 +1,45 @@
+//! Where a value sits: `settings.tier`, `settings.userLabels[team]`.
+
+use std::fmt::{self, Display};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Path(String);
+
+impl Path {
+    pub fn field(&self, name: &str) -> Self {
+        if self.0.is_empty() { Self(name.to_owned()) } else { Self(format!("{self}.{name}")) }
+    }
+
+    pub fn key(&self, key: impl Display) -> Self {
+        Self(format!("{self}[{key}]"))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// The steps of a change's path. A map key can only come last, so it may hold dots and brackets.
+    pub(super) fn steps(&self) -> impl DoubleEndedIterator<Item = &str> {
+        let (fields, key) = match self.0.split_once('[') {
+            Some((fields, key)) => (fields, key.strip_suffix(']')),
+            None => (self.as_str(), None),
+        };
+        fields.split('.').chain(key)
+    }
+}
+
+impl<S: Into<String>> From<S> for Path {
+    fn from(text: S) -> Self {
+        Self(text.into())
+    }
+}
+
+impl Display for Path {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
