@@ -1,0 +1,22 @@
+//! Real servers on loopback, for the tests, the demo and the benchmarks.
+//!
+//! The rig knows the product only as programs to run. Its calls block, also inside an async test, and
+//! panic when a server is missing or does not start.
+
+mod cluster;
+mod garage;
+mod http;
+mod pki;
+mod process;
+mod proxy;
+mod stowage;
+mod wait;
+
+pub use cluster::Cluster;
+pub use garage::Garage;
+pub use http::{Http, Reply};
+pub use pki::Pki;
+pub use process::{Process, command, free_address, output, scratch_dir, tools};
+pub use proxy::{Call, Fault, Proxy};
+pub use stowage::Stowage;
+pub use wait::{eventually, eventually_within};

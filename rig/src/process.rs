@@ -1,0 +1,164 @@
+//! Programs that never outlive the one that started them, however it ends.
+
+use std::{
+    ffi::OsStr,
+    fs::{self, File, Permissions},
+    net::{SocketAddr, TcpListener},
+    os::unix::{fs::PermissionsExt, process::CommandExt},
+    path::{Path, PathBuf},
+    process::{Child, Command, ExitStatus, Stdio},
+    sync::{
+        LazyLock, Mutex,
+        atomic::{AtomicU32, Ordering},
+    },
+};
+
+use rustix::process::{Pid, Signal, kill_process};
+
+use crate::eventually;
+
+/// Leads the process group of everything the rig starts. Its input closes when this process ends.
+struct Janitor {
+    shell: Child,
+    directory: PathBuf,
+}
+
+static JANITOR: LazyLock<Janitor> = LazyLock::new(|| {
+    let directory = std::env::temp_dir().join(format!("stowage-{:08x}", fastrand::u32(..)));
+    make_directory(&directory);
+    let script = r#"read -r _; trap '' TERM; kill -TERM 0; sleep 2; rm -rf "$0"; kill -KILL 0"#;
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script]).arg(&directory).process_group(0);
+    shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    Janitor { shell: shell.spawn().expect("sh starts"), directory }
+});
+
+/// Open to others, because PostgreSQL runs as another user when we are root.
+fn make_directory(path: &Path) {
+    fs::create_dir(path).expect("the temporary directory is writable");
+    fs::set_permissions(path, Permissions::from_mode(0o755)).expect("the directory is ours");
+}
+
+/// A new, empty directory that is removed when this process ends.
+pub fn scratch_dir(name: &str) -> PathBuf {
+    static COUNT: AtomicU32 = AtomicU32::new(0);
+    let path = JANITOR.directory.join(format!("{name}-{}", COUNT.fetch_add(1, Ordering::Relaxed)));
+    make_directory(&path);
+    path
+}
+
+/// A loopback port below the ephemeral range, where no outgoing connection can take it meanwhile.
+pub fn free_address() -> SocketAddr {
+    static NEXT: LazyLock<AtomicU32> = LazyLock::new(|| fastrand::u32(..20_000).into());
+    let ports = std::iter::repeat_with(|| 12_000 + (NEXT.fetch_add(1, Ordering::Relaxed) % 20_000) as u16);
+    let mut addresses = ports.map(|port| SocketAddr::from(([127, 0, 0, 1], port)));
+    addresses.find(|address| TcpListener::bind(address).is_ok()).expect("the search has no end")
+}
+
+/// The directory of the servers and their clients, which are installed on first use.
+pub fn tools() -> &'static Path {
+    static TOOLS: LazyLock<String> =
+        LazyLock::new(|| output(Command::new("python3").args(["-c", include_str!("../install.py")])));
+    Path::new(TOOLS.trim())
+}
+
+/// A command that finds the rig's tools first on its `PATH`.
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.env("PATH", format!("{}:{}", tools().display(), std::env::var("PATH").unwrap_or_default()));
+    command
+}
+
+/// What a command prints. It must succeed.
+#[track_caller]
+pub fn output(command: &mut Command) -> String {
+    let program = command.get_program().to_owned();
+    let output = command.output().unwrap_or_else(|error| panic!("cannot run {program:?}: {error}"));
+    assert!(output.status.success(), "{program:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+/// A running server. Dropping it kills it.
+pub struct Process {
+    command: Mutex<Command>,
+    child: Mutex<Child>,
+    log: PathBuf,
+}
+
+impl Process {
+    pub fn spawn(mut command: Command) -> Self {
+        let log = scratch_dir("log").join("output");
+        let file = File::options().create(true).append(true).open(&log).expect("the log opens");
+        command.stdin(Stdio::null()).stdout(file.try_clone().expect("the log opens twice")).stderr(file);
+        command.process_group(JANITOR.shell.id() as i32);
+        Self { child: Mutex::new(Self::launch(&mut command)), command: Mutex::new(command), log }
+    }
+
+    fn launch(command: &mut Command) -> Child {
+        command.spawn().unwrap_or_else(|error| panic!("cannot start {:?}: {error}", command.get_program()))
+    }
+
+    fn child(&self) -> std::sync::MutexGuard<'_, Child> {
+        self.child.lock().unwrap_or_else(|poisoned| poisoned.into_inner())
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child().id()
+    }
+
+    /// Everything that it has printed, across restarts.
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&fs::read(&self.log).unwrap_or_default()).into_owned()
+    }
+
+    pub fn exit_status(&self) -> Option<ExitStatus> {
+        self.child().try_wait().expect("the child is ours")
+    }
+
+    /// Waits until `probe` succeeds, and fails at once if the process ends first.
+    #[track_caller]
+    pub fn await_ready<T, E: std::fmt::Debug>(&self, mut probe: impl FnMut() -> Result<T, E>) -> T {
+        eventually("a server to start", || {
+            assert!(self.exit_status().is_none(), "a server ended as it started:\n{}", self.log());
+            probe()
+        })
+    }
+
+    /// SIGKILL.
+    pub fn kill(&self) {
+        let mut child = self.child();
+        _ = child.kill();
+        _ = child.wait();
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        let mut child = self.child();
+        if child.try_wait().expect("the child is ours").is_none() {
+            _ = kill_process(Pid::from_child(&child), signal);
+        }
+    }
+
+    /// SIGTERM, and the wait for its end.
+    pub fn terminate(&self) -> ExitStatus {
+        self.signal(Signal::TERM);
+        eventually("a server to stop", || self.exit_status().ok_or("still running"))
+    }
+
+    /// Kills it if it still runs, and runs the same command again.
+    pub fn restart(&self) {
+        self.kill();
+        *self.child() = Self::launch(&mut self.command.lock().expect("no launch has failed"));
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+        if std::thread::panicking() {
+            let (log, command) = (self.log(), self.command.lock().map(|it| it.get_program().to_owned()).ok());
+            let tail: Vec<_> = log.lines().rev().take(30).collect();
+            eprintln!("--- the end of the log of {command:?}");
+            tail.iter().rev().for_each(|line| eprintln!("{line}"));
+        }
+    }
+}

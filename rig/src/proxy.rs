@@ -1,0 +1,178 @@
+//! Stands between the provider and a real server, to count calls and to break chosen ones.
+
+use std::{
+    io,
+    sync::{Arc, Mutex},
+};
+
+use axum::{
+    Router,
+    body::{Body, Bytes},
+    extract::{DefaultBodyLimit, State},
+    http::{HeaderMap, Method, StatusCode, Uri, header},
+    response::{IntoResponse, Response},
+};
+use futures::{StreamExt, stream};
+use serde_json::Value;
+use tokio::{sync::watch, task::JoinHandle};
+
+use crate::{
+    free_address,
+    http::{CLIENT, RUNTIME},
+};
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub method: String,
+    /// With its query.
+    pub path: String,
+    /// `null` if it is not JSON.
+    pub body: Value,
+}
+
+impl Call {
+    pub fn is_write(&self) -> bool {
+        self.method != "GET"
+    }
+
+    pub fn is_watch(&self) -> bool {
+        self.path.contains("watch=true")
+    }
+}
+
+pub enum Fault {
+    /// Answers with this status and body. The call never lands.
+    Refuse(u16, String),
+    /// The call lands, and the connection breaks in place of its reply.
+    LoseReply,
+    /// The call lands, and half of its reply arrives.
+    CutShort,
+    /// The call never lands, and is not answered until [`Proxy::cut_connections`].
+    Hang,
+    /// The call lands, and its reply is edited.
+    Rewrite(Box<dyn FnOnce(&mut Value) + Send>),
+}
+
+type Interceptor = Arc<dyn Fn(&Call) -> Option<Fault> + Send + Sync>;
+
+struct Shared {
+    target: String,
+    calls: Mutex<Vec<Call>>,
+    interceptor: Mutex<Interceptor>,
+    cut: watch::Sender<()>,
+}
+
+pub struct Proxy {
+    pub url: String,
+    shared: Arc<Shared>,
+    server: JoinHandle<()>,
+}
+
+impl Proxy {
+    pub fn to(target: &str) -> Self {
+        let listener = std::net::TcpListener::bind(free_address()).expect("the port is free");
+        listener.set_nonblocking(true).expect("a socket can be non-blocking");
+        let url = format!("http://{}", listener.local_addr().expect("it is bound"));
+        let shared = Arc::new(Shared {
+            target: target.to_owned(),
+            calls: Mutex::default(),
+            interceptor: Mutex::new(Arc::new(|_| None)),
+            cut: watch::Sender::new(()),
+        });
+        let router =
+            Router::new().fallback(relay).layer(DefaultBodyLimit::disable()).with_state(shared.clone());
+        let server = RUNTIME.spawn(async {
+            use axum::serve::ListenerExt;
+            let listener = tokio::net::TcpListener::from_std(listener).expect("a runtime is running");
+            _ = axum::serve(listener.tap_io(|socket| _ = socket.set_nodelay(true)), router).await;
+        });
+        Self { url, shared, server }
+    }
+
+    /// Asks `decide` about each call from now on, before it is passed on. `decide` may block.
+    pub fn intercept(&self, decide: impl Fn(&Call) -> Option<Fault> + Send + Sync + 'static) {
+        *self.shared.interceptor.lock().expect("no holder panics") = Arc::new(decide);
+    }
+
+    pub fn heal(&self) {
+        self.intercept(|_| None);
+    }
+
+    /// Breaks every watch and every hanging call.
+    pub fn cut_connections(&self) {
+        self.shared.cut.send_replace(());
+    }
+
+    /// The calls since the last [`Self::take_calls`].
+    pub fn calls(&self) -> Vec<Call> {
+        self.shared.calls.lock().expect("no holder panics").clone()
+    }
+
+    pub fn take_calls(&self) -> Vec<Call> {
+        std::mem::take(&mut self.shared.calls.lock().expect("no holder panics"))
+    }
+
+    pub fn writes(&self) -> Vec<Call> {
+        self.calls().into_iter().filter(Call::is_write).collect()
+    }
+}
+
+impl Drop for Proxy {
+    fn drop(&mut self) {
+        self.cut_connections();
+        self.server.abort();
+    }
+}
+
+async fn relay(
+    State(shared): State<Arc<Shared>>,
+    method: Method,
+    uri: Uri,
+    mut headers: HeaderMap,
+    body: Bytes,
+) -> Response {
+    let path = uri.to_string();
+    let json = serde_json::from_slice(&body).unwrap_or_default();
+    let call = Call { method: method.to_string(), path: path.clone(), body: json };
+    shared.calls.lock().expect("no holder panics").push(call.clone());
+    let decide = shared.interceptor.lock().expect("no holder panics").clone();
+    let mut cut = shared.cut.subscribe();
+    let cut = async move { _ = cut.changed().await };
+    let fault = match tokio::task::block_in_place(|| decide(&call)) {
+        Some(Fault::Refuse(status, text)) => {
+            return (StatusCode::from_u16(status).expect("an HTTP status"), text).into_response();
+        }
+        Some(Fault::Hang) => {
+            cut.await;
+            return broken();
+        }
+        other => other,
+    };
+
+    headers.remove(header::ACCEPT_ENCODING);
+    let request = CLIENT.request(method, format!("{}{path}", shared.target)).headers(headers).body(body);
+    // Spawned, so that the call lands even if its caller has just been killed.
+    let Ok(Ok(reply)) = tokio::spawn(request.send()).await else { return broken() };
+    let (status, mut headers) = (reply.status(), reply.headers().clone());
+    headers.remove(header::TRANSFER_ENCODING);
+    let Some(fault) = fault else {
+        let chunks = stream::try_unfold(reply, async |mut reply| {
+            Ok::<_, reqwest::Error>(reply.chunk().await?.map(|chunk| (chunk, reply)))
+        });
+        return (status, headers, Body::from_stream(chunks.take_until(cut))).into_response();
+    };
+    let whole = reply.bytes().await.unwrap_or_default();
+    match fault {
+        Fault::Rewrite(edit) => {
+            let mut json = serde_json::from_slice(&whole).unwrap_or_default();
+            edit(&mut json);
+            (status, json.to_string()).into_response()
+        }
+        Fault::CutShort => (status, whole.slice(..whole.len() / 2)).into_response(),
+        _ => broken(),
+    }
+}
+
+fn broken() -> Response {
+    Body::from_stream(stream::iter([Err::<Bytes, _>(io::Error::other("cut by the proxy"))])).into_response()
+}
