@@ -1,7 +1,8 @@
 """Install the servers and tools that the tests and the demo run, and print their directory.
 
-Everything comes from conda-forge, through micromamba, mamba or conda when one is on PATH and
-through the py-rattler package otherwise.
+Ready-made programs come from conda-forge, through micromamba, mamba or conda when one is on PATH
+and through the py-rattler package otherwise. Crossplane and the newest Garage are not there, and
+are built by `go install` and `cargo install`.
 """
 
 from __future__ import annotations
@@ -12,20 +13,12 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
-SETS = {
-    "servers": [
-        "etcd=3.4",
-        "garage=2.2",
-        "grpcurl",
-        "kubernetes-client=1.34",
-        "kubernetes-server=1.34",
-        "postgresql=17",
-        "rclone",
-    ],
-    "linters": ["buf", "mypy", "ruff", "shellcheck"],
-}
+CROSSPLANE = "github.com/crossplane/crossplane/v2"
+CROSSPLANE_VERSION = "v2.2.0"
 
 SOLVE_AND_INSTALL = """
 import asyncio, os, sys, rattler
@@ -53,7 +46,7 @@ def run(*command: str | Path) -> None:
     subprocess.run(command, check=True, stdout=sys.stderr)
 
 
-def install(prefix: Path, packages: list[str]) -> None:
+def from_conda(prefix: Path, packages: list[str]) -> None:
     manager = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
     if manager:
         channel = ["--override-channels", "--channel", "conda-forge"]
@@ -65,22 +58,78 @@ def install(prefix: Path, packages: list[str]) -> None:
     run(venv / "bin/python", "-c", SOLVE_AND_INSTALL, prefix, *packages)
 
 
+def from_go(prefix: Path, packages: list[str]) -> None:
+    go = shutil.which("go") or ensure("go") / "go"
+    os.environ.update(GOBIN=str(prefix / "bin"), CGO_ENABLED="0")
+    # Without its version, Crossplane refuses every package that states which versions it needs.
+    link = f"-ldflags=-s -w -X {CROSSPLANE}/internal/version.version={CROSSPLANE_VERSION}"
+    for package in packages:
+        run(go, "install", "-gcflags=all=-N -l -dwarf=false", link, package)
+    modules = subprocess.check_output([go, "env", "GOMODCACHE"], text=True).strip()
+    crds = Path(modules, f"{CROSSPLANE}@{CROSSPLANE_VERSION}", "cluster/crds")
+    (prefix / "crds").mkdir()
+    for crd in crds.iterdir():
+        shutil.copyfile(crd, prefix / "crds" / crd.name)
+
+
+def from_cargo(prefix: Path, packages: list[str]) -> None:
+    # Only the token check is optimised: without that an admin call takes 0.8 s.
+    fast = [f"--config=profile.dev.package.{name}.opt-level=3" for name in ("argon2", "blake2")]
+    flags = ["--locked", "--debug", "--config=profile.dev.debug=false", *fast]
+    with tempfile.TemporaryDirectory() as target:
+        run("cargo", "install", "--quiet", *flags, "--target-dir", target, "--root", prefix, *packages)
+
+
+SETS: dict[str, tuple[Callable[[Path, list[str]], None], list[str]]] = {
+    "servers": (
+        from_conda,
+        [
+            "crane",
+            "etcd=3.4",
+            "garage=2.2",
+            "grpcurl",
+            "kubernetes-client=1.34",
+            "kubernetes-server=1.34",
+            "postgresql=17",
+            "rclone",
+        ],
+    ),
+    "linters": (from_conda, ["buf", "mypy", "ruff", "shellcheck"]),
+    "go": (from_conda, ["go-nocgo>=1.25.11"]),
+    "crossplane": (
+        from_go,
+        [
+            f"{CROSSPLANE}/cmd/crossplane@{CROSSPLANE_VERSION}",
+            f"{CROSSPLANE}/cmd/crank@{CROSSPLANE_VERSION}",
+            "github.com/crossplane-contrib/function-patch-and-transform@v0.11.3",
+        ],
+    ),
+    "newest-garage": (from_cargo, ["garage@2.5.0"]),
+}
+
+
+def ensure(name: str) -> Path:
+    """The directory of a set's programs, installed now unless an earlier run finished that."""
+    install, packages = SETS[name]
+    cache = cache_directory()
+    digest = hashlib.sha256(" ".join(packages).encode()).hexdigest()[:8]
+    prefix = cache / f"{name}-{digest}"
+    with (cache / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (prefix / "complete").exists():
+            print(f"Installing {', '.join(packages)} into {prefix}", file=sys.stderr)
+            shutil.rmtree(prefix, ignore_errors=True)
+            install(prefix, packages)
+            (prefix / "complete").touch()
+    return prefix / "bin"
+
+
 def main() -> None:
     name = sys.argv[1] if len(sys.argv) > 1 else "servers"
     if name not in SETS:
         sys.exit(f"usage: install.py [{'|'.join(SETS)}]")
     os.umask(0o022)
-    cache = cache_directory()
-    digest = hashlib.sha256(" ".join(SETS[name]).encode()).hexdigest()[:8]
-    prefix = cache / f"{name}-{digest}"
-    with (cache / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (prefix / "complete").exists():
-            print(f"Installing {', '.join(SETS[name])} into {prefix}", file=sys.stderr)
-            shutil.rmtree(prefix, ignore_errors=True)
-            install(prefix, SETS[name])
-            (prefix / "complete").touch()
-    print(prefix / "bin")
+    print(ensure(name))
 
 
 if __name__ == "__main__":

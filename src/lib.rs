@@ -1,1 +1,20 @@
+//! A Crossplane provider for Garage buckets and Cloud SQL instances.
+//!
+//! The product is the `stowage` command and its gRPC API; `docs/architecture.md` is the map of this crate.
+
+mod api;
+mod cli;
+mod cluster;
+mod controller;
+mod crd;
+mod digest;
 mod engine;
+mod garage;
+mod grpc;
+mod kinds;
+mod lifecycle;
+mod metrics;
+mod net;
+mod yaml;
+
+pub use cli::run;

@@ -1,6 +1,6 @@
 //! What a kind can say about a field: `#[schemars(extend("x-stowage" = [Immutable, NoLateInit]))]`.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, fmt};
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,8 @@ pub enum Marker {
     OnlyWhile(Cow<'static, str>),
     /// What the server means by leaving it out, where that is not `false`, `0` or `""`.
     OmittedMeans(Cow<'static, str>),
+    /// Back ends older than the one named accept it and do nothing.
+    Needs(Cow<'static, str>),
     /// Compared by the kind's normaliser of this name.
     ComparedAs(Cow<'static, str>),
 }
@@ -32,4 +34,23 @@ pub enum Marker {
 impl Marker {
     /// The schema keyword that holds a field's markers.
     pub const KEYWORD: &str = "x-stowage";
+}
+
+impl fmt::Display for Marker {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoLateInit => f.write_str("never late-initialized"),
+            Self::Unobserved => f.write_str("not observed"),
+            Self::Immutable => f.write_str("immutable"),
+            Self::GrowOnly => f.write_str("only grows"),
+            Self::Restarts => f.write_str("restarts"),
+            Self::Clearable => f.write_str("cleared when removed"),
+            Self::Floor => f.write_str("a floor"),
+            Self::FloorWhile(switch) => write!(f, "a floor while {switch}"),
+            Self::OnlyWhile(switch) => write!(f, "only while {switch}"),
+            Self::OmittedMeans(value) => write!(f, "omitted means {value}"),
+            Self::Needs(version) => write!(f, "needs {version}"),
+            Self::ComparedAs(name) => write!(f, "compared as {name}"),
+        }
+    }
 }

@@ -22,6 +22,11 @@ impl Path {
         &self.0
     }
 
+    /// Whether this is `ancestor` itself, or something in it.
+    pub fn is_within(&self, ancestor: &str) -> bool {
+        self.0.strip_prefix(ancestor).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
+    }
+
     /// The steps of a change's path. A map key can only come last, so it may hold dots and brackets.
     pub(super) fn steps(&self) -> impl DoubleEndedIterator<Item = &str> {
         let (fields, key) = match self.0.split_once('[') {

@@ -1,0 +1,77 @@
+//! Conditions, in Crossplane's form.
+
+use jiff::{Timestamp, Unit};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Condition {
+    /// What the condition is about.
+    #[serde(rename = "type")]
+    pub name: String,
+    /// `True`, `False` or `Unknown`.
+    pub status: String,
+    /// Why, in one word.
+    pub reason: String,
+    /// Why, with the remedy.
+    pub message: Option<String>,
+    /// When the status last changed.
+    #[schemars(extend("format" = "date-time"))]
+    pub last_transition_time: String,
+    /// The generation of the spec that this is about.
+    pub observed_generation: Option<i64>,
+}
+
+impl Condition {
+    pub const READY: &str = "Ready";
+    pub const SYNCED: &str = "Synced";
+    /// The reason of `Ready` until the outside object has first been whole.
+    pub const CREATING: &str = "Creating";
+
+    pub fn new(name: &str, holds: bool, reason: &str, message: Option<String>) -> Self {
+        Self {
+            name: name.into(),
+            status: if holds { "True" } else { "False" }.into(),
+            reason: reason.into(),
+            message,
+            last_transition_time: Timestamp::now().round(Unit::Second).unwrap_or_default().to_string(),
+            observed_generation: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Conditions(Vec<Condition>);
+
+impl Conditions {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Condition> {
+        self.0.iter().find(|condition| condition.name == name)
+    }
+
+    pub fn holds(&self, name: &str) -> bool {
+        self.get(name).is_some_and(|condition| condition.status == "True")
+    }
+
+    pub fn is_creating(&self) -> bool {
+        self.get(Condition::READY).is_none_or(|ready| ready.reason == Condition::CREATING)
+    }
+
+    /// Keeps the transition time while the status stays, so that setting the same again changes nothing.
+    pub fn set(&mut self, mut new: Condition, generation: Option<i64>) {
+        new.observed_generation = generation;
+        match self.0.iter_mut().find(|old| old.name == new.name) {
+            Some(old) if old.status == new.status => {
+                *old = Condition { last_transition_time: old.last_transition_time.clone(), ..new };
+            }
+            Some(old) => *old = new,
+            None => self.0.push(new),
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! What all kinds share: the managed resource, its status, provider configs and references.
+
+pub mod cel;
+mod condition;
+mod config;
+pub mod duration;
+mod policy;
+mod reference;
+mod resource;
+mod selector;
+mod sensitive;
+mod status;
+mod template;
+
+pub use condition::{Condition, Conditions};
+pub use config::{Backend, ConfigKind, ConfigRef, ConfigSpec, CredentialSource, GarageConfig, SqlConfig};
+pub use policy::{Policies, Policy};
+pub use reference::{LocalRef, Ref, RefSelector, Resolved, SecretKeyRef, admits, admitted_namespaces};
+pub use resource::{Resource, Spec, annotation, parse};
+pub use sensitive::{SecretData, Sensitive, secret_data};
+pub use status::{Brake, ConfigStatus, PasswordState, Status};
+pub use template::SecretTemplate;
+
+/// The one served version of every kind.
+pub const VERSION: &str = "v1beta1";

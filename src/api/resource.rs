@@ -1,0 +1,116 @@
+//! A managed resource of any kind. Only `forProvider` and `atProvider` differ between kinds.
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+use serde_with::skip_serializing_none;
+
+use super::{ConfigRef, LocalRef, Policies, Status, template::SecretTemplate};
+use crate::engine::Invalid;
+
+pub mod annotation {
+    pub const EXTERNAL_NAME: &str = "crossplane.io/external-name";
+    pub const PAUSED: &str = "crossplane.io/paused";
+    pub const POLL_INTERVAL: &str = "crossplane.io/poll-interval";
+    pub const RECONCILE_REQUESTED_AT: &str = "crossplane.io/reconcile-requested-at";
+    pub const ALLOWED_NAMESPACES: &str = "stowage.crossplane.io/allowed-namespaces";
+    pub const ROTATE: &str = "stowage.crossplane.io/rotate";
+    /// `generated` says that the password is ours to replace when its Secret is lost.
+    pub const PASSWORD: &str = "stowage.crossplane.io/password";
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Resource {
+    pub api_version: String,
+    pub kind: String,
+    #[serde(default)]
+    pub metadata: ObjectMeta,
+    #[serde(default)]
+    pub spec: Spec,
+    #[serde(default)]
+    pub status: Status,
+}
+
+/// What should exist outside, and how far the provider may go to make it so.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields, default)]
+pub struct Spec {
+    /// The desired state. An unset field is no opinion.
+    pub for_provider: Value,
+    /// Values that apply at creation only. `forProvider` wins, and later differences are not drift.
+    pub init_provider: Option<Value>,
+    /// What the provider may do. Without `Delete`, the outside object outlives this resource. An empty
+    /// list pauses.
+    pub management_policies: Policies,
+    /// The config that says where the back end is and how to sign in.
+    pub provider_config_ref: ConfigRef,
+    /// The Secret, in this namespace, that receives the connection details.
+    pub write_connection_secret_to_ref: Option<LocalRef>,
+    /// Labels, annotations and further keys for the connection Secret.
+    pub connection_secret_template: Option<SecretTemplate>,
+}
+
+impl Default for Spec {
+    fn default() -> Self {
+        Self {
+            for_provider: json!({}),
+            init_provider: None,
+            management_policies: Policies::default(),
+            provider_config_ref: ConfigRef::default(),
+            write_connection_secret_to_ref: None,
+            connection_secret_template: None,
+        }
+    }
+}
+
+impl Resource {
+    pub fn name(&self) -> &str {
+        self.metadata.name.as_deref().unwrap_or_default()
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.metadata.namespace.as_deref().filter(|name| !name.is_empty()).unwrap_or("default")
+    }
+
+    /// An empty annotation counts as none.
+    pub fn annotation(&self, key: &str) -> Option<&str> {
+        self.metadata.annotations.as_ref()?.get(key).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    pub fn annotate(&mut self, key: &str, value: impl Into<String>) {
+        self.metadata.annotations.get_or_insert_default().insert(key.to_owned(), value.into());
+    }
+
+    pub fn external_name(&self) -> Option<&str> {
+        self.annotation(annotation::EXTERNAL_NAME)
+    }
+
+    pub fn is_terminating(&self) -> bool {
+        self.metadata.deletion_timestamp.is_some()
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.annotation(annotation::PAUSED) == Some("true") || self.spec.management_policies.is_empty()
+    }
+
+    /// One text field of `status.atProvider`.
+    pub fn observed(&self, field: &str) -> Option<&str> {
+        self.status.at_provider.as_ref()?[field].as_str()
+    }
+
+    pub fn to_json(&self) -> Value {
+        json!(self)
+    }
+}
+
+/// Reads outside data into a type. A failure names the field, under `root`.
+pub fn parse<T: DeserializeOwned>(root: &str, value: &Value) -> Result<T, Invalid> {
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let path = format!("{root}.{}", error.path());
+        let path = Some(path.trim_matches('.')).filter(|path| !path.is_empty()).unwrap_or("the manifest");
+        Invalid { path: path.into(), problem: error.into_inner().to_string() }
+    })
+}

@@ -1,0 +1,75 @@
+//! The command line: one file for each subcommand.
+
+mod crds;
+mod provider;
+mod serve;
+
+use std::{io::Write, process::ExitCode};
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+/// A Crossplane provider for Garage buckets and Cloud SQL instances.
+#[derive(Parser)]
+#[command(name = "stowage", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the controllers and the gRPC server.
+    Provider(provider::Arguments),
+    /// Run the gRPC server alone. It needs no cluster.
+    Serve(serve::Arguments),
+    /// Print the CRDs.
+    Crds,
+    /// Print completions for a shell.
+    Completions { shell: clap_complete::Shell },
+}
+
+/// The exit code of any error, as it is for `kubectl diff`.
+const ERROR: u8 = 2;
+
+/// Runs the `stowage` command with this process's arguments.
+pub fn run() -> ExitCode {
+    let command = Cli::parse().command;
+    // A thread for each core of a large node would cost memory and gain nothing.
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(4);
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
+    let result = runtime.map_err(Into::into).and_then(|runtime| runtime.block_on(dispatch(command)));
+    result.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        ERROR.into()
+    })
+}
+
+async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
+    match command {
+        Command::Provider(arguments) => provider::run(arguments).await?,
+        Command::Serve(arguments) => serve::run(arguments).await?,
+        Command::Crds => crds::run()?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "stowage", &mut script);
+            print(&String::from_utf8_lossy(&script))?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Unlike `print!`, this takes it calmly when the reader has had enough, as `head` does.
+fn print(text: &str) -> anyhow::Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
+fn namespace(text: &str) -> Result<String, String> {
+    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    if (1..=63).contains(&text.len()) && text.chars().all(is_plain) {
+        return Ok(text.into());
+    }
+    Err("must be one namespace's name: a-z, 0-9 and -".into())
+}

@@ -1,0 +1,113 @@
+//! Names for the objects that we read and write.
+
+use std::{fmt, sync::Arc};
+
+use kube::api::ApiResource;
+use serde_json::Value;
+
+use crate::{
+    api::{Backend, ConfigKind, ConfigRef, VERSION},
+    lifecycle::{Error, Kind, Result},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Collection {
+    /// The back end, the kind and the plural.
+    Managed(Backend, &'static &'static str, &'static &'static str),
+    Config(ConfigKind),
+    Secret,
+    Namespace,
+    Event,
+    Lease,
+    Crd,
+}
+
+impl Collection {
+    pub fn of(kind: &'static Kind) -> Self {
+        Self::Managed(kind.about.backend, &kind.about.kind, &kind.about.plural)
+    }
+
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Managed(_, kind, plural) => (kind, plural),
+            Self::Config(kind) => (kind.name(), kind.plural()),
+            Self::Secret => ("Secret", "secrets"),
+            Self::Namespace => ("Namespace", "namespaces"),
+            Self::Event => ("Event", "events"),
+            Self::Lease => ("Lease", "leases"),
+            Self::Crd => ("CustomResourceDefinition", "customresourcedefinitions"),
+        }
+    }
+
+    pub fn api_resource(self) -> ApiResource {
+        let (group, version) = match self {
+            Self::Managed(backend, ..) => (backend.group(), VERSION),
+            Self::Config(_) => (ConfigKind::GROUP.into(), VERSION),
+            Self::Secret | Self::Namespace | Self::Event => (String::new(), "v1"),
+            Self::Lease => ("coordination.k8s.io".into(), "v1"),
+            Self::Crd => ("apiextensions.k8s.io".into(), "v1"),
+        };
+        let (kind, plural) = self.names();
+        let api_version = format!("{group}/{version}").trim_start_matches('/').into();
+        ApiResource { group, version: version.into(), api_version, kind: kind.into(), plural: plural.into() }
+    }
+
+    pub fn is_namespaced(self) -> bool {
+        !matches!(self, Self::Config(ConfigKind::ClusterProviderConfig) | Self::Namespace | Self::Crd)
+    }
+
+    /// With an empty `name`, the key stands for all of the namespace's objects, and sorts before them.
+    pub fn key(self, namespace: &str, name: &str) -> Key {
+        let namespace = if self.is_namespaced() { namespace } else { "" };
+        Key { collection: self, path: format!("{namespace}/{name}").into() }
+    }
+
+    pub fn key_of(self, object: &Value) -> Key {
+        let text = |field: &str| object["metadata"][field].as_str().unwrap_or_default();
+        self.key(text("namespace"), text("name"))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key {
+    pub collection: Collection,
+    path: Arc<str>,
+}
+
+impl Key {
+    pub fn of_config(reference: &ConfigRef, namespace: &str) -> Self {
+        Collection::Config(reference.kind).key(namespace, &reference.name)
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.path.split_once('/').unwrap_or_default().0
+    }
+
+    pub fn name(&self) -> &str {
+        self.path.split_once('/').unwrap_or_default().1
+    }
+
+    /// A name from a spec goes into a URL, where a slash or a dot segment would lead elsewhere.
+    pub(super) fn check(&self) -> Result<()> {
+        let is_plain = |text: &str| {
+            text.starts_with(|c: char| c.is_ascii_alphanumeric())
+                && text.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c))
+        };
+        if is_plain(self.name()) && (!self.collection.is_namespaced() || is_plain(self.namespace())) {
+            return Ok(());
+        }
+        Err(Error::invalid(&self.to_string(), "is not a possible name; use a-z, 0-9, . and -"))
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (kind, plural) = self.collection.names();
+        match (self.namespace(), self.name()) {
+            ("", "") => f.write_str(plural),
+            (namespace, "") => write!(f, "{plural} in {namespace}"),
+            ("", name) => write!(f, "{kind} {name}"),
+            (namespace, name) => write!(f, "{kind} {namespace}/{name}"),
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! `Bucket`. It is made under its mark, and gains an exact name as a second alias.
+
+mod lookup;
+mod spec;
+
+use async_trait::async_trait;
+use serde_json::{Map, json};
+
+use self::spec::{Observed, Parameters, check_name};
+use super::{
+    client::{Client, Endpoint},
+    wire::{BucketInfo, tags_in},
+};
+use crate::{
+    api::{Backend, SecretData},
+    engine::quantity,
+    lifecycle::{About, Call, Error, External, Plan, Reason, Report, Result, Tag},
+};
+
+const EXTERNAL_NAME: &str = "metadata.annotations[crossplane.io/external-name]";
+
+pub struct Bucket {
+    info: BucketInfo,
+    /// The alias that it was reached by. A create that was cut off leaves one that the bucket does not list.
+    reached_by: String,
+}
+
+#[async_trait]
+impl External for Bucket {
+    type Parameters = Parameters;
+    type Observed = Observed;
+
+    const ABOUT: About = About {
+        secret_keys: &["bucket", "endpoint", "region"],
+        columns: &[("OBJECTS", "objects"), ("BYTES", "bytes")],
+        normalizers: &[quantity::NORMALIZER],
+        // A `nameOverride` becomes the external name only once it is ours, or it would read as an adoption.
+        default_name: |resource, owner| {
+            owner.mark().ok().filter(|_| resource.spec.for_provider["nameOverride"].is_null())
+        },
+        is_named_by_tag: true,
+        claim: |resource| resource.observed("id").map(Into::into),
+        holds_data: |_| true,
+        ..About::new(Backend::Garage, "Bucket", "buckets")
+    };
+
+    fn validate(call: &Call<Self>) -> Result<()> {
+        let (external, exact) = (call.resource.external_name(), call.parameters.name_override.as_deref());
+        if call.resource.spec.init_provider.as_ref().is_some_and(|it| !it["nameOverride"].is_null()) {
+            return Err(Error::invalid("spec.initProvider.nameOverride", "belongs in spec.forProvider"));
+        }
+        if external.zip(exact).is_some_and(|(external, exact)| external != exact) {
+            return Err(Error::invalid_field(
+                "nameOverride",
+                "differs from the external name; keep only one",
+            ));
+        }
+        if let Some(name) = exact {
+            check_name("spec.forProvider.nameOverride", name)?;
+            call.owner.check_not_forged("spec.forProvider.nameOverride", name)?;
+        }
+        external.map(|name| check_name(EXTERNAL_NAME, name)).transpose()?;
+        call.parameters.quotas.as_ref().map(spec::Quotas::to_wire).transpose().map(drop)
+    }
+
+    async fn find(call: &mut Call<Self>) -> Result<Option<Self>> {
+        lookup::find(&Client::new(&call.connection)?, call).await
+    }
+
+    async fn find_own(call: &mut Call<Self>) -> Result<Option<Self>> {
+        lookup::by_mark(&Client::new(&call.connection)?, call, None).await
+    }
+
+    fn report(&self, call: &Call<Self>) -> Report<Self> {
+        let info = &self.info;
+        let unfinished = !self.is_listed() || wanted_name(call).is_some_and(|name| name != self.reached_by);
+        let name = self.reached_by.clone();
+        let observed = Observed {
+            id: info.id.clone(),
+            name: name.clone(),
+            global_aliases: info.global_aliases.clone(),
+            objects: info.objects,
+            bytes: info.bytes,
+            unfinished_uploads: info.unfinished_uploads,
+        };
+        let is_exact = call.parameters.name_override.is_some() || Tag::in_mark(&name).is_none();
+        let name_override = wanted_name(call).filter(|_| is_exact);
+        Report {
+            connection_details: if unfinished { SecretData::new() } else { details(call, &name) },
+            external_name: (!unfinished).then_some(name),
+            unfinished,
+            chores: self.tags().is_empty().then(|| "mark it as owned".into()).into_iter().collect(),
+            tags: self.tags(),
+            ..Report::ready(Parameters { name_override, ..Parameters::observed_in(info) }, observed)
+        }
+    }
+
+    async fn create(call: &mut Call<Self>, found: Option<Self>) -> Result<Option<Self>> {
+        let client = Client::new(&call.connection)?;
+        let mut bucket = match found {
+            Some(bucket) => bucket,
+            None => Self::make(&client, call).await?,
+        };
+        bucket.heal(&client).await?;
+        if let Some(name) = wanted_name(call).filter(|name| *name != bucket.reached_by) {
+            call.owner.check_not_forged(EXTERNAL_NAME, &name)?;
+            bucket.take_name(&client, &name).await?;
+            bucket.reached_by = name;
+        }
+        Ok(Some(bucket))
+    }
+
+    async fn update(mut self, call: &mut Call<Self>, plan: Plan<Self>) -> Result<Self> {
+        let client = Client::new(&call.connection)?;
+        if self.tags().is_empty() {
+            self.take_name(&client, &call.owner.mark()?).await?;
+        }
+        let mut body = Map::new();
+        if plan.touches("quotas") {
+            body.insert(
+                "quotas".into(),
+                plan.target.quotas.as_ref().unwrap_or(&Default::default()).to_wire()?,
+            );
+        }
+        if plan.touches("website") {
+            let website = plan.target.website.as_ref().unwrap_or(&Default::default()).to_wire();
+            body.insert("websiteAccess".into(), website);
+        }
+        if !body.is_empty() {
+            self.info =
+                client.call(Endpoint("UpdateBucket", &[("id", &self.info.id)], Some(body.into()))).await?;
+            call.progress.record(&plan.changes);
+        }
+        Ok(self)
+    }
+
+    async fn delete(mut self, call: &mut Call<Self>) -> Result<Option<Self>> {
+        let client = Client::new(&call.connection)?;
+        // Deleting a bucket that does not list its alias would block that name for good.
+        self.heal(&client).await?;
+        let delete = Endpoint("DeleteBucket", &[("id", &self.info.id)], Some(json!({})));
+        if client.call_unless::<()>("BucketNotEmpty", delete).await?.is_some() {
+            return Ok(None);
+        }
+        let BucketInfo { objects, unfinished_uploads, .. } = self.info;
+        Err(Reason::DeletionBlocked.because(format!(
+            "the bucket holds {objects} objects and {unfinished_uploads} unfinished uploads; empty it, set \
+             spec.forProvider.forceDestroy, or keep it by taking Delete out of spec.managementPolicies"
+        )))
+    }
+}
+
+impl Bucket {
+    fn tags(&self) -> Vec<Tag> {
+        tags_in(self.info.global_aliases.iter().chain(Some(&self.reached_by).filter(|_| !self.is_listed())))
+    }
+
+    fn is_listed(&self) -> bool {
+        self.info.global_aliases.contains(&self.reached_by)
+    }
+
+    async fn make(client: &Client, call: &Call<Self>) -> Result<Self> {
+        let mark = call.owner.mark()?;
+        if let Some(name) = call.resource.external_name() {
+            call.owner.check_not_forged(EXTERNAL_NAME, name)?;
+        }
+        let create = Endpoint("CreateBucket", &[], Some(json!({"globalAlias": mark})));
+        let info = match client.call_unless("BucketAlreadyExists", create).await? {
+            Some(info) => Some(info),
+            None => client.bucket_named(&mark).await?,
+        };
+        let stuck = || {
+            Reason::Refused.because(format!(
+                "Garage holds the name {mark} for no bucket; run `garage repair --yes aliases`"
+            ))
+        };
+        Ok(Self { info: info.ok_or_else(stuck)?, reached_by: mark })
+    }
+
+    async fn heal(&mut self, client: &Client) -> Result<()> {
+        if self.is_listed() { Ok(()) } else { self.take_name(client, &self.reached_by.clone()).await }
+    }
+
+    async fn take_name(&mut self, client: &Client, name: &str) -> Result<()> {
+        client.add_alias(&self.info.id, name).await?;
+        // Two nodes can both say yes to the same name, so ask who has it.
+        match client.bucket_named(name).await? {
+            Some(holder) if holder.id == self.info.id => self.info = holder,
+            Some(_) => {
+                return Err(Reason::Conflict.because(format!("the name {name} is taken; choose another")));
+            }
+            None => return Err(Reason::Unavailable.because(format!("Garage did not keep the name {name}"))),
+        }
+        Ok(())
+    }
+}
+
+fn wanted_name(call: &Call<Bucket>) -> Option<String> {
+    call.name().or_else(|| call.parameters.name_override.clone())
+}
+
+fn details(call: &Call<Bucket>, name: &str) -> SecretData {
+    let Some(config) = &call.connection.config.garage else { return SecretData::new() };
+    let values = [("bucket", Some(name)), ("endpoint", config.s3_url()), ("region", Some(&config.region))];
+    crate::api::secret_data(values)
+}

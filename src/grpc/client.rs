@@ -1,0 +1,86 @@
+//! The lifecycle of a `stowage serve` elsewhere.
+
+use std::time::Duration;
+
+use anyhow::{Context, bail};
+use async_trait::async_trait;
+use tonic::transport::{Channel, Endpoint};
+
+use super::{
+    Certificates,
+    convert::{read_resource, write_connection, write_resource},
+    proto::{self, resource_service_client::ResourceServiceClient},
+};
+use crate::{
+    api::{Backend, Resource},
+    engine::{Change, Path},
+    lifecycle::{Connection, Description, Lifecycle, Outcome, Request, Result},
+};
+
+/// Longer than the server's own limits on a call, so that it is the one to say what went wrong.
+const TIMEOUT: Duration = Duration::from_secs(300);
+
+pub struct Remote(ResourceServiceClient<Channel>);
+
+impl Remote {
+    /// Connects on first use, and again after any break.
+    pub fn new(url: &str, certificates: Option<&Certificates>) -> anyhow::Result<Self> {
+        let endpoint = Endpoint::from_shared(url.to_owned()).context("--lifecycle-endpoint is not a URL")?;
+        let endpoint = match (endpoint.uri().scheme_str(), certificates) {
+            (Some("http"), _) => endpoint,
+            (Some("https"), Some(certificates)) => endpoint.tls_config(certificates.for_client())?,
+            (Some("https"), None) => bail!("an https --lifecycle-endpoint needs --tls-client-certs-dir"),
+            _ => bail!("--lifecycle-endpoint must start with https:// or http://"),
+        };
+        let endpoint = endpoint
+            .timeout(TIMEOUT)
+            .connect_timeout(Duration::from_secs(10))
+            .http2_keep_alive_interval(Duration::from_secs(30));
+        Ok(Self(ResourceServiceClient::new(endpoint.connect_lazy())))
+    }
+
+    fn client(&self) -> ResourceServiceClient<Channel> {
+        self.0.clone()
+    }
+}
+
+#[async_trait]
+impl Lifecycle for Remote {
+    async fn describe(&self) -> Result<Vec<Description>> {
+        let reply = self.client().describe(proto::DescribeRequest {}).await?.into_inner();
+        reply.kinds.into_iter().map(TryInto::try_into).collect()
+    }
+
+    async fn observe(&self, request: Request) -> Result<Outcome> {
+        self.client().observe(proto::ResourceRequest::from(request)).await?.into_inner().try_into()
+    }
+
+    async fn late_initialize(&self, resource: Resource) -> Result<(Resource, Vec<Path>)> {
+        let request = proto::LateInitializeRequest { resource: write_resource(&resource) };
+        let reply = self.client().late_initialize(request).await?.into_inner();
+        Ok((read_resource(reply.resource)?, reply.paths.into_iter().map(Path::from).collect()))
+    }
+
+    async fn diff(&self, resource: Resource) -> Result<Vec<Change>> {
+        let reply = self.client().diff(proto::DiffRequest { resource: write_resource(&resource) }).await?;
+        reply.into_inner().changes.into_iter().map(TryInto::try_into).collect()
+    }
+
+    async fn create(&self, request: Request) -> Result<Outcome> {
+        self.client().create(proto::ResourceRequest::from(request)).await?.into_inner().try_into()
+    }
+
+    async fn update(&self, request: Request) -> Result<Outcome> {
+        self.client().update(proto::ResourceRequest::from(request)).await?.into_inner().try_into()
+    }
+
+    async fn delete(&self, request: Request) -> Result<Outcome> {
+        self.client().delete(proto::ResourceRequest::from(request)).await?.into_inner().try_into()
+    }
+
+    async fn check_connection(&self, backend: Backend, connection: Connection) -> Result<()> {
+        let (backend, connection) = (backend.name().into(), write_connection(connection));
+        self.client().check_connection(proto::CheckConnectionRequest { backend, connection }).await?;
+        Ok(())
+    }
+}

@@ -1,0 +1,19 @@
+//! The lifecycle over gRPC, from both ends. Protobuf types go no further than this module.
+
+mod client;
+mod convert;
+pub mod json;
+mod server;
+mod service;
+mod tls;
+
+pub use client::Remote;
+pub use server::Server;
+pub use service::Limits;
+pub use tls::Certificates;
+
+mod proto {
+    tonic::include_proto!("stowage.v1");
+
+    pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");
+}

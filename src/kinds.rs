@@ -1,0 +1,29 @@
+//! Every kind that the provider serves. A new kind is one more line here.
+
+use std::sync::LazyLock;
+
+use crate::{
+    api::Backend,
+    garage,
+    lifecycle::{Kind, Local},
+};
+
+static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| vec![Kind::of::<garage::Bucket>()]);
+
+pub fn all() -> &'static [Kind] {
+    &KINDS
+}
+
+pub fn lifecycle() -> Local {
+    Local {
+        kinds: all(),
+        check_connection: |backend, connection| {
+            Box::pin(async move {
+                match backend {
+                    Backend::Garage => garage::check_connection(&connection).await,
+                    Backend::Sql => Err(crate::lifecycle::Error::invalid("backend", "has no kinds")),
+                }
+            })
+        },
+    }
+}

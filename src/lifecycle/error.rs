@@ -1,0 +1,71 @@
+//! The one error type. Its reason says who can do what about it.
+
+use std::fmt::Display;
+
+use serde::{Deserialize, Serialize};
+
+use crate::engine::Invalid;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The message reaches conditions, events and logs, so it never holds a secret or a raw reply.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub reason: Reason,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reason {
+    InvalidSpec,
+    /// The outside object, or its name, is someone else's.
+    Conflict,
+    /// Tenancy rules forbid it.
+    NotAllowed,
+    /// The credentials or the provider's own rights do not suffice.
+    Forbidden,
+    WaitingForReference,
+    DeletionBlocked,
+    NotConverging,
+    /// This version of the back end cannot do it.
+    Unsupported,
+    /// Refused until something else changes.
+    Refused,
+    /// Another operation is running. That is waiting, not failing.
+    Busy,
+    /// Try again. Whether a write landed is unknown.
+    Unavailable,
+}
+
+impl Reason {
+    pub fn because(self, message: impl Into<String>) -> Error {
+        Error { reason: self, message: message.into() }
+    }
+}
+
+impl Error {
+    pub fn invalid(path: &str, problem: impl Display) -> Self {
+        Reason::InvalidSpec.because(format!("{path}: {problem}"))
+    }
+
+    /// The same for a field of `spec.forProvider`.
+    pub fn invalid_field(field: &str, problem: impl Display) -> Self {
+        Self::invalid(&format!("spec.forProvider.{field}"), problem)
+    }
+
+    pub fn context(self, attempt: impl Display) -> Self {
+        Self { message: format!("{attempt}: {}", self.message), ..self }
+    }
+
+    /// Whether this says that the outside object is not the resource's to use.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.reason, Reason::Conflict | Reason::NotAllowed)
+    }
+}
+
+impl From<Invalid> for Error {
+    fn from(invalid: Invalid) -> Self {
+        Reason::InvalidSpec.because(invalid.to_string())
+    }
+}

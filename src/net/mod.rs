@@ -1,0 +1,9 @@
+//! What the back-end clients share: HTTP, and the means to ask no more of a server than is needed.
+
+mod budget;
+mod http;
+mod pool;
+
+pub use budget::Budget;
+pub use http::{Http, Reply, segment};
+pub use pool::Pool;
