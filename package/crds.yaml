@@ -191,7 +191,6 @@ spec:
                 items:
                   type: string
                 type: array
-                uniqueItems: true
               users:
                 description: How many resources use it.
                 format: int64
@@ -439,7 +438,6 @@ spec:
                 items:
                   type: string
                 type: array
-                uniqueItems: true
               users:
                 description: How many resources use it.
                 format: int64
@@ -737,7 +735,6 @@ spec:
                     items:
                       type: string
                     type: array
-                    uniqueItems: true
                   failure:
                     description: Why the last operation failed.
                     type: string
@@ -802,7 +799,1906 @@ spec:
                 items:
                   type: string
                 type: array
-                uniqueItems: true
+              observedGeneration:
+                description: The generation of the spec that this status answers.
+                format: int64
+                type: integer
+              operation:
+                description: The back end's operation that is still running.
+                type: string
+              password:
+                description: Which password was last set.
+                properties:
+                  id:
+                    default: ""
+                    description: A salted digest. Empty if setting it failed.
+                    type: string
+                  pending:
+                    default: false
+                    description: Whether the operation that sets it is still running.
+                    type: boolean
+                type: object
+              references:
+                additionalProperties:
+                  properties:
+                    namespace:
+                      description: The namespace whose mark the outside object must carry.
+                      type: string
+                    value:
+                      description: The target's external name.
+                      type: string
+                  required:
+                  - value
+                  - namespace
+                  type: object
+                description: What each reference last resolved to.
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: databaseinstances.sql.stowage.m.crossplane.io
+spec:
+  group: sql.stowage.m.crossplane.io
+  names:
+    categories:
+    - crossplane
+    - managed
+    - stowage
+    kind: DatabaseInstance
+    plural: databaseinstances
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: READY
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Synced')].status
+      name: SYNCED
+      type: string
+    - jsonPath: .metadata.annotations.crossplane\.io/external-name
+      name: EXTERNAL-NAME
+      type: string
+    - jsonPath: .status.atProvider.state
+      name: STATE
+      type: string
+    - jsonPath: .status.atProvider.databaseVersion
+      name: VERSION
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Synced')].reason
+      name: REASON
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: AGE
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: A Cloud SQL instance, PostgreSQL or MySQL, or a read replica of one.
+        properties:
+          spec:
+            default: {}
+            description: What should exist outside, and how far the provider may go to make it so.
+            properties:
+              connectionSecretTemplate:
+                description: Labels, annotations and further keys for the connection Secret.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations for the Secret.
+                    type: object
+                  data:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      Further keys. `${name}` stands for one of the kind's own keys, and `$$` for a
+                      dollar sign.
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels for the Secret.
+                    type: object
+                type: object
+              forProvider:
+                default: {}
+                description: The desired state. An unset field is no opinion.
+                properties:
+                  databaseVersion:
+                    description: Such as `POSTGRES_17` or `MYSQL_8_4`. Raising it upgrades in place.
+                    pattern: ^(POSTGRES|MYSQL)(_[0-9]+)+$
+                    type: string
+                  diskEncryptionConfiguration:
+                    description: Encryption with a key of your own.
+                    properties:
+                      kmsKeyName:
+                        description: The Cloud KMS key's resource name.
+                        type: string
+                    type: object
+                  maintenanceVersion:
+                    description: The least maintenance version. Google raises it by itself.
+                    type: string
+                  masterInstanceName:
+                    description: >-
+                      Makes this a replica of the instance with that name in Cloud SQL. Remove it
+                      after a promotion.
+                    maxLength: 98
+                    pattern: ^[a-z][a-z0-9-]*$
+                    type: string
+                  masterInstanceRef:
+                    description: >-
+                      Makes this a replica of that DatabaseInstance, in this namespace. Remove it
+                      after a promotion.
+                    properties:
+                      name:
+                        description: The target's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: >-
+                          Another namespace, if the target's `stowage.crossplane.io/allowed-namespaces`
+                          lets this one in.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  region:
+                    description: Such as `europe-west1`. A replica's default is its primary's.
+                    pattern: ^[a-z][a-z0-9-]*$
+                    type: string
+                  rootPasswordSecretRef:
+                    description: >-
+                      The password of `postgres` or `root`, exactly as the Secret holds it. Without
+                      this, one is generated into the connection Secret.
+                    properties:
+                      key:
+                        description: The key in the Secret.
+                        type: string
+                      name:
+                        description: The name of a Secret in this namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  settings:
+                    description: The instance's settings. Those that are not modelled here are left as they are.
+                    properties:
+                      activationPolicy:
+                        description: "`NEVER` stops the instance."
+                        enum:
+                        - ALWAYS
+                        - NEVER
+                        type: string
+                      availabilityType:
+                        description: "`REGIONAL` keeps a standby in a second zone."
+                        enum:
+                        - ZONAL
+                        - REGIONAL
+                        type: string
+                      backupConfiguration:
+                        description: Backups and point-in-time recovery.
+                        properties:
+                          backupRetentionSettings:
+                            description: How many backups are kept.
+                            properties:
+                              retainedBackups:
+                                description: The number of backups.
+                                format: int32
+                                maximum: 365
+                                minimum: 1
+                                type: integer
+                              retentionUnit:
+                                description: What that number counts.
+                                enum:
+                                - COUNT
+                                type: string
+                            type: object
+                          binaryLogEnabled:
+                            description: Point-in-time recovery for MySQL, whose replicas need it too.
+                            type: boolean
+                          enabled:
+                            description: Whether a backup is made every day.
+                            type: boolean
+                          location:
+                            description: Where the backups are kept.
+                            type: string
+                          pointInTimeRecoveryEnabled:
+                            description: Point-in-time recovery for PostgreSQL.
+                            type: boolean
+                          startTime:
+                            description: When, as `HH:MM` in UTC.
+                            pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
+                            type: string
+                          transactionLogRetentionDays:
+                            description: How many days back a recovery can go.
+                            format: int32
+                            maximum: 35
+                            minimum: 1
+                            type: integer
+                        type: object
+                      connectorEnforcement:
+                        description: "`REQUIRED` admits only Cloud SQL connectors."
+                        enum:
+                        - NOT_REQUIRED
+                        - REQUIRED
+                        type: string
+                      dataCacheConfig:
+                        description: The data cache of `ENTERPRISE_PLUS`.
+                        properties:
+                          dataCacheEnabled:
+                            description: Whether it is on.
+                            type: boolean
+                        type: object
+                      dataDiskSizeGb:
+                        description: The disk's size. It only grows, and with `storageAutoResize` this is the least.
+                        format: int64
+                        maximum: 65536
+                        minimum: 10
+                        type: integer
+                      dataDiskType:
+                        description: The kind of disk.
+                        enum:
+                        - PD_SSD
+                        - PD_HDD
+                        - HYPERDISK_BALANCED
+                        type: string
+                      databaseFlags:
+                        description: The engine's flags. Some of them restart it.
+                        items:
+                          properties:
+                            name:
+                              description: Such as `max_connections`.
+                              pattern: ^[A-Za-z][A-Za-z0-9_.-]*$
+                              type: string
+                            value:
+                              description: "Always a string: `\"100\"`, `\"on\"`."
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      deletionProtectionEnabled:
+                        description: Blocks the deletion of the instance, and of its Databases and Users.
+                        type: boolean
+                      denyMaintenancePeriods:
+                        description: When it may not.
+                        items:
+                          properties:
+                            endDate:
+                              description: In the same form.
+                              pattern: ^([0-9]{4}-)?[0-9]{1,2}-[0-9]{1,2}$
+                              type: string
+                            startDate:
+                              description: "`yyyy-mm-dd`, or `mm-dd` for every year."
+                              pattern: ^([0-9]{4}-)?[0-9]{1,2}-[0-9]{1,2}$
+                              type: string
+                            time:
+                              description: When it starts and ends on those days, as `HH:MM:SS` in UTC.
+                              pattern: ^[0-9]{2}:[0-9]{2}:[0-9]{2}$
+                              type: string
+                          required:
+                          - startDate
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - startDate
+                        x-kubernetes-list-type: map
+                      edition:
+                        description: >-
+                          Must suit the tier. From PostgreSQL 16 on, Google's default is
+                          `ENTERPRISE_PLUS`.
+                        enum:
+                        - ENTERPRISE
+                        - ENTERPRISE_PLUS
+                        type: string
+                      insightsConfig:
+                        description: Query insights.
+                        properties:
+                          queryInsightsEnabled:
+                            description: Whether they are on.
+                            type: boolean
+                          queryPlansPerMinute:
+                            description: How many plans are sampled each minute.
+                            format: int32
+                            maximum: 200
+                            minimum: 0
+                            type: integer
+                          queryStringLength:
+                            description: How many bytes of each query are kept.
+                            format: int32
+                            maximum: 100000
+                            minimum: 256
+                            type: integer
+                          recordApplicationTags:
+                            description: Whether application tags are recorded.
+                            type: boolean
+                          recordClientAddress:
+                            description: Whether clients' addresses are recorded.
+                            type: boolean
+                        type: object
+                      ipConfiguration:
+                        description: Addresses, networks and TLS.
+                        properties:
+                          allocatedIpRange:
+                            description: The name of the range that the private address comes from.
+                            type: string
+                          authorizedNetworks:
+                            description: Who may reach the public address. If set, this is the whole list.
+                            items:
+                              properties:
+                                expirationTime:
+                                  description: When the entry lapses, in RFC 3339.
+                                  format: date-time
+                                  type: string
+                                name:
+                                  description: A label for it.
+                                  type: string
+                                value:
+                                  description: An address or a CIDR range.
+                                  pattern: ^[0-9a-fA-F:.]+(/[0-9]{1,3})?$
+                                  type: string
+                              required:
+                              - value
+                              type: object
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - value
+                            x-kubernetes-list-type: map
+                          enablePrivatePathForGoogleCloudServices:
+                            description: Whether Google's own services, such as BigQuery, may use the private address.
+                            type: boolean
+                          ipv4Enabled:
+                            description: >-
+                              Whether it has a public address. Turning this off and on again gives a
+                              different one.
+                            type: boolean
+                          privateNetwork:
+                            description: "The VPC network for a private address: `projects/<project>/global/networks/<name>`."
+                            minLength: 1
+                            type: string
+                          pscConfig:
+                            description: Private Service Connect.
+                            properties:
+                              allowedConsumerProjects:
+                                description: The projects that may connect.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: set
+                              pscEnabled:
+                                description: Whether it is on.
+                                type: boolean
+                            type: object
+                          sslMode:
+                            description: Whether connections must be encrypted.
+                            enum:
+                            - ALLOW_UNENCRYPTED_AND_ENCRYPTED
+                            - ENCRYPTED_ONLY
+                            - TRUSTED_CLIENT_CERTIFICATE_REQUIRED
+                            type: string
+                        type: object
+                      locationPreference:
+                        description: The zones. A failover that swaps the two is left as it is.
+                        properties:
+                          secondaryZone:
+                            description: The standby's zone. Google drops it unless the instance is `REGIONAL`.
+                            type: string
+                          zone:
+                            description: Such as `europe-west1-b`.
+                            type: string
+                        type: object
+                      maintenanceWindow:
+                        description: When Google may restart the instance for maintenance.
+                        properties:
+                          day:
+                            description: 1 is Monday, and 7 is Sunday.
+                            format: int32
+                            maximum: 7
+                            minimum: 1
+                            type: integer
+                          hour:
+                            description: The hour in UTC.
+                            format: int32
+                            maximum: 23
+                            minimum: 0
+                            type: integer
+                          updateTrack:
+                            description: How soon after a release.
+                            enum:
+                            - canary
+                            - stable
+                            - week5
+                            type: string
+                        type: object
+                      passwordValidationPolicy:
+                        description: Rules for the passwords of built-in users.
+                        properties:
+                          complexity:
+                            description: Asks for upper case, lower case, a digit and one other character.
+                            enum:
+                            - COMPLEXITY_DEFAULT
+                            type: string
+                          disallowUsernameSubstring:
+                            description: Whether a password may not contain the user's name.
+                            type: boolean
+                          enablePasswordPolicy:
+                            description: Whether these rules apply.
+                            type: boolean
+                          minLength:
+                            description: The fewest characters. A generated password has 36.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          passwordChangeInterval:
+                            description: "For PostgreSQL: the least time between two changes, such as `3600s`."
+                            pattern: ^[0-9]+s$
+                            type: string
+                          reuseInterval:
+                            description: How many earlier passwords may not be used again.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                        type: object
+                      storageAutoResize:
+                        description: Whether Google grows the disk as it fills.
+                        type: boolean
+                      storageAutoResizeLimit:
+                        description: The size in GB at which it stops growing. 0 is no limit.
+                        format: int64
+                        maximum: 65536
+                        minimum: 0
+                        type: integer
+                      tier:
+                        description: >-
+                          The machine, such as `db-custom-2-7680` or `db-perf-optimized-N-2`. A replica's
+                          default is its primary's.
+                        pattern: ^db-[A-Za-z0-9-]+$
+                        type: string
+                      userLabels:
+                        additionalProperties:
+                          type: string
+                        description: Labels. `stowage-owner` is the provider's own.
+                        maxProperties: 63
+                        type: object
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: masterInstanceName and masterInstanceRef cannot be changed; make a new resource
+                  rule: >-
+                    (!has(oldSelf.masterInstanceName) || !has(self.masterInstanceName) ||
+                    self.masterInstanceName == oldSelf.masterInstanceName) && (!has(oldSelf.masterInstanceRef)
+                    || !has(self.masterInstanceRef) || self.masterInstanceRef ==
+                    oldSelf.masterInstanceRef) && (has(oldSelf.masterInstanceName) || !has(self.masterInstanceName) ||
+                    !has(oldSelf.masterInstanceRef))
+              initProvider:
+                description: >-
+                  Values that apply at creation only. `forProvider` wins, and later differences
+                  are not drift.
+                properties:
+                  databaseVersion:
+                    description: Such as `POSTGRES_17` or `MYSQL_8_4`. Raising it upgrades in place.
+                    pattern: ^(POSTGRES|MYSQL)(_[0-9]+)+$
+                    type: string
+                  diskEncryptionConfiguration:
+                    description: Encryption with a key of your own.
+                    properties:
+                      kmsKeyName:
+                        description: The Cloud KMS key's resource name.
+                        type: string
+                    type: object
+                  maintenanceVersion:
+                    description: The least maintenance version. Google raises it by itself.
+                    type: string
+                  region:
+                    description: Such as `europe-west1`. A replica's default is its primary's.
+                    pattern: ^[a-z][a-z0-9-]*$
+                    type: string
+                  settings:
+                    description: The instance's settings. Those that are not modelled here are left as they are.
+                    properties:
+                      activationPolicy:
+                        description: "`NEVER` stops the instance."
+                        enum:
+                        - ALWAYS
+                        - NEVER
+                        type: string
+                      availabilityType:
+                        description: "`REGIONAL` keeps a standby in a second zone."
+                        enum:
+                        - ZONAL
+                        - REGIONAL
+                        type: string
+                      backupConfiguration:
+                        description: Backups and point-in-time recovery.
+                        properties:
+                          backupRetentionSettings:
+                            description: How many backups are kept.
+                            properties:
+                              retainedBackups:
+                                description: The number of backups.
+                                format: int32
+                                maximum: 365
+                                minimum: 1
+                                type: integer
+                              retentionUnit:
+                                description: What that number counts.
+                                enum:
+                                - COUNT
+                                type: string
+                            type: object
+                          binaryLogEnabled:
+                            description: Point-in-time recovery for MySQL, whose replicas need it too.
+                            type: boolean
+                          enabled:
+                            description: Whether a backup is made every day.
+                            type: boolean
+                          location:
+                            description: Where the backups are kept.
+                            type: string
+                          pointInTimeRecoveryEnabled:
+                            description: Point-in-time recovery for PostgreSQL.
+                            type: boolean
+                          startTime:
+                            description: When, as `HH:MM` in UTC.
+                            pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
+                            type: string
+                          transactionLogRetentionDays:
+                            description: How many days back a recovery can go.
+                            format: int32
+                            maximum: 35
+                            minimum: 1
+                            type: integer
+                        type: object
+                      connectorEnforcement:
+                        description: "`REQUIRED` admits only Cloud SQL connectors."
+                        enum:
+                        - NOT_REQUIRED
+                        - REQUIRED
+                        type: string
+                      dataCacheConfig:
+                        description: The data cache of `ENTERPRISE_PLUS`.
+                        properties:
+                          dataCacheEnabled:
+                            description: Whether it is on.
+                            type: boolean
+                        type: object
+                      dataDiskSizeGb:
+                        description: The disk's size. It only grows, and with `storageAutoResize` this is the least.
+                        format: int64
+                        maximum: 65536
+                        minimum: 10
+                        type: integer
+                      dataDiskType:
+                        description: The kind of disk.
+                        enum:
+                        - PD_SSD
+                        - PD_HDD
+                        - HYPERDISK_BALANCED
+                        type: string
+                      databaseFlags:
+                        description: The engine's flags. Some of them restart it.
+                        items:
+                          properties:
+                            name:
+                              description: Such as `max_connections`.
+                              pattern: ^[A-Za-z][A-Za-z0-9_.-]*$
+                              type: string
+                            value:
+                              description: "Always a string: `\"100\"`, `\"on\"`."
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      deletionProtectionEnabled:
+                        description: Blocks the deletion of the instance, and of its Databases and Users.
+                        type: boolean
+                      denyMaintenancePeriods:
+                        description: When it may not.
+                        items:
+                          properties:
+                            endDate:
+                              description: In the same form.
+                              pattern: ^([0-9]{4}-)?[0-9]{1,2}-[0-9]{1,2}$
+                              type: string
+                            startDate:
+                              description: "`yyyy-mm-dd`, or `mm-dd` for every year."
+                              pattern: ^([0-9]{4}-)?[0-9]{1,2}-[0-9]{1,2}$
+                              type: string
+                            time:
+                              description: When it starts and ends on those days, as `HH:MM:SS` in UTC.
+                              pattern: ^[0-9]{2}:[0-9]{2}:[0-9]{2}$
+                              type: string
+                          required:
+                          - startDate
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - startDate
+                        x-kubernetes-list-type: map
+                      edition:
+                        description: >-
+                          Must suit the tier. From PostgreSQL 16 on, Google's default is
+                          `ENTERPRISE_PLUS`.
+                        enum:
+                        - ENTERPRISE
+                        - ENTERPRISE_PLUS
+                        type: string
+                      insightsConfig:
+                        description: Query insights.
+                        properties:
+                          queryInsightsEnabled:
+                            description: Whether they are on.
+                            type: boolean
+                          queryPlansPerMinute:
+                            description: How many plans are sampled each minute.
+                            format: int32
+                            maximum: 200
+                            minimum: 0
+                            type: integer
+                          queryStringLength:
+                            description: How many bytes of each query are kept.
+                            format: int32
+                            maximum: 100000
+                            minimum: 256
+                            type: integer
+                          recordApplicationTags:
+                            description: Whether application tags are recorded.
+                            type: boolean
+                          recordClientAddress:
+                            description: Whether clients' addresses are recorded.
+                            type: boolean
+                        type: object
+                      ipConfiguration:
+                        description: Addresses, networks and TLS.
+                        properties:
+                          allocatedIpRange:
+                            description: The name of the range that the private address comes from.
+                            type: string
+                          authorizedNetworks:
+                            description: Who may reach the public address. If set, this is the whole list.
+                            items:
+                              properties:
+                                expirationTime:
+                                  description: When the entry lapses, in RFC 3339.
+                                  format: date-time
+                                  type: string
+                                name:
+                                  description: A label for it.
+                                  type: string
+                                value:
+                                  description: An address or a CIDR range.
+                                  pattern: ^[0-9a-fA-F:.]+(/[0-9]{1,3})?$
+                                  type: string
+                              required:
+                              - value
+                              type: object
+                            type: array
+                            x-kubernetes-list-map-keys:
+                            - value
+                            x-kubernetes-list-type: map
+                          enablePrivatePathForGoogleCloudServices:
+                            description: Whether Google's own services, such as BigQuery, may use the private address.
+                            type: boolean
+                          ipv4Enabled:
+                            description: >-
+                              Whether it has a public address. Turning this off and on again gives a
+                              different one.
+                            type: boolean
+                          privateNetwork:
+                            description: "The VPC network for a private address: `projects/<project>/global/networks/<name>`."
+                            minLength: 1
+                            type: string
+                          pscConfig:
+                            description: Private Service Connect.
+                            properties:
+                              allowedConsumerProjects:
+                                description: The projects that may connect.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: set
+                              pscEnabled:
+                                description: Whether it is on.
+                                type: boolean
+                            type: object
+                          sslMode:
+                            description: Whether connections must be encrypted.
+                            enum:
+                            - ALLOW_UNENCRYPTED_AND_ENCRYPTED
+                            - ENCRYPTED_ONLY
+                            - TRUSTED_CLIENT_CERTIFICATE_REQUIRED
+                            type: string
+                        type: object
+                      locationPreference:
+                        description: The zones. A failover that swaps the two is left as it is.
+                        properties:
+                          secondaryZone:
+                            description: The standby's zone. Google drops it unless the instance is `REGIONAL`.
+                            type: string
+                          zone:
+                            description: Such as `europe-west1-b`.
+                            type: string
+                        type: object
+                      maintenanceWindow:
+                        description: When Google may restart the instance for maintenance.
+                        properties:
+                          day:
+                            description: 1 is Monday, and 7 is Sunday.
+                            format: int32
+                            maximum: 7
+                            minimum: 1
+                            type: integer
+                          hour:
+                            description: The hour in UTC.
+                            format: int32
+                            maximum: 23
+                            minimum: 0
+                            type: integer
+                          updateTrack:
+                            description: How soon after a release.
+                            enum:
+                            - canary
+                            - stable
+                            - week5
+                            type: string
+                        type: object
+                      passwordValidationPolicy:
+                        description: Rules for the passwords of built-in users.
+                        properties:
+                          complexity:
+                            description: Asks for upper case, lower case, a digit and one other character.
+                            enum:
+                            - COMPLEXITY_DEFAULT
+                            type: string
+                          disallowUsernameSubstring:
+                            description: Whether a password may not contain the user's name.
+                            type: boolean
+                          enablePasswordPolicy:
+                            description: Whether these rules apply.
+                            type: boolean
+                          minLength:
+                            description: The fewest characters. A generated password has 36.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          passwordChangeInterval:
+                            description: "For PostgreSQL: the least time between two changes, such as `3600s`."
+                            pattern: ^[0-9]+s$
+                            type: string
+                          reuseInterval:
+                            description: How many earlier passwords may not be used again.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                        type: object
+                      storageAutoResize:
+                        description: Whether Google grows the disk as it fills.
+                        type: boolean
+                      storageAutoResizeLimit:
+                        description: The size in GB at which it stops growing. 0 is no limit.
+                        format: int64
+                        maximum: 65536
+                        minimum: 0
+                        type: integer
+                      tier:
+                        description: >-
+                          The machine, such as `db-custom-2-7680` or `db-perf-optimized-N-2`. A replica's
+                          default is its primary's.
+                        pattern: ^db-[A-Za-z0-9-]+$
+                        type: string
+                      userLabels:
+                        additionalProperties:
+                          type: string
+                        description: Labels. `stowage-owner` is the provider's own.
+                        maxProperties: 63
+                        type: object
+                    type: object
+                type: object
+              managementPolicies:
+                default:
+                - "*"
+                description: >-
+                  What the provider may do. Without `Delete`, the outside object outlives this
+                  resource. An empty list pauses.
+                items:
+                  enum:
+                  - Observe
+                  - Create
+                  - Update
+                  - Delete
+                  - LateInitialize
+                  - "*"
+                  type: string
+                type: array
+              providerConfigRef:
+                default:
+                  kind: ClusterProviderConfig
+                  name: default
+                description: The config that says where the back end is and how to sign in.
+                properties:
+                  kind:
+                    description: A `ProviderConfig` is looked up in the resource's own namespace.
+                    enum:
+                    - ProviderConfig
+                    - ClusterProviderConfig
+                    type: string
+                  name:
+                    description: The config's name.
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              writeConnectionSecretToRef:
+                description: The Secret, in this namespace, that receives the connection details.
+                properties:
+                  name:
+                    description: The name of an object in this namespace.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+            type: object
+          status:
+            description: What was last observed.
+            properties:
+              atProvider:
+                description: "The outside object: every settable field, and those that can only be observed."
+                properties:
+                  connectionName:
+                    description: "`project:region:name`, for Cloud SQL connectors."
+                    type: string
+                  databaseInstalledVersion:
+                    description: The version with its minor part.
+                    type: string
+                  databaseVersion:
+                    description: Such as `POSTGRES_17` or `MYSQL_8_4`. Raising it upgrades in place.
+                    type: string
+                  diskEncryptionConfiguration:
+                    description: Encryption with a key of your own.
+                    properties:
+                      kmsKeyName:
+                        description: The Cloud KMS key's resource name.
+                        type: string
+                    type: object
+                  dnsName:
+                    description: Its name in DNS, with Private Service Connect.
+                    type: string
+                  gceZone:
+                    description: The zone that it runs in.
+                    type: string
+                  instanceType:
+                    description: "`CLOUD_SQL_INSTANCE` or `READ_REPLICA_INSTANCE`."
+                    type: string
+                  ipAddresses:
+                    description: Its addresses.
+                    items:
+                      properties:
+                        ipAddress:
+                          description: The address.
+                          type: string
+                        type:
+                          description: "`PRIMARY` (public), `PRIVATE` or `OUTGOING`."
+                          type: string
+                      type: object
+                    type: array
+                  maintenanceVersion:
+                    description: The least maintenance version. Google raises it by itself.
+                    type: string
+                  masterInstanceName:
+                    description: >-
+                      Makes this a replica of the instance with that name in Cloud SQL. Remove it
+                      after a promotion.
+                    type: string
+                  name:
+                    description: The instance's name in Cloud SQL.
+                    type: string
+                  pscServiceAttachmentLink:
+                    description: The service attachment for Private Service Connect.
+                    type: string
+                  region:
+                    description: Such as `europe-west1`. A replica's default is its primary's.
+                    type: string
+                  replicaNames:
+                    description: Its read replicas.
+                    items:
+                      type: string
+                    type: array
+                  secondaryGceZone:
+                    description: The zone of its standby.
+                    type: string
+                  serviceAccountEmailAddress:
+                    description: The Google identity that the instance acts as.
+                    type: string
+                  settings:
+                    description: The instance's settings. Those that are not modelled here are left as they are.
+                    properties:
+                      activationPolicy:
+                        description: "`NEVER` stops the instance."
+                        type: string
+                      availabilityType:
+                        description: "`REGIONAL` keeps a standby in a second zone."
+                        type: string
+                      backupConfiguration:
+                        description: Backups and point-in-time recovery.
+                        properties:
+                          backupRetentionSettings:
+                            description: How many backups are kept.
+                            properties:
+                              retainedBackups:
+                                description: The number of backups.
+                                type: integer
+                              retentionUnit:
+                                description: What that number counts.
+                                type: string
+                            type: object
+                          binaryLogEnabled:
+                            description: Point-in-time recovery for MySQL, whose replicas need it too.
+                            type: boolean
+                          enabled:
+                            description: Whether a backup is made every day.
+                            type: boolean
+                          location:
+                            description: Where the backups are kept.
+                            type: string
+                          pointInTimeRecoveryEnabled:
+                            description: Point-in-time recovery for PostgreSQL.
+                            type: boolean
+                          startTime:
+                            description: When, as `HH:MM` in UTC.
+                            type: string
+                          transactionLogRetentionDays:
+                            description: How many days back a recovery can go.
+                            type: integer
+                        type: object
+                      connectorEnforcement:
+                        description: "`REQUIRED` admits only Cloud SQL connectors."
+                        type: string
+                      dataCacheConfig:
+                        description: The data cache of `ENTERPRISE_PLUS`.
+                        properties:
+                          dataCacheEnabled:
+                            description: Whether it is on.
+                            type: boolean
+                        type: object
+                      dataDiskSizeGb:
+                        description: The disk's size. It only grows, and with `storageAutoResize` this is the least.
+                        type: integer
+                      dataDiskType:
+                        description: The kind of disk.
+                        type: string
+                      databaseFlags:
+                        description: The engine's flags. Some of them restart it.
+                        items:
+                          properties:
+                            name:
+                              description: Such as `max_connections`.
+                              type: string
+                            value:
+                              description: "Always a string: `\"100\"`, `\"on\"`."
+                              type: string
+                          type: object
+                        type: array
+                      deletionProtectionEnabled:
+                        description: Blocks the deletion of the instance, and of its Databases and Users.
+                        type: boolean
+                      denyMaintenancePeriods:
+                        description: When it may not.
+                        items:
+                          properties:
+                            endDate:
+                              description: In the same form.
+                              type: string
+                            startDate:
+                              description: "`yyyy-mm-dd`, or `mm-dd` for every year."
+                              type: string
+                            time:
+                              description: When it starts and ends on those days, as `HH:MM:SS` in UTC.
+                              type: string
+                          type: object
+                        type: array
+                      edition:
+                        description: >-
+                          Must suit the tier. From PostgreSQL 16 on, Google's default is
+                          `ENTERPRISE_PLUS`.
+                        type: string
+                      insightsConfig:
+                        description: Query insights.
+                        properties:
+                          queryInsightsEnabled:
+                            description: Whether they are on.
+                            type: boolean
+                          queryPlansPerMinute:
+                            description: How many plans are sampled each minute.
+                            type: integer
+                          queryStringLength:
+                            description: How many bytes of each query are kept.
+                            type: integer
+                          recordApplicationTags:
+                            description: Whether application tags are recorded.
+                            type: boolean
+                          recordClientAddress:
+                            description: Whether clients' addresses are recorded.
+                            type: boolean
+                        type: object
+                      ipConfiguration:
+                        description: Addresses, networks and TLS.
+                        properties:
+                          allocatedIpRange:
+                            description: The name of the range that the private address comes from.
+                            type: string
+                          authorizedNetworks:
+                            description: Who may reach the public address. If set, this is the whole list.
+                            items:
+                              properties:
+                                expirationTime:
+                                  description: When the entry lapses, in RFC 3339.
+                                  type: string
+                                name:
+                                  description: A label for it.
+                                  type: string
+                                value:
+                                  description: An address or a CIDR range.
+                                  type: string
+                              type: object
+                            type: array
+                          enablePrivatePathForGoogleCloudServices:
+                            description: Whether Google's own services, such as BigQuery, may use the private address.
+                            type: boolean
+                          ipv4Enabled:
+                            description: >-
+                              Whether it has a public address. Turning this off and on again gives a
+                              different one.
+                            type: boolean
+                          privateNetwork:
+                            description: "The VPC network for a private address: `projects/<project>/global/networks/<name>`."
+                            type: string
+                          pscConfig:
+                            description: Private Service Connect.
+                            properties:
+                              allowedConsumerProjects:
+                                description: The projects that may connect.
+                                items:
+                                  type: string
+                                type: array
+                              pscEnabled:
+                                description: Whether it is on.
+                                type: boolean
+                            type: object
+                          sslMode:
+                            description: Whether connections must be encrypted.
+                            type: string
+                        type: object
+                      locationPreference:
+                        description: The zones. A failover that swaps the two is left as it is.
+                        properties:
+                          secondaryZone:
+                            description: The standby's zone. Google drops it unless the instance is `REGIONAL`.
+                            type: string
+                          zone:
+                            description: Such as `europe-west1-b`.
+                            type: string
+                        type: object
+                      maintenanceWindow:
+                        description: When Google may restart the instance for maintenance.
+                        properties:
+                          day:
+                            description: 1 is Monday, and 7 is Sunday.
+                            type: integer
+                          hour:
+                            description: The hour in UTC.
+                            type: integer
+                          updateTrack:
+                            description: How soon after a release.
+                            type: string
+                        type: object
+                      passwordValidationPolicy:
+                        description: Rules for the passwords of built-in users.
+                        properties:
+                          complexity:
+                            description: Asks for upper case, lower case, a digit and one other character.
+                            type: string
+                          disallowUsernameSubstring:
+                            description: Whether a password may not contain the user's name.
+                            type: boolean
+                          enablePasswordPolicy:
+                            description: Whether these rules apply.
+                            type: boolean
+                          minLength:
+                            description: The fewest characters. A generated password has 36.
+                            type: integer
+                          passwordChangeInterval:
+                            description: "For PostgreSQL: the least time between two changes, such as `3600s`."
+                            type: string
+                          reuseInterval:
+                            description: How many earlier passwords may not be used again.
+                            type: integer
+                        type: object
+                      storageAutoResize:
+                        description: Whether Google grows the disk as it fills.
+                        type: boolean
+                      storageAutoResizeLimit:
+                        description: The size in GB at which it stops growing. 0 is no limit.
+                        type: integer
+                      tier:
+                        description: >-
+                          The machine, such as `db-custom-2-7680` or `db-perf-optimized-N-2`. A replica's
+                          default is its primary's.
+                        type: string
+                      userLabels:
+                        additionalProperties:
+                          type: string
+                        description: Labels. `stowage-owner` is the provider's own.
+                        type: object
+                    type: object
+                  settingsVersion:
+                    description: Changes with every change to the settings.
+                    type: string
+                  state:
+                    description: Such as `PENDING_CREATE` or `RUNNABLE`. A stopped instance is `RUNNABLE` too.
+                    type: string
+                type: object
+              brake:
+                description: Updates that did not take.
+                properties:
+                  carried:
+                    description: The paths that the running update carries.
+                    items:
+                      type: string
+                    type: array
+                  failure:
+                    description: Why the last operation failed.
+                    type: string
+                  misses:
+                    additionalProperties:
+                      maximum: 255
+                      minimum: 0
+                      type: integer
+                    description: How many finished updates each path has outlived.
+                    type: object
+                  spec:
+                    default: ""
+                    description: A digest of the `forProvider` that this record is about.
+                    type: string
+                type: object
+              conditions:
+                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured."
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: Why, with the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The generation of the spec that this is about.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Why, in one word.
+                      type: string
+                    status:
+                      description: "`True`, `False` or `Unknown`."
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              drift:
+                description: Differences from the spec that are being left as they are.
+                items:
+                  type: string
+                type: array
+              lastHandledReconcileAt:
+                description: The last value of `crossplane.io/reconcile-requested-at` that was acted on.
+                type: string
+              managedPaths:
+                description: >-
+                  The map keys, lists and clearable fields that the spec has held. One that
+                  leaves the spec is removed outside.
+                items:
+                  type: string
+                type: array
+              observedGeneration:
+                description: The generation of the spec that this status answers.
+                format: int64
+                type: integer
+              operation:
+                description: The back end's operation that is still running.
+                type: string
+              password:
+                description: Which password was last set.
+                properties:
+                  id:
+                    default: ""
+                    description: A salted digest. Empty if setting it failed.
+                    type: string
+                  pending:
+                    default: false
+                    description: Whether the operation that sets it is still running.
+                    type: boolean
+                type: object
+              references:
+                additionalProperties:
+                  properties:
+                    namespace:
+                      description: The namespace whose mark the outside object must carry.
+                      type: string
+                    value:
+                      description: The target's external name.
+                      type: string
+                  required:
+                  - value
+                  - namespace
+                  type: object
+                description: What each reference last resolved to.
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: databases.sql.stowage.m.crossplane.io
+spec:
+  group: sql.stowage.m.crossplane.io
+  names:
+    categories:
+    - crossplane
+    - managed
+    - stowage
+    kind: Database
+    plural: databases
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: READY
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Synced')].status
+      name: SYNCED
+      type: string
+    - jsonPath: .metadata.annotations.crossplane\.io/external-name
+      name: EXTERNAL-NAME
+      type: string
+    - jsonPath: .status.atProvider.instance
+      name: INSTANCE
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Synced')].reason
+      name: REASON
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: AGE
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: A database in a Cloud SQL instance.
+        properties:
+          spec:
+            description: What should exist outside, and how far the provider may go to make it so.
+            properties:
+              connectionSecretTemplate:
+                description: Labels, annotations and further keys for the connection Secret.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations for the Secret.
+                    type: object
+                  data:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      Further keys. `${name}` stands for one of the kind's own keys, and `$$` for a
+                      dollar sign.
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels for the Secret.
+                    type: object
+                type: object
+              forProvider:
+                description: The desired state. An unset field is no opinion.
+                properties:
+                  charset:
+                    description: PostgreSQL takes only `UTF8`.
+                    type: string
+                  collation:
+                    description: PostgreSQL takes only `en_US.UTF8`.
+                    type: string
+                  instance:
+                    description: The instance's name in Cloud SQL.
+                    maxLength: 98
+                    type: string
+                  instanceRef:
+                    description: The DatabaseInstance.
+                    properties:
+                      name:
+                        description: The target's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: >-
+                          Another namespace, if the target's `stowage.crossplane.io/allowed-namespaces`
+                          lets this one in.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  instanceSelector:
+                    description: Chooses `instanceRef`, once.
+                    properties:
+                      matchControllerRef:
+                        description: Whether the target must have the same controller, such as a composite.
+                        type: boolean
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: Labels that the target must carry.
+                        type: object
+                    type: object
+                type: object
+                x-kubernetes-validations:
+                - message: instance and instanceRef cannot be changed; make a new resource
+                  rule: >-
+                    (!has(oldSelf.instance) || has(self.instance) && self.instance ==
+                    oldSelf.instance) && (!has(oldSelf.instanceRef) || has(self.instanceRef) && self.instanceRef
+                    == oldSelf.instanceRef) && (has(oldSelf.instance) || !has(self.instance) ||
+                    !has(oldSelf.instanceRef))
+                - message: one of instance, instanceRef, instanceSelector is required
+                  rule: has(self.instance) || has(self.instanceRef) || has(self.instanceSelector)
+              initProvider:
+                description: >-
+                  Values that apply at creation only. `forProvider` wins, and later differences
+                  are not drift.
+                properties:
+                  charset:
+                    description: PostgreSQL takes only `UTF8`.
+                    type: string
+                  collation:
+                    description: PostgreSQL takes only `en_US.UTF8`.
+                    type: string
+                type: object
+              managementPolicies:
+                default:
+                - "*"
+                description: >-
+                  What the provider may do. Without `Delete`, the outside object outlives this
+                  resource. An empty list pauses.
+                items:
+                  enum:
+                  - Observe
+                  - Create
+                  - Update
+                  - Delete
+                  - LateInitialize
+                  - "*"
+                  type: string
+                type: array
+              providerConfigRef:
+                default:
+                  kind: ClusterProviderConfig
+                  name: default
+                description: The config that says where the back end is and how to sign in.
+                properties:
+                  kind:
+                    description: A `ProviderConfig` is looked up in the resource's own namespace.
+                    enum:
+                    - ProviderConfig
+                    - ClusterProviderConfig
+                    type: string
+                  name:
+                    description: The config's name.
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              writeConnectionSecretToRef:
+                description: The Secret, in this namespace, that receives the connection details.
+                properties:
+                  name:
+                    description: The name of an object in this namespace.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+            required:
+            - forProvider
+            type: object
+          status:
+            description: What was last observed.
+            properties:
+              atProvider:
+                description: "The outside object: every settable field, and those that can only be observed."
+                properties:
+                  charset:
+                    description: PostgreSQL takes only `UTF8`.
+                    type: string
+                  collation:
+                    description: PostgreSQL takes only `en_US.UTF8`.
+                    type: string
+                  instance:
+                    description: The instance's name in Cloud SQL.
+                    type: string
+                  name:
+                    description: The database's name.
+                    type: string
+                type: object
+              brake:
+                description: Updates that did not take.
+                properties:
+                  carried:
+                    description: The paths that the running update carries.
+                    items:
+                      type: string
+                    type: array
+                  failure:
+                    description: Why the last operation failed.
+                    type: string
+                  misses:
+                    additionalProperties:
+                      maximum: 255
+                      minimum: 0
+                      type: integer
+                    description: How many finished updates each path has outlived.
+                    type: object
+                  spec:
+                    default: ""
+                    description: A digest of the `forProvider` that this record is about.
+                    type: string
+                type: object
+              conditions:
+                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured."
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: Why, with the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The generation of the spec that this is about.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Why, in one word.
+                      type: string
+                    status:
+                      description: "`True`, `False` or `Unknown`."
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              drift:
+                description: Differences from the spec that are being left as they are.
+                items:
+                  type: string
+                type: array
+              lastHandledReconcileAt:
+                description: The last value of `crossplane.io/reconcile-requested-at` that was acted on.
+                type: string
+              managedPaths:
+                description: >-
+                  The map keys, lists and clearable fields that the spec has held. One that
+                  leaves the spec is removed outside.
+                items:
+                  type: string
+                type: array
+              observedGeneration:
+                description: The generation of the spec that this status answers.
+                format: int64
+                type: integer
+              operation:
+                description: The back end's operation that is still running.
+                type: string
+              password:
+                description: Which password was last set.
+                properties:
+                  id:
+                    default: ""
+                    description: A salted digest. Empty if setting it failed.
+                    type: string
+                  pending:
+                    default: false
+                    description: Whether the operation that sets it is still running.
+                    type: boolean
+                type: object
+              references:
+                additionalProperties:
+                  properties:
+                    namespace:
+                      description: The namespace whose mark the outside object must carry.
+                      type: string
+                    value:
+                      description: The target's external name.
+                      type: string
+                  required:
+                  - value
+                  - namespace
+                  type: object
+                description: What each reference last resolved to.
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: users.sql.stowage.m.crossplane.io
+spec:
+  group: sql.stowage.m.crossplane.io
+  names:
+    categories:
+    - crossplane
+    - managed
+    - stowage
+    kind: User
+    plural: users
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: READY
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Synced')].status
+      name: SYNCED
+      type: string
+    - jsonPath: .metadata.annotations.crossplane\.io/external-name
+      name: EXTERNAL-NAME
+      type: string
+    - jsonPath: .status.atProvider.instance
+      name: INSTANCE
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Synced')].reason
+      name: REASON
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: AGE
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: A user of a Cloud SQL instance.
+        properties:
+          spec:
+            description: What should exist outside, and how far the provider may go to make it so.
+            properties:
+              connectionSecretTemplate:
+                description: Labels, annotations and further keys for the connection Secret.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations for the Secret.
+                    type: object
+                  data:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      Further keys. `${name}` stands for one of the kind's own keys, and `$$` for a
+                      dollar sign.
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels for the Secret.
+                    type: object
+                type: object
+              forProvider:
+                description: The desired state. An unset field is no opinion.
+                properties:
+                  defaultDatabase:
+                    description: >-
+                      The database that the connection Secret names. For PostgreSQL the default is
+                      `postgres`.
+                    type: string
+                  host:
+                    description: "For MySQL: where the user may connect from, in lower case. The default is `%`."
+                    maxLength: 255
+                    minLength: 1
+                    pattern: ^[^A-Z]*$
+                    type: string
+                  instance:
+                    description: The instance's name in Cloud SQL.
+                    maxLength: 98
+                    type: string
+                  instanceRef:
+                    description: The DatabaseInstance.
+                    properties:
+                      name:
+                        description: The target's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: >-
+                          Another namespace, if the target's `stowage.crossplane.io/allowed-namespaces`
+                          lets this one in.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  instanceSelector:
+                    description: Chooses `instanceRef`, once.
+                    properties:
+                      matchControllerRef:
+                        description: Whether the target must have the same controller, such as a composite.
+                        type: boolean
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: Labels that the target must carry.
+                        type: object
+                    type: object
+                  passwordSecretRef:
+                    description: >-
+                      The password, exactly as the Secret holds it. Without this, one is generated
+                      into the connection Secret.
+                    properties:
+                      key:
+                        description: The key in the Secret.
+                        type: string
+                      name:
+                        description: The name of a Secret in this namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    - key
+                    type: object
+                  type:
+                    description: How the user signs in. For an IAM user, the external name is the e-mail address.
+                    enum:
+                    - BUILT_IN
+                    - CLOUD_IAM_USER
+                    - CLOUD_IAM_SERVICE_ACCOUNT
+                    - CLOUD_IAM_GROUP
+                    type: string
+                type: object
+                x-kubernetes-validations:
+                - message: host cannot be changed, added or removed; make a new resource
+                  rule: "has(self.host) ? has(oldSelf.host) && self.host == oldSelf.host : !has(oldSelf.host)"
+                - message: instance and instanceRef cannot be changed; make a new resource
+                  rule: >-
+                    (!has(oldSelf.instance) || has(self.instance) && self.instance ==
+                    oldSelf.instance) && (!has(oldSelf.instanceRef) || has(self.instanceRef) && self.instanceRef
+                    == oldSelf.instanceRef) && (has(oldSelf.instance) || !has(self.instance) ||
+                    !has(oldSelf.instanceRef))
+                - message: one of instance, instanceRef, instanceSelector is required
+                  rule: has(self.instance) || has(self.instanceRef) || has(self.instanceSelector)
+              initProvider:
+                description: >-
+                  Values that apply at creation only. `forProvider` wins, and later differences
+                  are not drift.
+                properties:
+                  host:
+                    description: "For MySQL: where the user may connect from, in lower case. The default is `%`."
+                    maxLength: 255
+                    minLength: 1
+                    pattern: ^[^A-Z]*$
+                    type: string
+                  type:
+                    description: How the user signs in. For an IAM user, the external name is the e-mail address.
+                    enum:
+                    - BUILT_IN
+                    - CLOUD_IAM_USER
+                    - CLOUD_IAM_SERVICE_ACCOUNT
+                    - CLOUD_IAM_GROUP
+                    type: string
+                type: object
+              managementPolicies:
+                default:
+                - "*"
+                description: >-
+                  What the provider may do. Without `Delete`, the outside object outlives this
+                  resource. An empty list pauses.
+                items:
+                  enum:
+                  - Observe
+                  - Create
+                  - Update
+                  - Delete
+                  - LateInitialize
+                  - "*"
+                  type: string
+                type: array
+              providerConfigRef:
+                default:
+                  kind: ClusterProviderConfig
+                  name: default
+                description: The config that says where the back end is and how to sign in.
+                properties:
+                  kind:
+                    description: A `ProviderConfig` is looked up in the resource's own namespace.
+                    enum:
+                    - ProviderConfig
+                    - ClusterProviderConfig
+                    type: string
+                  name:
+                    description: The config's name.
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              writeConnectionSecretToRef:
+                description: The Secret, in this namespace, that receives the connection details.
+                properties:
+                  name:
+                    description: The name of an object in this namespace.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+            required:
+            - forProvider
+            type: object
+          status:
+            description: What was last observed.
+            properties:
+              atProvider:
+                description: "The outside object: every settable field, and those that can only be observed."
+                properties:
+                  host:
+                    description: "For MySQL: where the user may connect from, in lower case. The default is `%`."
+                    type: string
+                  instance:
+                    description: The instance's name in Cloud SQL.
+                    type: string
+                  name:
+                    description: The name to sign in with.
+                    type: string
+                  type:
+                    description: How the user signs in. For an IAM user, the external name is the e-mail address.
+                    type: string
+                type: object
+              brake:
+                description: Updates that did not take.
+                properties:
+                  carried:
+                    description: The paths that the running update carries.
+                    items:
+                      type: string
+                    type: array
+                  failure:
+                    description: Why the last operation failed.
+                    type: string
+                  misses:
+                    additionalProperties:
+                      maximum: 255
+                      minimum: 0
+                      type: integer
+                    description: How many finished updates each path has outlived.
+                    type: object
+                  spec:
+                    default: ""
+                    description: A digest of the `forProvider` that this record is about.
+                    type: string
+                type: object
+              conditions:
+                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured."
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: Why, with the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The generation of the spec that this is about.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Why, in one word.
+                      type: string
+                    status:
+                      description: "`True`, `False` or `Unknown`."
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              drift:
+                description: Differences from the spec that are being left as they are.
+                items:
+                  type: string
+                type: array
+              lastHandledReconcileAt:
+                description: The last value of `crossplane.io/reconcile-requested-at` that was acted on.
+                type: string
+              managedPaths:
+                description: >-
+                  The map keys, lists and clearable fields that the spec has held. One that
+                  leaves the spec is removed outside.
+                items:
+                  type: string
+                type: array
               observedGeneration:
                 description: The generation of the spec that this status answers.
                 format: int64

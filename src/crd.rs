@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::{
-    api::{ConfigKind, ConfigSpec, ConfigStatus, Spec, Status, VERSION},
+    api::{ConfigKind, ConfigSpec, ConfigStatus, Spec, Status, VERSION, cel},
     engine::{Marker, schema},
     kinds,
     lifecycle::Kind,
@@ -21,7 +21,15 @@ fn of_kind(kind: &Kind) -> Value {
     lay_over(&mut spec["properties"]["forProvider"], desired(kind, parameters.clone()));
     lay_over(&mut spec["properties"]["initProvider"], initial(kind, parameters.clone()));
     lay_over(&mut status["properties"]["atProvider"], observed(kind, parameters.clone()));
-    spec["default"] = json!({});
+    // A default must pass the rules itself.
+    if parameters["required"].is_array() || kind.about.references.iter().any(|it| it.is_required) {
+        json_patch::merge(
+            &mut spec,
+            &json!({"required": ["forProvider"], "properties": {"forProvider": {"default": null}}}),
+        );
+    } else {
+        spec["default"] = json!({});
+    }
     let about = &kind.about;
     let own_columns = about.columns.iter().map(|(heading, path)| {
         let mut column = column(heading, &format!(".status.atProvider.{path}"));
@@ -130,19 +138,23 @@ fn lay_over(field: &mut Value, mut schema: Value) {
 /// Re-pointing a reference would leave behind what was made at the old target.
 fn desired(kind: &Kind, mut schema: Value) -> Value {
     for reference in kind.about.references {
-        let ref_field = format!("{}Ref", reference.stem);
-        let (has_field, has_ref) =
-            (format!("has(oldSelf.{})", reference.field), format!("has(oldSelf.{ref_field})"));
-        let stays = |field: &str| format!("has(self.{field}) && self.{field} == oldSelf.{field}");
-        let rule = format!(
-            "{has_field} ? ({}) : !has(self.{}) && (!{has_ref} || {})",
-            stays(reference.field),
-            reference.field,
-            stays(&ref_field)
-        );
-        let message = format!("{} and {ref_field} cannot be changed; make a new resource", reference.field);
+        let (field, by_ref) = (reference.field, format!("{}Ref", reference.stem));
+        let stays = |name: &str| match reference.is_required {
+            true => format!("(!has(oldSelf.{name}) || has(self.{name}) && self.{name} == oldSelf.{name})"),
+            false => format!("(!has(oldSelf.{name}) || !has(self.{name}) || self.{name} == oldSelf.{name})"),
+        };
+        let is_not_overridden =
+            format!("(has(oldSelf.{field}) || !has(self.{field}) || !has(oldSelf.{by_ref}))");
+        let rule = format!("{} && {} && {is_not_overridden}", stays(field), stays(&by_ref));
+        let mut rules =
+            vec![cel::rule(&rule, &format!("{field} and {by_ref} cannot be changed; make a new resource"))];
+        if reference.is_required {
+            let forms = [field.to_owned(), by_ref, format!("{}Selector", reference.stem)];
+            let rule = forms.each_ref().map(|form| format!("has(self.{form})")).join(" || ");
+            rules.push(cel::rule(&rule, &format!("one of {} is required", forms.join(", "))));
+        }
         if let Some(node) = schema.as_object_mut() {
-            push(node, RULES, json!({"rule": rule, "message": message}));
+            rules.into_iter().for_each(|rule| push(node, RULES, rule));
         }
     }
     schema

@@ -4,11 +4,18 @@ use std::sync::LazyLock;
 
 use crate::{
     api::Backend,
-    garage,
+    cloudsql, garage,
     lifecycle::{Kind, Local},
 };
 
-static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| vec![Kind::of::<garage::Bucket>()]);
+static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
+    vec![
+        Kind::of::<garage::Bucket>(),
+        Kind::of::<cloudsql::DatabaseInstance>(),
+        Kind::of::<cloudsql::Database>(),
+        Kind::of::<cloudsql::User>(),
+    ]
+});
 
 pub fn all() -> &'static [Kind] {
     &KINDS
@@ -21,7 +28,7 @@ pub fn lifecycle() -> Local {
             Box::pin(async move {
                 match backend {
                     Backend::Garage => garage::check_connection(&connection).await,
-                    Backend::Sql => Err(crate::lifecycle::Error::invalid("backend", "has no kinds")),
+                    Backend::Sql => cloudsql::check_connection(&connection).await,
                 }
             })
         },

@@ -4,6 +4,7 @@
 
 mod api;
 mod cli;
+mod cloudsql;
 mod cluster;
 mod controller;
 mod crd;

@@ -1,16 +1,10 @@
 //! A Kubernetes API: etcd, kube-apiserver and, on request, the garbage collector. There are no nodes.
 
-use std::{
-    fs,
-    io::Write,
-    path::PathBuf,
-    process::{Command, Stdio},
-    sync::OnceLock,
-};
+use std::{fs, path::PathBuf, process::Command, sync::OnceLock};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::{Http, Process, command, free_address, output, scratch_dir};
+use crate::{Http, Process, command, free_address, output, run_with_input, scratch_dir};
 
 pub struct Cluster {
     /// Signed in as an administrator.
@@ -36,7 +30,11 @@ impl Cluster {
 
         let api = Http { url: format!("https://{address}"), token: format!("{:032x}", fastrand::u128(..)) };
         let signing_key = rcgen::KeyPair::generate().expect("a key is generated");
-        fs::write(directory.join("accounts.key"), signing_key.serialize_pem()).expect("a writable directory");
+        fs::write(
+            directory.join("accounts.key"),
+            signing_key.serialize_pem() + &signing_key.public_key_pem(),
+        )
+        .expect("a writable directory");
         fs::write(directory.join("tokens.csv"), format!("{},admin,admin,system:masters\n", api.token))
             .expect("a writable directory");
         let mut apiserver = command("kube-apiserver");
@@ -91,19 +89,27 @@ impl Cluster {
 
     /// Runs kubectl on `manifests`, and gives its complaint if it fails.
     pub fn kubectl_on(&self, arguments: &[&str], manifests: &str) -> Result<String, String> {
-        let mut kubectl = self.kubectl();
-        kubectl.args(arguments).arg("--filename=-");
-        kubectl.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = kubectl.spawn().expect("kubectl starts");
-        child.stdin.take().expect("a pipe").write_all(manifests.as_bytes()).expect("kubectl reads");
-        let done = child.wait_with_output().expect("kubectl ends");
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        if done.status.success() { Ok(text(&done.stdout)) } else { Err(text(&done.stderr)) }
+        run_with_input(self.kubectl().args(arguments).arg("--filename=-"), manifests)
     }
 
     #[track_caller]
     pub fn apply(&self, manifests: &str) {
         self.kubectl_on(&["apply", "--server-side", "--force-conflicts"], manifests).expect("they apply");
+    }
+
+    /// Gives `users` the RBAC `rules`, in one namespace or in all.
+    pub fn grant(&self, name: &str, namespace: Option<&str>, users: &[&str], rules: &Value) {
+        let (group, role) = ("rbac.authorization.k8s.io", namespace.map_or("ClusterRole", |_| "Role"));
+        let (version, metadata) = (format!("{group}/v1"), json!({"name": name, "namespace": namespace}));
+        let subjects: Value = users.iter().map(|user| json!({"kind": "User", "name": user})).collect();
+        let items = json!([
+            {"apiVersion": version, "kind": role, "metadata": metadata, "rules": rules},
+            {
+                "apiVersion": version, "kind": format!("{role}Binding"), "metadata": metadata,
+                "roleRef": {"apiGroup": group, "kind": role, "name": name}, "subjects": subjects,
+            },
+        ]);
+        self.apply(&json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string());
     }
 
     pub fn install_crds(&self, crds: &str) {

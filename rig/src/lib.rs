@@ -4,8 +4,10 @@
 //! panic when a server is missing or does not start.
 
 mod cluster;
+mod discovery;
 mod garage;
 mod http;
+mod localsql;
 mod pki;
 mod process;
 mod proxy;
@@ -13,10 +15,13 @@ mod stowage;
 mod wait;
 
 pub use cluster::Cluster;
+pub use discovery::{Discovery, google_data};
 pub use garage::Garage;
 pub use http::{Http, Reply};
+pub use localsql::{LocalSql, psql};
 pub use pki::Pki;
-pub use process::{Process, command, free_address, output, scratch_dir, tools};
+pub use process::{Process, command, free_address, output, run_with_input, scratch_dir, tools};
 pub use proxy::{Call, Fault, Proxy};
+pub use rustix::process::Signal;
 pub use stowage::Stowage;
 pub use wait::{eventually, eventually_within};

@@ -3,6 +3,7 @@
 use std::{
     ffi::OsStr,
     fs::{self, File, Permissions},
+    io::Write,
     net::{SocketAddr, TcpListener},
     os::unix::{fs::PermissionsExt, process::CommandExt},
     path::{Path, PathBuf},
@@ -76,6 +77,19 @@ pub fn output(command: &mut Command) -> String {
     let output = command.output().unwrap_or_else(|error| panic!("cannot run {program:?}: {error}"));
     assert!(output.status.success(), "{program:?} failed: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8_lossy(&output.stdout).into_owned()
+}
+
+/// What a command prints when given `input`, or its complaint if it fails.
+pub fn run_with_input(command: &mut Command, input: &str) -> Result<String, String> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().expect("the program starts");
+    let mut pipe = child.stdin.take().expect("a pipe");
+    let done = std::thread::scope(|scope| {
+        scope.spawn(move || pipe.write_all(input.as_bytes()));
+        child.wait_with_output().expect("the program ends")
+    });
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    if done.status.success() { Ok(text(&done.stdout)) } else { Err(text(&done.stderr)) }
 }
 
 /// A running server. Dropping it kills it.

@@ -2,7 +2,7 @@
 
 use std::{
     io,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, OnceLock},
 };
 
 use axum::{
@@ -32,7 +32,7 @@ pub struct Call {
 
 impl Call {
     pub fn is_write(&self) -> bool {
-        self.method != "GET"
+        self.method != "GET" && self.path != "/token"
     }
 
     pub fn is_watch(&self) -> bool {
@@ -55,7 +55,11 @@ pub enum Fault {
 
 type Interceptor = Arc<dyn Fn(&Call) -> Option<Fault> + Send + Sync>;
 
+type Auditor = fn(&Call, Option<&Value>) -> Result<(), String>;
+
 struct Shared {
+    auditor: OnceLock<Auditor>,
+    complaints: Mutex<Vec<String>>,
     target: String,
     calls: Mutex<Vec<Call>>,
     interceptor: Mutex<Interceptor>,
@@ -73,7 +77,7 @@ impl Proxy {
         let listener = std::net::TcpListener::bind(free_address()).expect("the port is free");
         listener.set_nonblocking(true).expect("a socket can be non-blocking");
         let url = format!("http://{}", listener.local_addr().expect("it is bound"));
-        let shared = Arc::new(Shared {
+        let shared = Arc::new(Shared { auditor: OnceLock::new(), complaints: Mutex::default(),
             target: target.to_owned(),
             calls: Mutex::default(),
             interceptor: Mutex::new(Arc::new(|_| None)),
@@ -92,6 +96,11 @@ impl Proxy {
     /// Asks `decide` about each call from now on, before it is passed on. `decide` may block.
     pub fn intercept(&self, decide: impl Fn(&Call) -> Option<Fault> + Send + Sync + 'static) {
         *self.shared.interceptor.lock().expect("no holder panics") = Arc::new(decide);
+    }
+
+    /// Has each call judged, with its reply if that is a success. Dropping the proxy then fails on a complaint.
+    pub fn audit(&self, auditor: Auditor) {
+        self.shared.auditor.get_or_init(|| auditor);
     }
 
     pub fn heal(&self) {
@@ -121,6 +130,8 @@ impl Drop for Proxy {
     fn drop(&mut self) {
         self.cut_connections();
         self.server.abort();
+        let complaints = self.shared.complaints.lock().expect("no holder panics");
+        assert!(complaints.is_empty() || std::thread::panicking(), "{complaints:#?}");
     }
 }
 
@@ -155,21 +166,25 @@ async fn relay(
     let Ok(Ok(reply)) = tokio::spawn(request.send()).await else { return broken() };
     let (status, mut headers) = (reply.status(), reply.headers().clone());
     headers.remove(header::TRANSFER_ENCODING);
-    let Some(fault) = fault else {
+    if fault.is_none() && shared.auditor.get().is_none() {
         let chunks = stream::try_unfold(reply, async |mut reply| {
             Ok::<_, reqwest::Error>(reply.chunk().await?.map(|chunk| (chunk, reply)))
         });
         return (status, headers, Body::from_stream(chunks.take_until(cut))).into_response();
-    };
+    }
     let whole = reply.bytes().await.unwrap_or_default();
+    let mut json = serde_json::from_slice(&whole).unwrap_or_default();
+    if let Some(Err(complaint)) = shared.auditor.get().map(|audit| audit(&call, status.is_success().then_some(&json))) {
+        shared.complaints.lock().expect("no holder panics").push(complaint);
+    }
     match fault {
-        Fault::Rewrite(edit) => {
-            let mut json = serde_json::from_slice(&whole).unwrap_or_default();
+        None => (status, headers, whole).into_response(),
+        Some(Fault::Rewrite(edit)) => {
             edit(&mut json);
             (status, json.to_string()).into_response()
         }
-        Fault::CutShort => (status, whole.slice(..whole.len() / 2)).into_response(),
-        _ => broken(),
+        Some(Fault::CutShort) => (status, whole.slice(..whole.len() / 2)).into_response(),
+        Some(_) => broken(),
     }
 }
 

@@ -6,12 +6,14 @@ use std::{
 };
 
 /// Far beyond any honest wait, so that a busy machine fails nothing.
-const PATIENCE: Duration = Duration::from_secs(120);
+fn patience() -> Duration {
+    Duration::from_secs(std::env::var("STOWAGE_PATIENCE").map_or(120, |text| text.parse().expect("seconds")))
+}
 
 /// Retries until `Ok`, and panics with the last `Err` if that never comes.
 #[track_caller]
 pub fn eventually<T, E: Debug>(what: &str, attempt: impl FnMut() -> Result<T, E>) -> T {
-    eventually_within(PATIENCE, what, attempt)
+    eventually_within(patience(), what, attempt)
 }
 
 #[track_caller]

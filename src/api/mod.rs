@@ -13,13 +13,12 @@ mod status;
 mod template;
 
 pub use condition::{Condition, Conditions};
-pub use config::{Backend, ConfigKind, ConfigRef, ConfigSpec, CredentialSource, GarageConfig, SqlConfig};
+pub use config::{Backend, ConfigKind, ConfigRef, ConfigSpec, GarageConfig, SqlConfig};
 pub use policy::{Policies, Policy};
 pub use reference::{LocalRef, Ref, RefSelector, Resolved, SecretKeyRef, admits, admitted_namespaces};
 pub use resource::{Resource, Spec, annotation, parse};
 pub use sensitive::{SecretData, Sensitive, secret_data};
 pub use status::{Brake, ConfigStatus, PasswordState, Status};
-pub use template::SecretTemplate;
 
 /// The one served version of every kind.
 pub const VERSION: &str = "v1beta1";

@@ -88,7 +88,7 @@ pub async fn run_beside(
     start_logging(arguments.debug);
     let limits =
         Limits { read_only: arguments.read_only, allow_injected_identity: arguments.allow_injected_identity };
-    let server = Server::new(Arc::new(kinds::lifecycle()), limits, certificates.as_ref()).await?;
+    let server = Server::new(kinds::lifecycle(), limits, certificates.as_ref()).await?;
     let listener = listen("--address", &arguments.address).await?;
     let (stop, ready) = (CancellationToken::new(), Arc::new(AtomicBool::new(false)));
     let probes =

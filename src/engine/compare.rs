@@ -88,6 +88,18 @@ impl Rule {
     }
 }
 
+/// Unset is written by leaving a field out: the API server refuses an explicit `null`.
+pub fn without_nulls(value: Value) -> Value {
+    match value {
+        Value::Object(fields) => {
+            let set = fields.into_iter().filter(|(_, field)| !field.is_null());
+            set.map(|(name, field)| (name, without_nulls(field))).collect()
+        }
+        Value::Array(elements) => elements.into_iter().map(without_nulls).collect(),
+        scalar => scalar,
+    }
+}
+
 pub(super) fn member<'a>(parent: Option<&'a Value>, name: &str) -> Option<&'a Value> {
     parent?.get(name).filter(|value| !value.is_null())
 }

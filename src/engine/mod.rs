@@ -6,6 +6,7 @@
 mod check;
 mod compare;
 mod diff;
+pub mod instant;
 mod late_init;
 mod marker;
 mod node;
@@ -17,7 +18,7 @@ pub mod schema;
 mod tests;
 
 pub use check::{Invalid, MAX_EXACT_INTEGER};
-pub use compare::Normalizer;
+pub use compare::{Normalizer, without_nulls};
 pub use diff::{Change, Impact, merge_patch};
 pub use marker::Marker;
 pub use node::Comparison;

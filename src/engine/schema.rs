@@ -53,7 +53,7 @@ fn simplify(schema: &mut Map<String, Value>) {
         *text = text.replace('\n', " ");
     }
     schema.retain(|keyword, value| match keyword.as_str() {
-        "$schema" | "title" => false,
+        "$schema" | "title" | "uniqueItems" => false,
         "additionalProperties" => value.is_object(),
         "format" => matches!(value.as_str(), Some("int32" | "int64" | "date-time")),
         _ => !value.is_null(),

@@ -1,10 +1,13 @@
 //! The lifecycle over gRPC, from both ends. Protobuf types go no further than this module.
 
 mod client;
+mod codec;
 mod convert;
 pub mod json;
 mod server;
 mod service;
+#[cfg(test)]
+mod tests;
 mod tls;
 
 pub use client::Remote;

@@ -12,7 +12,7 @@ use super::{
     proto::{DESCRIPTORS, resource_service_server::ResourceServiceServer},
     service::Service,
 };
-use crate::lifecycle::Lifecycle;
+use crate::lifecycle::Local;
 
 pub struct Server {
     transport: tonic::transport::Server,
@@ -23,7 +23,7 @@ pub struct Server {
 impl Server {
     /// Without certificates it speaks plain text.
     pub async fn new(
-        lifecycle: Arc<dyn Lifecycle>,
+        lifecycle: Local,
         limits: Limits,
         certificates: Option<&Certificates>,
     ) -> anyhow::Result<Self> {
@@ -43,7 +43,11 @@ impl Server {
         let routes = Routes::new(health_service)
             .add_service(reflection().build_v1()?)
             .add_service(reflection().build_v1alpha()?)
-            .add_service(ResourceServiceServer::new(Service { lifecycle, limits, writes: writes.clone() }));
+            .add_service(ResourceServiceServer::new(Service {
+                lifecycle: Arc::new(lifecycle),
+                limits,
+                writes: writes.clone(),
+            }));
         Ok(Self { transport, routes, writes })
     }
 

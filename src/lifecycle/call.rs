@@ -29,6 +29,10 @@ pub struct Progress {
 }
 
 impl Progress {
+    pub fn has_succeeded(&self) -> bool {
+        self.operation.is_none() && self.failure.is_none()
+    }
+
     pub fn record<'a>(&mut self, sent: impl IntoIterator<Item = &'a Change>) {
         self.sent.extend(sent.into_iter().map(|change| change.path.clone()));
     }
@@ -62,11 +66,8 @@ impl<E: External> Call<E> {
     /// The outside name that a reference stands for, and whose it must be.
     pub fn referent(&self, field: &str) -> Result<Option<(String, Owner)>> {
         let Some(Resolved { value, namespace }) = Kind::referent(&self.resource, field) else {
-            let is_asked_for = |stem: &str| {
-                let given = &self.resource.spec.for_provider;
-                ["Ref", "Selector"].iter().any(|form| !given[format!("{stem}{form}")].is_null())
-            };
-            if E::ABOUT.references.iter().any(|it| it.field == field && is_asked_for(it.stem)) {
+            let given = &self.resource.spec.for_provider;
+            if E::ABOUT.references.iter().any(|it| it.field == field && it.is_used_in(given)) {
                 let problem =
                     format!("only the controller resolves references; set spec.forProvider.{field}");
                 return Err(Reason::WaitingForReference.because(problem));

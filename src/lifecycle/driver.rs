@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Call, External, Kind, Outcome, Plan, Reason, Request, Result, Standing, brake};
 use crate::{
     api::{self, Policy, Resource, annotation},
-    engine::{Change, Impact, merge_patch},
+    engine::{Change, Impact, merge_patch, without_nulls},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -100,9 +100,8 @@ fn outcome<E: External>(call: &Call<E>, found: Option<&E>) -> Outcome {
     let Some(report) = found.map(|object| object.report(call)) else {
         return Outcome { sent, failure, ..Outcome::absent(resource) };
     };
-    let mut observed = json!({});
-    json_patch::merge(&mut observed, &json!(report.parameters));
-    json_patch::merge(&mut observed, &json!(report.observed));
+    let mut observed = without_nulls(json!(report.parameters));
+    json_patch::merge(&mut observed, &without_nulls(json!(report.observed)));
     resource.status.at_provider = Some(observed);
     if let Some(name) = report.external_name {
         resource.annotate(annotation::EXTERNAL_NAME, name);

@@ -98,6 +98,26 @@ pub struct Reference {
     pub stem: &'static str,
     pub target: &'static str,
     pub may_cross_namespaces: bool,
+    pub is_required: bool,
+}
+
+impl Reference {
+    pub const fn to(target: &'static str, field: &'static str, stem: &'static str) -> Self {
+        Self { field, stem, target, may_cross_namespaces: false, is_required: true }
+    }
+
+    pub const fn across_namespaces(self) -> Self {
+        Self { may_cross_namespaces: true, ..self }
+    }
+
+    /// Whether `forProvider` names the target by its resource.
+    pub fn is_used_in(&self, given: &Value) -> bool {
+        ["Ref", "Selector"].iter().any(|form| !given[format!("{}{form}", self.stem)].is_null())
+    }
+
+    pub const fn optional(self) -> Self {
+        Self { is_required: false, ..self }
+    }
 }
 
 pub struct Report<E: External> {

@@ -1,5 +1,7 @@
 //! A kind with its type erased, and the steps of the lifecycle that need no back end.
 
+use std::borrow::Cow;
+
 use serde_json::{Value, json};
 
 use super::{
@@ -88,8 +90,16 @@ impl Kind {
         paths
     }
 
+    /// A resolved reference counts as if its value stood in the spec.
     pub fn diff(&self, resource: &Resource) -> Vec<Change> {
-        self.compare(resource, |comparison| comparison.diff())
+        let mut desired = Cow::Borrowed(&resource.spec.for_provider);
+        for reference in self.about.references.iter().filter(|it| it.is_used_in(&resource.spec.for_provider))
+        {
+            if let Some(Resolved { value, .. }) = Self::referent(resource, reference.field) {
+                desired.to_mut()[reference.field] = value.into();
+            }
+        }
+        self.compare(resource, |comparison| Comparison { desired: &desired, ..comparison }.diff())
     }
 
     pub fn record_managed_paths(&self, resource: &mut Resource) {

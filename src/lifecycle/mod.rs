@@ -18,7 +18,7 @@ use async_trait::async_trait;
 use serde_json::Value;
 
 pub use self::{
-    call::Call,
+    call::{Call, Progress},
     error::{Error, Reason, Result},
     external::{About, External, Plan, Reference, Report},
     kind::Kind,

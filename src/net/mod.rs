@@ -3,7 +3,9 @@
 mod budget;
 mod http;
 mod pool;
+mod shared;
 
 pub use budget::Budget;
 pub use http::{Http, Reply, segment};
 pub use pool::Pool;
+pub use shared::SharedReads;

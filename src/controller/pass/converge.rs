@@ -227,8 +227,8 @@ impl Pass<'_> {
         if !done.is_empty() {
             self.announce(Event::Normal("UpdatedExternalResource"), &done.join("; ")).await;
         }
-        if !updated.sent.is_empty() && self.resource.status.brake.is_none() {
-            self.memory.retry = Retry::default();
+        if !updated.sent.is_empty() {
+            self.memory.wait = Retry::default();
         }
         if let Some(at) = self.memory.in_sync_at.take().filter(|_| is_drift && !changes.is_empty()) {
             self.time(Timing::Drift, at.elapsed());

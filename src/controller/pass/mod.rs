@@ -39,6 +39,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(5);
 #[derive(Default)]
 pub struct Memory {
     retry: Retry,
+    /// Paces the looks at a running operation.
+    wait: Retry,
     pruned: Pruned,
     counted: Vec<Counted>,
     in_sync_at: Option<Instant>,
@@ -221,13 +223,13 @@ impl Pass<'_> {
         match result {
             Ok(End::Paused | End::Released) => Next::OnChange,
             Ok(End::InSync { recheck_after }) => {
-                self.memory.retry = Retry::default();
+                (self.memory.retry, self.memory.wait) = Default::default();
                 self.memory.in_sync_at = Some(Instant::now());
                 let chore = recheck_after.filter(|wait| *wait < poll);
                 chore.map_or(Next::After(poll, Priority::Poll), |wait| Next::After(wait, Priority::Urgent))
             }
             Ok(End::Working) | Err(Halt::Outdated) => {
-                Next::After(self.memory.retry.next(LONGEST_WAIT), Priority::Urgent)
+                Next::After(self.memory.wait.next(LONGEST_WAIT), Priority::Urgent)
             }
             Err(Halt::Failed(_, error)) => match error.reason {
                 Reason::NotAllowed if !self.reads.has_unwatched => Next::OnChange,

@@ -1,0 +1,89 @@
+//! What Google fills in, leaves out and spells differently, as its recorded replies show.
+
+use serde_json::{Value, json};
+
+const PLUS: &str = "ENTERPRISE_PLUS";
+
+fn major(instance: &Value) -> u32 {
+    instance["databaseVersion"].as_str().and_then(|it| it.strip_prefix("POSTGRES_")?.parse().ok()).unwrap_or_default()
+}
+
+/// Lays the given settings over the defaults.
+pub fn fill(instance: &mut Value) {
+    let default_edition = (major(instance) >= 16).then_some(PLUS);
+    let is_plus = instance["settings"]["edition"].as_str().or(default_edition) == Some(PLUS);
+    let zone = instance["gceZone"].as_str().map(String::from);
+    let zone = zone.unwrap_or(format!("{}-b", instance["region"].as_str().unwrap_or_default()));
+    let mut settings = json!({});
+    let defaults = json!({
+        "edition": default_edition,
+        "activationPolicy": "ALWAYS", "availabilityType": "ZONAL",
+        "pricingPlan": "PER_USE", "replicationType": "SYNCHRONOUS", "replicationLagMaxSeconds": 31_536_000,
+        "dataDiskType": "PD_SSD", "dataDiskSizeGb": "10", "storageAutoResize": true, "storageAutoResizeLimit": "0",
+        "connectorEnforcement": "NOT_REQUIRED", "deletionProtectionEnabled": false, "authorizedGaeApplications": [],
+        "locationPreference": {"zone": zone},
+        "dataCacheConfig": {"dataCacheEnabled": is_plus},
+        "ipConfiguration": {
+            "ipv4Enabled": true, "authorizedNetworks": [], "serverCaMode": "GOOGLE_MANAGED_INTERNAL_CA",
+            "serverCertificateRotationMode": "SERVER_CERTIFICATE_ROTATION_MODE_UNSPECIFIED",
+        },
+        "backupConfiguration": {
+            "enabled": false, "startTime": format!("{:02}:00", fastrand::u8(..24)), "backupTier": "STANDARD",
+            "transactionLogRetentionDays": if is_plus { 14 } else { 7 },
+            "backupRetentionSettings": {"retainedBackups": if is_plus { 15 } else { 7 }, "retentionUnit": "COUNT"},
+            "transactionalLogStorageState": "TRANSACTIONAL_LOG_STORAGE_STATE_UNSPECIFIED",
+        },
+    });
+    json_patch::merge(&mut settings, &defaults);
+    json_patch::merge(&mut settings, &instance["settings"]);
+    instance["settings"] = settings;
+}
+
+/// Brings the settings into the form in which Google returns them, and sets what follows from them.
+pub fn normalize(instance: &mut Value) {
+    let given = instance["settings"].clone();
+    let (ip, is_regional) = (&given["ipConfiguration"], given["availabilityType"] == "REGIONAL");
+    let true_only = |flag: &Value| (*flag == true).then_some(true);
+    let as_text = |field: &str| given[field].as_i64().map_or(given[field].clone(), |number| number.to_string().into());
+    let unless_empty = |field: &str| Some(&given[field]).filter(|it| **it != json!([]) && **it != json!({}));
+    let by_require_ssl = if ip["requireSsl"] == true { CLIENT_CERTIFICATE } else { "ALLOW_UNENCRYPTED_AND_ENCRYPTED" };
+    let ssl_mode = ip["sslMode"].as_str().unwrap_or(by_require_ssl);
+    let networks = ip["authorizedNetworks"].as_array().into_iter().flatten().map(|entry| {
+        let expiry = entry["expirationTime"].as_str().and_then(|text| text.parse::<jiff::Timestamp>().ok());
+        let mut entry = entry.clone();
+        json_patch::merge(&mut entry, &json!({"kind": "sql#aclEntry", "expirationTime": expiry}));
+        entry
+    });
+    let secondary_zone = given["locationPreference"]["secondaryZone"].as_str().filter(|_| is_regional);
+    let standby_zone = secondary_zone.map_or(format!("{}-c", instance["region"].as_str().unwrap_or_default()), String::from);
+    let kind_if_set = |field: &str, kind: &str| given[field].is_object().then(|| json!({"kind": kind}));
+    let insights = ["queryInsightsEnabled", "recordApplicationTags", "recordClientAddress"];
+    let insights: Value = insights.iter().map(|flag| (*flag, true_only(&given["insightsConfig"][flag]))).collect();
+    let changes = json!({
+        "gceZone": given["locationPreference"]["zone"],
+        "secondaryGceZone": is_regional.then_some(standby_zone),
+        "failoverReplica": is_regional.then_some(json!({"available": true})),
+        "settings": {
+            "kind": "sql#settings",
+            "dataDiskSizeGb": as_text("dataDiskSizeGb"), "storageAutoResizeLimit": as_text("storageAutoResizeLimit"),
+            "databaseFlags": unless_empty("databaseFlags"), "userLabels": unless_empty("userLabels"),
+            "denyMaintenancePeriods": unless_empty("denyMaintenancePeriods"),
+            "maintenanceWindow": kind_if_set("maintenanceWindow", "sql#maintenanceWindow"),
+            "insightsConfig": given["insightsConfig"].is_object().then_some(insights),
+            "dataCacheConfig": true_only(&given["dataCacheConfig"]["dataCacheEnabled"]).map(|_| json!({})),
+            "locationPreference": {"kind": "sql#locationPreference", "secondaryZone": secondary_zone},
+            "backupConfiguration": {
+                "kind": "sql#backupConfiguration", "binaryLogEnabled": null,
+                "replicationLogArchivingEnabled": given["backupConfiguration"]["pointInTimeRecoveryEnabled"],
+            },
+            "ipConfiguration": {
+                "sslMode": ssl_mode, "requireSsl": ssl_mode == CLIENT_CERTIFICATE,
+                "authorizedNetworks": networks.collect::<Value>(),
+                "privateNetwork": ip["privateNetwork"].as_str().map(|it| &it[it.find("projects/").unwrap_or(0)..]),
+            },
+        },
+    });
+    json_patch::merge(instance, &changes);
+}
+
+const CLIENT_CERTIFICATE: &str = "TRUSTED_CLIENT_CERTIFICATE_REQUIRED";

@@ -1,0 +1,200 @@
+//! The instance methods. Each records what is wanted, and its operation then makes the server match.
+
+use std::{
+    net::{Ipv4Addr, TcpListener},
+    sync::Arc,
+};
+
+use anyhow::Context;
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
+use serde_json::{Value, json};
+
+use crate::{
+    App, defaults,
+    error::{Refusal, Result, ensure},
+    operations,
+    postgres::PORT,
+    random_hex, servers,
+    state::{Id, Instance, State},
+    validate,
+};
+
+/// The fields outside `settings` that a caller may give.
+const WRITABLE: [&str; 4] = ["region", "databaseVersion", "maintenanceVersion", "diskEncryptionConfiguration"];
+
+fn view(state: &State, id: &Id, instance: &Instance) -> Value {
+    let mut resource = instance.resource.clone();
+    let replicas: Vec<_> = state.replicas_of(id).into_iter().map(|replica| replica.name).collect();
+    let ip = &resource["settings"]["ipConfiguration"];
+    let kinds = [("PRIMARY", ip["ipv4Enabled"] == true), ("PRIVATE", ip["privateNetwork"].is_string())];
+    let addresses = kinds.iter().filter(|(_, has)| *has).map(|(kind, _)| json!({"type": kind, "ipAddress": instance.address}));
+    let mut shown = json!({"ipAddresses": addresses.collect::<Value>(), "replicaNames": (!replicas.is_empty()).then_some(replicas)});
+    if matches!(instance.text("/state"), "PENDING_CREATE" | "FAILED") {
+        shown = json!({"serverCaCert": null});
+    }
+    json_patch::merge(&mut resource, &shown);
+    resource
+}
+
+pub fn get(app: &App, id: &Id) -> Result {
+    let mut state = app.store.read();
+    let instance = state.instance(id)?.clone();
+    Ok(view(&state, id, &instance))
+}
+
+pub fn list(app: &App, project: &str) -> Vec<Value> {
+    let state = app.store.read();
+    let all = state.instances.iter().map(|(key, instance)| (Id::from_key(key), instance));
+    all.filter(|(id, _)| id.project == project).map(|(id, instance)| view(&state, &id, instance)).collect()
+}
+
+fn writable(body: &Value) -> Value {
+    let given = WRITABLE.iter().chain(&["settings"]).filter(|field| !body[field].is_null());
+    given.map(|field| (*field, body[field].clone())).collect()
+}
+
+pub fn insert(app: &Arc<App>, project: &str, body: Value) -> Result {
+    let id = Id { project: project.into(), name: body["name"].as_str().unwrap_or_default().into() };
+    validate::name(&id)?;
+    validate::shape(&body)?;
+    ensure(body["settings"].is_object(), "settings is required")?;
+    ensure(body["maintenanceVersion"].is_null(), "maintenanceVersion cannot be set on a create")?;
+    let primary = body["masterInstanceName"].as_str().and_then(|it| it.rsplit(':').next());
+    let primary = primary.map(|name| Id { name: name.into(), ..id.clone() });
+    let region = body["region"].as_str().unwrap_or("us-central1");
+    let mut resource = writable(&body);
+    let known = json!({
+        "kind": "sql#instance", "name": id.name, "project": project, "region": region, "state": "PENDING_CREATE",
+        "backendType": "SECOND_GEN", "createTime": jiff::Timestamp::now(), "etag": random_hex(16),
+        "instanceType": if primary.is_some() { "READ_REPLICA_INSTANCE" } else { "CLOUD_SQL_INSTANCE" },
+        "masterInstanceName": primary.as_ref().map(Id::key),
+        "connectionName": format!("{project}:{region}:{}", id.name),
+        "selfLink": format!("{}/v1/projects/{project}/instances/{}", app.url, id.name),
+        "databaseInstalledVersion": app.postgres.version, "maintenanceVersion": format!("{}.R20260101.01_00", app.postgres.version),
+        "settings": {"settingsVersion": "1"},
+    });
+    json_patch::merge(&mut resource, &known);
+    defaults::fill(&mut resource);
+    defaults::normalize(&mut resource);
+    validate::instance(app, &resource)?;
+    let root_password = validate::password(&body["rootPassword"])?.map(String::from);
+    start(app, |state| {
+        if state.instance(&id).is_ok() {
+            return Err(Refusal::new(409, "instanceAlreadyExists", "The Cloud SQL instance already exists."));
+        }
+        let mut instance = Instance { root_password, ..new_instance(state, resource)? };
+        if let Some(primary) = &primary {
+            operations::check_idle(state, primary)?;
+            let source = running(state, primary)?;
+            validate::replica(&instance.resource, &source.resource)?;
+            instance.admin_password.clone_from(&source.admin_password);
+            bump_version(source);
+        }
+        state.instances.insert(id.key(), instance);
+        operations::begin(app, state, &id, if primary.is_some() { "CREATE_REPLICA" } else { "CREATE" })
+    })
+}
+
+fn new_instance(state: &State, mut resource: Value) -> anyhow::Result<Instance> {
+    let is_free = |address: &Ipv4Addr| state.instances.values().all(|it| it.address != *address) && TcpListener::bind((*address, PORT)).is_ok();
+    let mut candidates = (0..100).map(|_| Ipv4Addr::new(127, fastrand::u8(128..255), fastrand::u8(..), fastrand::u8(1..255)));
+    let address = candidates.find(is_free).context("no loopback address has port 5432 free; stop what listens on 0.0.0.0:5432")?;
+    let mut authority = CertificateParams::default();
+    authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    authority.distinguished_name.push(DnType::CommonName, "stowage-localsql");
+    let (authority, key) = (CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?, KeyPair::generate()?);
+    let certificate = CertificateParams::new([address.to_string()])?.signed_by(&key, &authority)?;
+    resource["serverCaCert"] = json!({"kind": "sql#sslCert", "instance": resource["name"], "cert": authority.pem()});
+    Ok(Instance {
+        resource,
+        folder: random_hex(8),
+        address,
+        admin_password: random_hex(24),
+        tls_certificate: certificate.pem(),
+        tls_key: key.serialize_pem(),
+        root_password: None,
+    })
+}
+
+fn start(app: &Arc<App>, change: impl FnOnce(&mut State) -> Result) -> Result {
+    app.store.change(change).inspect(|operation| servers::work_on(app, operation))
+}
+
+fn bump_version(instance: &mut Instance) {
+    let next = instance.text("/settings/settingsVersion").parse::<u64>().unwrap_or_default() + 1;
+    instance.resource["settings"]["settingsVersion"] = next.to_string().into();
+}
+
+pub fn running<'a>(state: &'a mut State, id: &Id) -> Result<&'a mut Instance> {
+    let instance = state.instance(id)?;
+    let is_running = instance.text("/state") == "RUNNABLE" && !instance.is_stopped();
+    ensure(is_running, "Invalid request since instance is not running").map(|()| instance)
+}
+
+/// A PATCH merges, and a PUT resets whatever it leaves out of the settings.
+pub fn update(app: &Arc<App>, id: &Id, body: Value, replaces: bool) -> Result {
+    validate::shape(&body)?;
+    start(app, |state| {
+        state.instance(id)?;
+        let operation = operations::begin(app, state, id, "UPDATE")?;
+        let instance = state.instance(id)?;
+        if instance.text("/state") != "RUNNABLE" {
+            return Err(Refusal::new(409, "invalidState", "The instance is not in a state that allows this request."));
+        }
+        let (given, current) = (&body["settings"]["settingsVersion"], instance.text("/settings/settingsVersion"));
+        if (replaces || !given.is_null()) && given != current && given.as_u64() != current.parse().ok() {
+            return Err(Refusal::new(412, "staleData", "Condition does not match."));
+        }
+        let mut after = instance.resource.clone();
+        let ip = &body["settings"]["ipConfiguration"];
+        if replaces {
+            after["settings"] = json!({});
+        } else if ip["sslMode"].is_null() && !ip["requireSsl"].is_null() {
+            after["settings"]["ipConfiguration"]["sslMode"].take();
+        }
+        json_patch::merge(&mut after, &writable(&body));
+        after["settings"]["settingsVersion"] = current.into();
+        if replaces {
+            defaults::fill(&mut after);
+        }
+        defaults::normalize(&mut after);
+        validate::instance(app, &after)?;
+        validate::change(&instance.resource, &after)?;
+        instance.resource = after;
+        bump_version(instance);
+        Ok(operation)
+    })
+}
+
+pub fn delete(app: &Arc<App>, id: &Id) -> Result {
+    start(app, |state| {
+        if state.instance(id)?.resource["settings"]["deletionProtectionEnabled"] == true {
+            return Err(Refusal::new(400, "invalid", "The instance is protected. Turn off deletion protection first."));
+        }
+        let operation = operations::begin(app, state, id, "DELETE")?;
+        if !state.replicas_of(id).is_empty() {
+            let message = "The requested operation is not valid for a replication master instance.";
+            return Err(Refusal::new(400, "errorReplicationMasterInvalidOperation", message));
+        }
+        let instance = state.instance(id)?;
+        instance.resource["state"] = "PENDING_DELETE".into();
+        if let Some(primary) = instance.primary() {
+            bump_version(state.instance(&primary)?);
+        }
+        Ok(operation)
+    })
+}
+
+pub fn restart(app: &Arc<App>, id: &Id) -> Result {
+    start(app, |state| running(state, id).map(drop).and_then(|()| operations::begin(app, state, id, "RESTART")))
+}
+
+pub fn promote(app: &Arc<App>, id: &Id) -> Result {
+    start(app, |state| {
+        ensure(running(state, id)?.primary().is_some(), "the instance is not a replica")?;
+        let operation = operations::begin(app, state, id, "PROMOTE_REPLICA")?;
+        let promoted = json!({"masterInstanceName": null, "instanceType": "CLOUD_SQL_INSTANCE"});
+        json_patch::merge(&mut state.instance(id)?.resource, &promoted);
+        Ok(operation)
+    })
+}

@@ -1,0 +1,94 @@
+//! The Cloud SQL Admin API v1, over real PostgreSQL servers on loopback.
+//!
+//! It shares no code with the provider's client, so that one mistake cannot hide in both.
+
+mod auth;
+mod children;
+mod defaults;
+mod error;
+mod instances;
+mod operations;
+mod postgres;
+mod routes;
+mod servers;
+mod state;
+mod validate;
+
+use std::{net::SocketAddr, path::PathBuf, process::ExitCode, sync::Arc, time::Duration};
+
+use anyhow::Context;
+use clap::Parser;
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::{auth::Auth, postgres::Postgres, state::Store};
+
+/// Serves the Cloud SQL Admin API for any project name. Each instance is a PostgreSQL from PATH.
+#[derive(Parser)]
+#[command(name = "stowage-localsql", version)]
+struct Arguments {
+    /// Where to listen.
+    #[arg(long, value_name = "HOST:PORT")]
+    address: String,
+    /// Where the instances are kept. The key to call with is written to credentials.json in it.
+    #[arg(long, value_name = "DIR")]
+    data_dir: PathBuf,
+    /// The least time that an operation takes.
+    #[arg(long, value_name = "MILLISECONDS", default_value_t = 100)]
+    operation_time: u64,
+}
+
+pub struct App {
+    store: Store,
+    auth: Auth,
+    postgres: Postgres,
+    url: String,
+    operation_time: Duration,
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> ExitCode {
+    match run(Arguments::parse()).await {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+async fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let store = Store::open(&arguments.data_dir)?;
+    let listener = tokio::net::TcpListener::bind(&arguments.address).await;
+    let listener = listener.with_context(|| format!("cannot listen on --address {}", arguments.address))?;
+    let url = format!("http://{}", reachable(listener.local_addr()?));
+    let app = Arc::new(App {
+        postgres: Postgres::find(&store.directory)?,
+        auth: Auth::open(&store.directory, &url)?,
+        operation_time: Duration::from_millis(arguments.operation_time),
+        store,
+        url,
+    });
+    servers::reopen(&app);
+    eprintln!("serving the Admin API at {} with PostgreSQL {}", app.url, app.postgres.major);
+    tokio::select! {
+        served = axum::serve(listener, routes::router(app.clone())) => served?,
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+    }
+    servers::stop_all(&app);
+    Ok(())
+}
+
+fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip([127, 0, 0, 1].into());
+    }
+    address
+}
+
+fn random_hex(bytes: usize) -> String {
+    let mut random = vec![0; bytes];
+    aws_lc_rs::rand::fill(&mut random).expect("the system has randomness");
+    hex::encode(random)
+}

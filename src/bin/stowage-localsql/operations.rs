@@ -1,0 +1,94 @@
+//! Operations. An instance takes one at a time, and a second is refused, not queued.
+
+use std::{sync::Arc, thread, time::Instant};
+
+use jiff::Timestamp;
+use serde_json::{Value, json};
+
+use crate::{
+    App, auth,
+    error::{Refusal, Result},
+    random_hex,
+    routes::Parameters,
+    state::{Id, State},
+};
+
+const KEPT: usize = 500;
+
+pub fn get(app: &App, project: &str, name: &str) -> Result {
+    let found = app.store.read().operations.iter().find(|it| it["targetProject"] == project && it["name"] == name).cloned();
+    found.ok_or(Refusal::new(404, "operationDoesNotExist", "The Cloud SQL operation does not exist."))
+}
+
+pub fn list(app: &App, project: &str, query: &Parameters) -> Vec<Value> {
+    let is_asked_for = |it: &&Value| it["targetProject"] == project && query.get("instance").is_none_or(|name| it["targetId"] == *name);
+    app.store.read().operations.iter().rev().filter(is_asked_for).cloned().collect()
+}
+
+pub fn is_running(operation: &Value) -> bool {
+    operation["status"] != "DONE"
+}
+
+pub fn target(operation: &Value) -> Id {
+    let text = |field: &str| operation[field].as_str().unwrap_or_default().to_owned();
+    Id { project: text("targetProject"), name: text("targetId") }
+}
+
+/// A primary and its replicas take their turns together.
+pub fn check_idle(state: &State, id: &Id) -> Result<()> {
+    let primary = state.instances.get(&id.key()).and_then(|instance| instance.primary());
+    let family: Vec<_> = state.replicas_of(id).iter().chain(&primary).chain([id]).map(Id::key).collect();
+    if state.operations.iter().any(|it| is_running(it) && family.contains(&target(it).key())) {
+        let message = "Operation failed because another operation was already in progress.";
+        return Err(Refusal::new(409, "operationInProgress", message));
+    }
+    Ok(())
+}
+
+/// Records an operation, as part of the change that calls for it.
+pub fn begin(app: &App, state: &mut State, id: &Id, kind: &str) -> Result {
+    check_idle(state, id)?;
+    let name = [4, 2, 2, 2, 6].map(random_hex).join("-");
+    let project = format!("{}/v1/projects/{}", app.url, id.project);
+    let operation = json!({
+        "kind": "sql#operation", "name": name, "operationType": kind, "status": "PENDING",
+        "targetId": id.name, "targetProject": id.project, "user": auth::EMAIL, "insertTime": Timestamp::now(),
+        "targetLink": format!("{project}/instances/{}", id.name), "selfLink": format!("{project}/operations/{name}"),
+    });
+    let mut surplus = state.operations.len().saturating_sub(KEPT);
+    state.operations.retain(|it| is_running(it) || surplus.checked_sub(1).map(|less| surplus = less).is_none());
+    state.operations.push(operation.clone());
+    Ok(operation)
+}
+
+/// Does `work` in the background. `conclude` then changes the state in the same write that ends the operation.
+pub fn carry_out(
+    app: &Arc<App>,
+    operation: &Value,
+    work: impl FnOnce(&App) -> anyhow::Result<()> + Send + 'static,
+    conclude: impl FnOnce(&mut State, bool) + Send + 'static,
+) {
+    let (app, name) = (app.clone(), operation["name"].clone());
+    thread::spawn(move || {
+        let (start, started) = (Instant::now(), Timestamp::now());
+        if let Some(operation) = app.store.read().operations.iter_mut().find(|it| it["name"] == name) {
+            json_patch::merge(operation, &json!({"status": "RUNNING", "startTime": started}));
+        }
+        let result = work(&app);
+        thread::sleep(app.operation_time.saturating_sub(start.elapsed()));
+        let error = result.as_ref().err().map(|error| {
+            let cause = json!({"kind": "sql#operationError", "code": "INTERNAL_ERROR", "message": format!("{error:#}")});
+            json!({"kind": "sql#operationErrors", "errors": [cause]})
+        });
+        let ended = app.store.change(|state| {
+            conclude(state, result.is_ok());
+            for operation in state.operations.iter_mut().filter(|it| it["name"] == name) {
+                json_patch::merge(operation, &json!({"status": "DONE", "endTime": Timestamp::now(), "error": error}));
+            }
+            Ok(())
+        });
+        if let Err(refusal) = ended {
+            eprintln!("error: {}", refusal.message);
+        }
+    });
+}

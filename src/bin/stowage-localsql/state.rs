@@ -1,0 +1,152 @@
+//! What is remembered, in one file that is replaced whole.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, File, Permissions},
+    io::{ErrorKind, Write},
+    net::Ipv4Addr,
+    os::unix::fs::{OpenOptionsExt, PermissionsExt},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, bail};
+use parking_lot::{Mutex, MutexGuard};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::error::{Refusal, Result};
+
+const FORMAT: u64 = 1;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct State {
+    format: u64,
+    /// By `project:name`.
+    pub instances: BTreeMap<String, Instance>,
+    /// Oldest first, as the API shows them.
+    pub operations: Vec<Value>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Instance {
+    /// As the API shows it.
+    pub resource: Value,
+    /// Its folder under `instances`. Random, so that no name ever reaches a path.
+    pub folder: String,
+    pub address: Ipv4Addr,
+    pub admin_password: String,
+    pub tls_certificate: String,
+    pub tls_key: String,
+    /// Kept only until the create has finished.
+    pub root_password: Option<String>,
+}
+
+/// Names an instance.
+#[derive(Clone)]
+pub struct Id {
+    pub project: String,
+    pub name: String,
+}
+
+impl Id {
+    pub fn key(&self) -> String {
+        format!("{}:{}", self.project, self.name)
+    }
+
+    pub fn from_key(key: &str) -> Self {
+        let (project, name) = key.rsplit_once(':').unwrap_or_default();
+        Self { project: project.into(), name: name.into() }
+    }
+}
+
+impl Instance {
+    pub fn text(&self, pointer: &str) -> &str {
+        self.resource.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.text("/settings/activationPolicy") == "NEVER"
+    }
+
+    pub fn primary(&self) -> Option<Id> {
+        self.resource["masterInstanceName"].as_str().map(Id::from_key)
+    }
+}
+
+impl State {
+    pub fn instance(&mut self, id: &Id) -> Result<&mut Instance> {
+        let missing = || Refusal::new(404, "instanceDoesNotExist", "The Cloud SQL instance does not exist.");
+        self.instances.get_mut(&id.key()).ok_or_else(missing)
+    }
+
+    pub fn replicas_of(&self, id: &Id) -> Vec<Id> {
+        let key = id.key();
+        let replicas = self.instances.iter().filter(|(_, it)| it.resource["masterInstanceName"] == key);
+        replicas.map(|(key, _)| Id::from_key(key)).collect()
+    }
+}
+
+pub struct Store {
+    pub directory: PathBuf,
+    state: Mutex<State>,
+    _lock: File,
+}
+
+impl Store {
+    pub fn open(directory: &Path) -> anyhow::Result<Self> {
+        let unusable = || format!("cannot use --data-dir {}", directory.display());
+        fs::create_dir_all(directory).with_context(unusable)?;
+        let directory = directory.canonicalize().with_context(unusable)?;
+        let lock = File::create(directory.join("lock")).with_context(unusable)?;
+        if lock.try_lock().is_err() {
+            bail!("another stowage-localsql is using {}", directory.display());
+        }
+        let path = directory.join("state.json");
+        let state = match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                State { format: FORMAT, instances: BTreeMap::new(), operations: Vec::new() }
+            }
+            bytes => read(&bytes?).with_context(|| format!("cannot read {}", path.display()))?,
+        };
+        // PostgreSQL may run as another user, who must be able to pass through.
+        let mode = directory.metadata()?.permissions().mode();
+        fs::set_permissions(&directory, Permissions::from_mode(mode | 0o001))?;
+        Ok(Self { directory, state: Mutex::new(state), _lock: lock })
+    }
+
+    pub fn read(&self) -> MutexGuard<'_, State> {
+        self.state.lock()
+    }
+
+    /// All of the change is on disk before anyone sees it, or none of it happens.
+    pub fn change<T>(&self, change: impl FnOnce(&mut State) -> Result<T>) -> Result<T> {
+        let mut state = self.state.lock();
+        let mut next = state.clone();
+        let result = change(&mut next)?;
+        let text = serde_json::to_string_pretty(&next).context("cannot encode the state")?;
+        write_private(&self.directory.join("state.json"), &text)?;
+        *state = next;
+        Ok(result)
+    }
+}
+
+fn read(bytes: &[u8]) -> anyhow::Result<State> {
+    let state: Value = serde_json::from_slice(bytes)?;
+    if state["format"] != FORMAT {
+        bail!("its format is {}, and this version reads {FORMAT}; use a newer stowage-localsql", state["format"]);
+    }
+    Ok(State::deserialize(state)?)
+}
+
+/// Atomic, and for the owner's eyes only.
+pub fn write_private(path: &Path, text: &str) -> anyhow::Result<()> {
+    let draft = path.with_extension("draft");
+    let write = || {
+        let mut file = File::options().write(true).create(true).truncate(true).mode(0o600).open(&draft)?;
+        file.write_all(text.as_bytes())?;
+        file.sync_all()?;
+        fs::rename(&draft, path)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}

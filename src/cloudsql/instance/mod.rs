@@ -1,0 +1,230 @@
+//! `DatabaseInstance`. Its mark is a label, which is there from the first moment of its create.
+
+mod checks;
+pub(super) mod mapping;
+mod normalizers;
+mod settings;
+pub(super) mod spec;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use reqwest::Method;
+
+pub use self::checks::{edition_of, is_instance_name};
+use self::{
+    mapping::Stage,
+    spec::{Observed, Parameters},
+};
+use super::{
+    client::{Client, Request},
+    operation::Length,
+    user,
+    wire::Instance,
+};
+use crate::{
+    api::{Backend, Sensitive},
+    lifecycle::{About, Call, Error, External, PASSWORD, Plan, Reason, Reference, Report, Result, Standing},
+};
+
+const EXTERNAL_NAME: &str = "metadata.annotations[crossplane.io/external-name]";
+
+pub struct DatabaseInstance(pub(super) Instance);
+
+fn is_primary(given: &serde_json::Value) -> bool {
+    given["masterInstanceName"].is_null() && given["masterInstanceRef"].is_null()
+}
+
+#[async_trait]
+impl External for DatabaseInstance {
+    type Parameters = Parameters;
+    type Observed = Observed;
+
+    const ABOUT: About = About {
+        secret_keys: &["endpoint", "port", "username", "password", "connectionName", "ca.crt"],
+        columns: &[("STATE", "state"), ("VERSION", "databaseVersion")],
+        normalizers: normalizers::ALL,
+        references: &[Reference::to("DatabaseInstance", "masterInstanceName", "masterInstance").optional()],
+        default_name: |_, owner| owner.mark().ok(),
+        is_named_by_tag: true,
+        claim: |resource| resource.observed("name").map(Into::into),
+        // A replica has its primary's users.
+        password_field: |given| is_primary(given).then_some("rootPasswordSecretRef"),
+        holds_data: is_primary,
+        ..About::new(Backend::Sql, "DatabaseInstance", "databaseinstances")
+    };
+
+    fn validate(call: &Call<Self>) -> Result<()> {
+        if call.resource.external_name().is_some_and(|name| !is_instance_name(name)) {
+            return Err(Error::invalid(
+                EXTERNAL_NAME,
+                "must be an instance's name: a letter, then a-z, 0-9 and -",
+            ));
+        }
+        checks::check(&call.parameters)
+    }
+
+    async fn find(call: &mut Call<Self>) -> Result<Option<Self>> {
+        let client = Client::new(&call.connection)?;
+        let name = call
+            .name()
+            .ok_or_else(|| Error::invalid("metadata.uid", "is required when the instance is not named"))?;
+        if let Some(earlier) = Self::earlier(&client, call, &name).await? {
+            let problem =
+                format!("the instance {} is this resource's already; put its name back", earlier.name());
+            return Err(Reason::Conflict.because(problem));
+        }
+        // The operation is read first, so that the instance is seen as that has left it.
+        client.follow(&name, &mut call.progress).await?;
+        let found =
+            if is_instance_name(&name) { client.instance(&name, Duration::ZERO).await? } else { None };
+        let Some(instance) = found else { return Ok(None) };
+        call.owner.admit(
+            format_args!("the instance {name}"),
+            &instance.tags(),
+            call.resource.external_name().is_some(),
+        )?;
+        let has_moved =
+            instance.text("/settings/settingsVersion") != call.resource.observed("settingsVersion");
+        let is_followed = call.progress.operation.is_some() || call.progress.failure.is_some();
+        if !is_followed && (has_moved || instance.state() != "RUNNABLE") {
+            client.rediscover(&name, instance.state() == "FAILED", &mut call.progress).await?;
+        }
+        Self::new(instance, call).map(Some)
+    }
+
+    async fn find_own(call: &mut Call<Self>) -> Result<Option<Self>> {
+        let client = Client::new(&call.connection)?;
+        let earlier = Self::earlier(&client, call, &call.name().unwrap_or_default()).await?;
+        if let Some(instance) = &earlier {
+            client.rediscover(instance.name(), false, &mut call.progress).await?;
+        }
+        Ok(earlier.map(Self))
+    }
+
+    fn report(&self, call: &Call<Self>) -> Report<Self> {
+        let instance = &self.0;
+        let password = call.connection.password.as_ref().and_then(Sensitive::text);
+        let is_being_made =
+            call.progress.operation.is_some() && call.resource.status.conditions.is_creating();
+        Report {
+            external_name: Some(instance.name().into()),
+            ready: instance.state() == "RUNNABLE" && !instance.is_stopped() && !is_being_made,
+            connection_details: instance.connection_details(instance.root_user(), password),
+            chores: instance.tags().is_empty().then(|| "mark it as owned".into()).into_iter().collect(),
+            tags: instance.tags(),
+            ..Report::ready(
+                mapping::observed(instance, &call.parameters).unwrap_or_default(),
+                Observed::of(instance),
+            )
+        }
+    }
+
+    async fn create(call: &mut Call<Self>, found: Option<Self>) -> Result<Option<Self>> {
+        if found.is_some() {
+            return Ok(found);
+        }
+        let client = Client::new(&call.connection)?;
+        let (tag, name) = (call.owner.tag()?.clone(), call.name().unwrap_or_default());
+        call.owner.check_not_forged(EXTERNAL_NAME, &name)?;
+        let mut queue = name.clone();
+        if let Some((primary, owner)) = call.referent("masterInstanceName")? {
+            let waiting = || {
+                Reason::WaitingForReference.because(format!("waiting for the instance {primary} to exist"))
+            };
+            let source = client.instance(&primary, Duration::ZERO).await?.ok_or_else(waiting)?;
+            owner.admit_referent(format_args!("the instance {primary}"), &source.tags())?;
+            mapping::inherit(&mut call.parameters, &source);
+            queue = primary;
+        }
+        checks::check_new(&call.parameters)?;
+        let password = client.password()?.filter(|_| queue == name);
+        let body = mapping::insert_body(&name, &call.parameters, &tag, password);
+        let request = Request::new("instances.insert", Method::POST, &["instances"]).with(body);
+        match client.write(&queue, request, Length::Minutes, &mut call.progress).await {
+            Ok(()) => call.progress.sent.extend(password.map(|_| PASSWORD.into())),
+            Err(error) if error.reason == Reason::Conflict => {
+                return Self::find(call).await?.ok_or(error).map(Some);
+            }
+            Err(error) => return Err(error),
+        }
+        // The operation is worth more than this look, so a failure here must not lose it.
+        Ok(client.instance(&name, Duration::ZERO).await.ok().flatten().map(Self))
+    }
+
+    async fn update(self, call: &mut Call<Self>, plan: Plan<Self>) -> Result<Self> {
+        let (client, instance) = (Client::new(&call.connection)?, &self.0);
+        let stage_of = |change: &_| Stage::of(change, &plan.changes);
+        let is_unmarked = instance.tags().is_empty();
+        let has_password = client.password()?.is_some() && instance.primary().is_none();
+        let others = [has_password.then_some(Stage::Password), is_unmarked.then_some(Stage::TheRest)];
+        let Some(stage) = plan.changes.iter().map(stage_of).chain(others.into_iter().flatten()).min() else {
+            return Ok(self);
+        };
+        if instance.is_stopped() && stage != Stage::Start {
+            return Err(Error::invalid_field(
+                "settings.activationPolicy",
+                "must be ALWAYS: a stopped instance takes no change",
+            ));
+        }
+        if stage == Stage::Password {
+            let host = if instance.is_mysql() { "%" } else { "" };
+            user::set_password(&client, instance.name(), instance.root_user(), host, &mut call.progress)
+                .await?;
+            return Ok(self);
+        }
+        let changes: Vec<_> =
+            plan.changes.iter().filter(|change| stage_of(change) == stage).cloned().collect();
+        let new_tag = (is_unmarked && stage == Stage::TheRest).then(|| call.owner.tag()).transpose()?;
+        let path = ["instances", instance.name()];
+        let request = Request::new("instances.patch", Method::PATCH, &path)
+            .with(mapping::patch_body(&changes, new_tag));
+        client.write(self.queue(), request, Length::Minutes, &mut call.progress).await?;
+        call.progress.record(&changes);
+        Ok(client.instance(instance.name(), Duration::ZERO).await.ok().flatten().map_or(self, Self))
+    }
+
+    async fn delete(self, call: &mut Call<Self>) -> Result<Option<Self>> {
+        let blocked = |problem: String| Err(Reason::DeletionBlocked.because(problem));
+        let is_to_be_protected =
+            call.parameters.settings.as_ref().and_then(|it| it.deletion_protection_enabled);
+        if self.0.is_protected() || is_to_be_protected == Some(true) {
+            return blocked(
+                "deletion protection is on; set settings.deletionProtectionEnabled to false, or keep the instance \
+                 by taking Delete out of spec.managementPolicies"
+                    .into(),
+            );
+        }
+        if let Some(replicas) = self.0.0["replicaNames"].as_array().filter(|names| !names.is_empty()) {
+            let names: Vec<_> = replicas.iter().filter_map(|name| name.as_str()).collect();
+            return blocked(format!("its replicas go first; delete or promote {}", names.join(", ")));
+        }
+        let path = ["instances", self.0.name()];
+        let request = Request::new("instances.delete", Method::DELETE, &path);
+        Client::new(&call.connection)?
+            .write(self.queue(), request, Length::Minutes, &mut call.progress)
+            .await?;
+        Ok(Some(self).filter(|_| !call.progress.has_succeeded()))
+    }
+}
+
+impl DatabaseInstance {
+    /// Refuses a reply that would otherwise read as an instance with nothing set.
+    fn new(instance: Instance, call: &Call<Self>) -> Result<Self> {
+        mapping::observed(&instance, &call.parameters).map(|_| Self(instance))
+    }
+
+    /// A write to a replica takes its primary's turn.
+    fn queue(&self) -> &str {
+        self.0.primary().unwrap_or(self.0.name())
+    }
+
+    /// The instance that this resource made under another name than it asks for now.
+    async fn earlier(client: &Client, call: &Call<Self>, name: &str) -> Result<Option<Instance>> {
+        let recorded =
+            call.resource.observed("name").filter(|recorded| *recorded != name && is_instance_name(recorded));
+        let Some(recorded) = recorded else { return Ok(None) };
+        let instance = client.instance(recorded, Duration::ZERO).await?;
+        Ok(instance.filter(|instance| call.owner.standing(&instance.tags()) == Standing::Own))
+    }
+}

@@ -1,0 +1,144 @@
+//! The smaller groups of an instance's settings.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::engine::Marker::*;
+
+const DATE: &str = r"^([0-9]{4}-)?[0-9]{1,2}-[0-9]{1,2}$";
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Flag {
+    /// Such as `max_connections`.
+    #[schemars(regex(pattern = r"^[A-Za-z][A-Za-z0-9_.-]*$"))]
+    name: String,
+    /// Always a string: `"100"`, `"on"`.
+    value: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PrivateServiceConnect {
+    /// Whether it is on.
+    psc_enabled: Option<bool>,
+    /// The projects that may connect.
+    #[schemars(extend("x-kubernetes-list-type" = "set"))]
+    allowed_consumer_projects: Option<Vec<String>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Backups {
+    /// Whether a backup is made every day.
+    enabled: Option<bool>,
+    /// When, as `HH:MM` in UTC.
+    #[schemars(regex(pattern = r"^([01][0-9]|2[0-3]):[0-5][0-9]$"))]
+    start_time: Option<String>,
+    /// Where the backups are kept.
+    location: Option<String>,
+    /// Point-in-time recovery for PostgreSQL.
+    #[schemars(extend("x-stowage" = [NoLateInit, Restarts]))]
+    point_in_time_recovery_enabled: Option<bool>,
+    /// Point-in-time recovery for MySQL, whose replicas need it too.
+    #[schemars(extend("x-stowage" = [NoLateInit, Restarts]))]
+    binary_log_enabled: Option<bool>,
+    /// How many days back a recovery can go.
+    #[schemars(range(min = 1, max = 35), extend("x-stowage" = [NoLateInit]))]
+    transaction_log_retention_days: Option<i32>,
+    /// How many backups are kept.
+    #[schemars(extend("x-stowage" = [NoLateInit]))]
+    backup_retention_settings: Option<Retention>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Retention {
+    /// The number of backups.
+    #[schemars(range(min = 1, max = 365))]
+    retained_backups: Option<i32>,
+    /// What that number counts.
+    #[schemars(extend("enum" = ["COUNT"]))]
+    retention_unit: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct MaintenanceWindow {
+    /// 1 is Monday, and 7 is Sunday.
+    #[schemars(range(min = 1, max = 7))]
+    pub day: Option<i32>,
+    /// The hour in UTC.
+    #[schemars(range(min = 0, max = 23))]
+    pub hour: Option<i32>,
+    /// How soon after a release.
+    #[schemars(extend("enum" = ["canary", "stable", "week5"]))]
+    update_track: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DenyPeriod {
+    /// `yyyy-mm-dd`, or `mm-dd` for every year.
+    #[schemars(regex(pattern = DATE))]
+    start_date: String,
+    /// In the same form.
+    #[schemars(regex(pattern = DATE))]
+    end_date: Option<String>,
+    /// When it starts and ends on those days, as `HH:MM:SS` in UTC.
+    #[schemars(regex(pattern = r"^[0-9]{2}:[0-9]{2}:[0-9]{2}$"))]
+    time: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Insights {
+    /// Whether they are on.
+    query_insights_enabled: Option<bool>,
+    /// How many bytes of each query are kept.
+    #[schemars(range(min = 256, max = 100_000), extend("x-stowage" = [Restarts]))]
+    query_string_length: Option<i32>,
+    /// How many plans are sampled each minute.
+    #[schemars(range(min = 0, max = 200))]
+    query_plans_per_minute: Option<i32>,
+    /// Whether application tags are recorded.
+    record_application_tags: Option<bool>,
+    /// Whether clients' addresses are recorded.
+    record_client_address: Option<bool>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PasswordPolicy {
+    /// Whether these rules apply.
+    enable_password_policy: Option<bool>,
+    /// The fewest characters. A generated password has 36.
+    #[schemars(range(min = 0))]
+    min_length: Option<i32>,
+    /// Asks for upper case, lower case, a digit and one other character.
+    #[schemars(extend("enum" = ["COMPLEXITY_DEFAULT"]))]
+    complexity: Option<String>,
+    /// How many earlier passwords may not be used again.
+    #[schemars(range(min = 0))]
+    reuse_interval: Option<i32>,
+    /// Whether a password may not contain the user's name.
+    disallow_username_substring: Option<bool>,
+    /// For PostgreSQL: the least time between two changes, such as `3600s`.
+    #[schemars(regex(pattern = r"^[0-9]+s$"))]
+    password_change_interval: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct DataCache {
+    /// Whether it is on.
+    data_cache_enabled: Option<bool>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Location {
+    /// Such as `europe-west1-b`.
+    pub zone: Option<String>,
+    /// The standby's zone. Google drops it unless the instance is `REGIONAL`.
+    pub secondary_zone: Option<String>,
+}

@@ -1,0 +1,173 @@
+//! The Admin API's replies, as far as we read them. Google adds fields and enum values every few months,
+//! so unknown ones pass.
+
+use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
+use serde_json::Value;
+
+use crate::{
+    api::{SecretData, secret_data},
+    lifecycle::Tag,
+};
+
+/// The label that holds an instance's ownership tag.
+pub const OWNER_LABEL: &str = "stowage-owner";
+
+/// An instance, kept as JSON because most of it is read by its schema.
+#[derive(Clone, Debug)]
+pub struct Instance(pub Value);
+
+impl<'de> Deserialize<'de> for Instance {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut value = Value::deserialize(deserializer)?;
+        if !value["name"].is_string() || !value["settings"].is_object() {
+            return Err(D::Error::custom("not an instance"));
+        }
+        drop_unspecified(&mut value);
+        Ok(Self(value))
+    }
+}
+
+fn drop_unspecified(value: &mut Value) {
+    if let Value::Object(fields) = value {
+        fields.retain(|_, field| !field.as_str().is_some_and(|text| text.ends_with("_UNSPECIFIED")));
+        fields.values_mut().for_each(drop_unspecified);
+    }
+}
+
+impl Instance {
+    pub fn text(&self, pointer: &str) -> Option<&str> {
+        self.0.pointer(pointer)?.as_str().filter(|text| !text.is_empty())
+    }
+
+    pub fn name(&self) -> &str {
+        self.text("/name").unwrap_or_default()
+    }
+
+    pub fn state(&self) -> &str {
+        self.text("/state").unwrap_or("UNKNOWN")
+    }
+
+    /// There is no stopped state: a stopped instance is `RUNNABLE`.
+    pub fn is_stopped(&self) -> bool {
+        self.text("/settings/activationPolicy") == Some("NEVER")
+    }
+
+    pub fn is_protected(&self) -> bool {
+        self.0["settings"]["deletionProtectionEnabled"] == true
+    }
+
+    pub fn is_mysql(&self) -> bool {
+        self.text("/databaseVersion").is_some_and(|version| version.starts_with("MYSQL"))
+    }
+
+    /// Google gives it as `project:name`.
+    pub fn primary(&self) -> Option<&str> {
+        self.text("/masterInstanceName")?.rsplit(':').next()
+    }
+
+    pub fn tags(&self) -> Vec<Tag> {
+        self.0["settings"]["userLabels"][OWNER_LABEL].as_str().and_then(Tag::parse).into_iter().collect()
+    }
+
+    pub fn address(&self, kind: &str) -> Option<&str> {
+        self.0["ipAddresses"].as_array()?.iter().find(|address| address["type"] == kind)?["ipAddress"]
+            .as_str()
+    }
+
+    /// The private address if there is one, since the apps run in the cluster.
+    pub fn endpoint(&self) -> Option<&str> {
+        self.address("PRIVATE").or(self.address("PRIMARY")).or(self.text("/dnsName"))
+    }
+
+    pub fn port(&self) -> &'static str {
+        if self.is_mysql() { "3306" } else { "5432" }
+    }
+
+    pub fn root_user(&self) -> &'static str {
+        if self.is_mysql() { "root" } else { "postgres" }
+    }
+
+    pub fn connection_details(&self, username: &str, password: Option<&str>) -> SecretData {
+        secret_data([
+            ("endpoint", self.endpoint()),
+            ("port", Some(self.port())),
+            ("username", Some(username)),
+            ("password", password),
+            ("connectionName", self.text("/connectionName")),
+            ("ca.crt", self.text("/serverCaCert/cert")),
+        ])
+    }
+}
+
+/// An int64, which Google sends as a string and a spec holds as a number.
+#[derive(Clone, Copy, Debug, Serialize, schemars::JsonSchema)]
+pub struct Int64(pub i64);
+
+impl<'de> Deserialize<'de> for Int64 {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = Value::deserialize(deserializer)?;
+        let number = value.as_i64().or_else(|| value.as_str()?.parse().ok());
+        number.map(Self).ok_or_else(|| D::Error::custom("not a whole number"))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Database {
+    pub name: String,
+    pub charset: Option<String>,
+    pub collation: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct User {
+    pub name: String,
+    #[serde(default)]
+    pub host: String,
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+}
+
+/// An empty list has no `items`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Page<T> {
+    #[serde(default = "Vec::new")]
+    pub items: Vec<T>,
+    pub next_page_token: Option<String>,
+    pub kind: Option<String>,
+    #[serde(default)]
+    pub warnings: Vec<Detail>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Operation {
+    pub name: String,
+    pub status: String,
+    #[serde(default)]
+    pub operation_type: String,
+    #[serde(default)]
+    pub target_id: String,
+    pub error: Option<Failure>,
+}
+
+#[derive(Deserialize)]
+pub struct Refusal {
+    pub error: Failure,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Failure {
+    #[serde(default)]
+    pub message: String,
+    #[serde(default)]
+    pub errors: Vec<Detail>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Detail {
+    pub reason: String,
+    pub code: String,
+    pub message: String,
+}

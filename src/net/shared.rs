@@ -1,0 +1,43 @@
+//! One read that serves a parent and all its children.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use tokio::sync::Mutex;
+
+use super::Pool;
+use crate::lifecycle::Result;
+
+/// A key must include who is asking, or one tenant's read would answer another.
+pub struct SharedReads<V>(Pool<String, Mutex<Option<(Instant, Arc<V>)>>>);
+
+impl<V> Default for SharedReads<V> {
+    fn default() -> Self {
+        Self(Pool::default())
+    }
+}
+
+impl<V> SharedReads<V> {
+    /// An earlier read serves if it began at most `max_age` ago and `has_it`: absence is always checked
+    /// afresh, since it starts a create.
+    pub async fn get(
+        &self,
+        key: String,
+        max_age: Duration,
+        has_it: impl FnOnce(&V) -> bool,
+        read: impl Future<Output = Result<V>>,
+    ) -> Result<Arc<V>> {
+        let (asked, slot) = (Instant::now(), self.0.get(key, Mutex::default));
+        let mut slot = slot.lock().await;
+        if let Some((began, value)) = &*slot
+            && (*began > asked || asked - *began < max_age && has_it(value))
+        {
+            return Ok(value.clone());
+        }
+        *slot = None;
+        let began = Instant::now();
+        Ok(slot.insert((began, read.await?.into())).1.clone())
+    }
+}

@@ -1,0 +1,75 @@
+//! What the tests share. Each gets namespaces and a provider of its own, on one API server.
+
+mod object;
+mod sql;
+mod world;
+
+use std::{process::Command, sync::LazyLock};
+
+use rig::{Cluster, command, output};
+use serde_json::json;
+
+pub use self::{
+    object::{Object, condition},
+    sql::instance_fields,
+    world::{Door, Setup, World},
+};
+
+pub const GROUPS: [&str; 3] =
+    ["stowage.m.crossplane.io", "garage.stowage.m.crossplane.io", "sql.stowage.m.crossplane.io"];
+
+/// Has exactly the rights that Crossplane gives a provider.
+pub const PROVIDER: &str = "provider";
+/// The same, and may read namespaces.
+pub const PROVIDER_WITH_NAMESPACES: &str = "provider-with-namespaces";
+
+pub fn stowage() -> Command {
+    command(env!("CARGO_BIN_EXE_stowage"))
+}
+
+pub fn crds() -> String {
+    output(stowage().arg("crds"))
+}
+
+pub fn shared_cluster() -> &'static Cluster {
+    static CLUSTER: LazyLock<&Cluster> = LazyLock::new(|| {
+        let cluster = bare_cluster();
+        cluster.install_crds(&crds());
+        cluster.start_controllers();
+        cluster
+    });
+    &CLUSTER
+}
+
+/// An API server with the provider's rights and without its CRDs.
+pub fn bare_cluster() -> &'static Cluster {
+    let cluster = Cluster::start();
+    let read = ["get", "list", "watch"];
+    let as_crossplane_grants = json!([
+        {"apiGroups": GROUPS, "resources": ["*"], "verbs": ["get", "list", "watch", "create", "update", "patch"]},
+        {"apiGroups": ["", "coordination.k8s.io"], "resources": ["secrets", "configmaps", "events", "leases"], "verbs": ["*"]},
+        {"apiGroups": ["apiextensions.k8s.io"], "resources": ["customresourcedefinitions"], "verbs": read},
+    ]);
+    cluster.grant("provider", None, &[PROVIDER, PROVIDER_WITH_NAMESPACES], &as_crossplane_grants);
+    let namespaces = json!([{"apiGroups": [""], "resources": ["namespaces"], "verbs": read}]);
+    cluster.grant("namespaces", None, &[PROVIDER_WITH_NAMESPACES], &namespaces);
+    Box::leak(Box::new(cluster))
+}
+
+/// Runs each test twice: with the lifecycle in the provider, and with `--lifecycle-endpoint`.
+#[macro_export]
+macro_rules! through_both_doors {
+    ($($test:ident),* $(,)?) => {
+        mod in_process {
+            $(#[test] fn $test() { super::$test($crate::support::Door::InProcess) })*
+        }
+        mod remote {
+            $(#[test] fn $test() { super::$test($crate::support::Door::Remote) })*
+        }
+    };
+}
+
+#[track_caller]
+pub fn assert_has(text: impl AsRef<str>, part: &str) {
+    assert!(text.as_ref().contains(part), "{part:?} is not in: {}", text.as_ref());
+}

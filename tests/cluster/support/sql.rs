@@ -1,0 +1,84 @@
+//! A local Cloud SQL for one test. All that passes between it and the provider is held against Google's
+//! discovery document, so the two cannot agree on a mistake.
+
+use std::sync::LazyLock;
+
+use rig::{Discovery, Http, LocalSql, Proxy};
+use serde_json::{Value, json};
+
+use super::{Object, World};
+
+pub struct Sql {
+    pub proxy: Proxy,
+    /// For doing things behind the provider's back.
+    pub api: Http,
+    pub server: LocalSql,
+}
+
+impl World {
+    pub fn with_sql(mut self) -> Self {
+        static DISCOVERY: LazyLock<Option<Discovery>> = LazyLock::new(Discovery::load);
+        let server = LocalSql::start(env!("CARGO_BIN_EXE_stowage-localsql"), &[]);
+        let proxy = Proxy::to(&server.url);
+        proxy.audit(|call, reply| match &*DISCOVERY {
+            Some(discovery) if call.path != "/token" => discovery.check(&call.method, &call.path, &call.body, reply),
+            _ => Ok(()),
+        });
+        self.credentials().patch(json!({"stringData": {"sql": server.credentials(&proxy.url)}}));
+        self.sql = Some(Sql { proxy, api: server.project("acme"), server });
+        self.config.patch(json!({"spec": self.sql_config(Some(&self.home.name))}));
+        self
+    }
+
+    pub fn sql(&self) -> &Sql {
+        self.sql.as_ref().expect("a world with SQL")
+    }
+
+    pub fn sql_config(&self, secret_namespace: Option<&str>) -> Value {
+        let mut secret = json!({"name": "credentials", "key": "sql"});
+        json_patch::merge(&mut secret, &json!({"namespace": secret_namespace}));
+        json!({"sql": {"project": "acme", "endpoint": self.sql().proxy.url, "credentials": {"source": "Secret", "secretRef": secret}}})
+    }
+
+    /// The smallest instance, with `settings` on top.
+    pub fn instance(&self, name: &str, settings: Value) -> Object {
+        self.make("DatabaseInstance", name, instance_fields(settings))
+    }
+
+    /// A Database or a User of `instance`.
+    pub fn child(&self, kind: &'static str, name: &str, instance: &Object, mut fields: Value) -> Object {
+        fields["instanceRef"] = json!({"name": instance.name});
+        self.make(kind, name, fields)
+    }
+}
+
+pub fn instance_fields(settings: Value) -> Value {
+    let least = json!({"edition": "ENTERPRISE", "tier": "db-custom-1-3840"});
+    let mut fields = json!({"region": "europe-west1", "databaseVersion": "POSTGRES_17", "settings": least});
+    json_patch::merge(&mut fields["settings"], &settings);
+    fields
+}
+
+impl Sql {
+    #[track_caller]
+    pub fn by_hand(&self, method: &str, path: &str, body: Value) {
+        let operation = self.api.operate(method, &format!("/instances{path}"), &body).expect("it is accepted");
+        assert_eq!(operation["error"], Value::Null);
+    }
+
+    #[track_caller]
+    pub fn settings(&self, instance: &str) -> Value {
+        self.api.get(&format!("/instances/{instance}")).success()["settings"].take()
+    }
+
+    /// The names in a list: `""` for the instances, or `/<instance>/users`.
+    #[track_caller]
+    pub fn names(&self, path: &str) -> Vec<String> {
+        let list = self.api.get(&format!("/instances{path}")).success();
+        list["items"].as_array().into_iter().flatten().map(|it| it["name"].as_str().expect("a name").into()).collect()
+    }
+
+    pub fn patches(&self) -> Vec<Value> {
+        self.proxy.writes().into_iter().filter(|call| call.method == "PATCH").map(|call| call.body).collect()
+    }
+}

@@ -1,0 +1,103 @@
+//! The fault sweep. A story is a resource's life in phases. A clean run counts the calls of each phase,
+//! to Kubernetes and to the back ends, and then each of those calls is broken in each of three ways.
+
+mod garage;
+mod sql;
+
+use std::{
+    sync::{
+        Arc, Mutex,
+        atomic::{AtomicUsize, Ordering},
+    },
+    thread::{self, JoinHandle},
+};
+
+use rig::Fault;
+
+use crate::support::World;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Mishap {
+    FailsBeforeLanding,
+    LosesItsReply,
+    /// The call lands, and the process is dead before it hears of that.
+    Kills,
+}
+
+const MISHAPS: [Mishap; 3] = [Mishap::FailsBeforeLanding, Mishap::LosesItsReply, Mishap::Kills];
+
+/// One run of a story.
+pub struct Run<'a> {
+    pub world: &'a World,
+    /// For the run's objects. No other run's name contains it.
+    pub name: String,
+    plan: Option<(usize, Mishap)>,
+    most_calls: usize,
+    faults: usize,
+}
+
+impl Run<'_> {
+    /// `act` changes something, waits for the provider to converge, and checks the result.
+    pub fn phase<T>(&mut self, act: impl FnOnce() -> T) -> T {
+        let (calls, restart) = (Arc::new(AtomicUsize::new(0)), Arc::new(Mutex::new(None::<JoinHandle<()>>)));
+        for proxy in self.world.proxies() {
+            let (calls, restart, plan) = (calls.clone(), restart.clone(), self.plan);
+            let processes: Vec<_> = self.world.server.iter().chain([&self.world.provider]).cloned().collect();
+            proxy.intercept(move |call| {
+                let index = (!call.is_watch()).then(|| calls.fetch_add(1, Ordering::SeqCst))?;
+                match plan.filter(|(chosen, _)| *chosen == index)?.1 {
+                    Mishap::FailsBeforeLanding => Some(Fault::Refuse(500, "injected".into())),
+                    Mishap::LosesItsReply => Some(Fault::LoseReply),
+                    Mishap::Kills => {
+                        let (mut restart, processes) = (restart.lock().ok()?, processes.clone());
+                        processes.iter().for_each(|it| it.process.kill());
+                        *restart = Some(thread::spawn(move || processes.iter().for_each(|it| it.restart())));
+                        None
+                    }
+                }
+            });
+        }
+        let result = act();
+        self.world.proxies().iter().for_each(|proxy| proxy.heal());
+        if let Some(restart) = restart.lock().expect("no holder panics").take() {
+            restart.join().expect("the provider starts again");
+        }
+        let calls = calls.load(Ordering::SeqCst);
+        self.most_calls = self.most_calls.max(calls);
+        self.faults += usize::from(self.plan.is_some_and(|(index, _)| index < calls));
+        result
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Extent {
+    Whole,
+    /// So many runs, chosen by `STOWAGE_SEED`. `STOWAGE_SWEEP=whole` makes it whole.
+    Slice(usize),
+}
+
+pub fn sweep(world: &World, extent: Extent, story: impl Fn(&mut Run)) {
+    let run = |number: usize, plan| {
+        println!("run {number}: {plan:?}");
+        let mut run =
+            Run { world, name: world.unique(&format!("run{number}")) + "x", plan, most_calls: 0, faults: 0 };
+        story(&mut run);
+        (run.most_calls, run.faults)
+    };
+    let (points, _) = run(0, None);
+    let mut plans: Vec<_> = (0..points).flat_map(|index| MISHAPS.map(|mishap| (index, mishap))).collect();
+    if let Extent::Slice(count) = extent
+        && std::env::var("STOWAGE_SWEEP").as_deref() != Ok("whole")
+    {
+        let seed = std::env::var("STOWAGE_SEED").map_or(1, |text| text.parse().expect("a number"));
+        fastrand::Rng::with_seed(seed).shuffle(&mut plans);
+        plans.truncate(count);
+    }
+    let faults: usize = plans.iter().zip(1..).map(|(plan, number)| run(number, Some(*plan)).1).sum();
+    assert!(faults > 0, "no fault was injected");
+    println!(
+        "swept {}: {faults} faults in {} runs",
+        thread::current().name().unwrap_or_default(),
+        plans.len()
+    );
+}
