@@ -523,6 +523,117 @@ spec:
                 default: {}
                 description: The desired state. An unset field is no opinion.
                 properties:
+                  corsRules:
+                    description: Which web pages may use the bucket. The first rule that matches applies.
+                    items:
+                      properties:
+                        allowedHeaders:
+                          description: The request headers that a browser may send.
+                          items:
+                            type: string
+                          type: array
+                        allowedMethods:
+                          description: Such as `GET` and `PUT`.
+                          items:
+                            pattern: ^(GET|HEAD|PUT|POST|DELETE|OPTIONS|\*)$
+                            type: string
+                          minItems: 1
+                          type: array
+                        allowedOrigins:
+                          description: Such as `https://example.com`, or `*`.
+                          items:
+                            type: string
+                          minItems: 1
+                          type: array
+                        exposeHeaders:
+                          description: The response headers that scripts may read.
+                          items:
+                            type: string
+                          type: array
+                        id:
+                          description: A label for the rule.
+                          type: string
+                        maxAgeSeconds:
+                          description: How long a browser may keep the answer.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                      required:
+                      - allowedOrigins
+                      - allowedMethods
+                      type: object
+                    maxItems: 100
+                    type: array
+                  forceDestroy:
+                    description: >-
+                      Whether deleting the resource deletes the bucket's objects too. Otherwise they
+                      block it.
+                    type: boolean
+                  lifecycleRules:
+                    description: When objects and unfinished uploads are deleted.
+                    items:
+                      properties:
+                        abortIncompleteMultipartUpload:
+                          description: When unfinished uploads are given up.
+                          properties:
+                            daysAfterInitiation:
+                              description: So many days after each was begun.
+                              format: int32
+                              minimum: 1
+                              type: integer
+                          required:
+                          - daysAfterInitiation
+                          type: object
+                        expiration:
+                          description: When they are deleted. Garage applies this once a day.
+                          properties:
+                            date:
+                              description: "From this day on: `2030-01-01`."
+                              pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}(T00:00:00Z)?$
+                              type: string
+                            days:
+                              description: So many days after each was written. Garage would take 0, and delete everything.
+                              format: int32
+                              minimum: 1
+                              type: integer
+                          type: object
+                          x-kubernetes-validations:
+                          - message: give either days or date
+                            rule: has(self.days) != has(self.date)
+                        filter:
+                          description: Which objects the rule covers. Without it, all.
+                          properties:
+                            objectSizeGreaterThan:
+                              description: Objects of more bytes than this.
+                              format: int64
+                              maximum: 9007199254740991
+                              minimum: 0
+                              type: integer
+                            objectSizeLessThan:
+                              description: Objects of fewer bytes than this.
+                              format: int64
+                              maximum: 9007199254740991
+                              minimum: 1
+                              type: integer
+                            prefix:
+                              description: Keys that start with this.
+                              type: string
+                          type: object
+                        id:
+                          description: A label for the rule.
+                          type: string
+                        status:
+                          description: The default is `Enabled`.
+                          enum:
+                          - Enabled
+                          - Disabled
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a rule needs expiration or abortIncompleteMultipartUpload
+                        rule: has(self.expiration) || has(self.abortIncompleteMultipartUpload)
+                    maxItems: 1000
+                    type: array
                   nameOverride:
                     description: >-
                       The bucket's exact name, in place of `<name>-<tag>`. It never takes over a
@@ -578,6 +689,112 @@ spec:
                   Values that apply at creation only. `forProvider` wins, and later differences
                   are not drift.
                 properties:
+                  corsRules:
+                    description: Which web pages may use the bucket. The first rule that matches applies.
+                    items:
+                      properties:
+                        allowedHeaders:
+                          description: The request headers that a browser may send.
+                          items:
+                            type: string
+                          type: array
+                        allowedMethods:
+                          description: Such as `GET` and `PUT`.
+                          items:
+                            pattern: ^(GET|HEAD|PUT|POST|DELETE|OPTIONS|\*)$
+                            type: string
+                          minItems: 1
+                          type: array
+                        allowedOrigins:
+                          description: Such as `https://example.com`, or `*`.
+                          items:
+                            type: string
+                          minItems: 1
+                          type: array
+                        exposeHeaders:
+                          description: The response headers that scripts may read.
+                          items:
+                            type: string
+                          type: array
+                        id:
+                          description: A label for the rule.
+                          type: string
+                        maxAgeSeconds:
+                          description: How long a browser may keep the answer.
+                          format: int32
+                          minimum: 0
+                          type: integer
+                      required:
+                      - allowedOrigins
+                      - allowedMethods
+                      type: object
+                    maxItems: 100
+                    type: array
+                  lifecycleRules:
+                    description: When objects and unfinished uploads are deleted.
+                    items:
+                      properties:
+                        abortIncompleteMultipartUpload:
+                          description: When unfinished uploads are given up.
+                          properties:
+                            daysAfterInitiation:
+                              description: So many days after each was begun.
+                              format: int32
+                              minimum: 1
+                              type: integer
+                          required:
+                          - daysAfterInitiation
+                          type: object
+                        expiration:
+                          description: When they are deleted. Garage applies this once a day.
+                          properties:
+                            date:
+                              description: "From this day on: `2030-01-01`."
+                              pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}(T00:00:00Z)?$
+                              type: string
+                            days:
+                              description: So many days after each was written. Garage would take 0, and delete everything.
+                              format: int32
+                              minimum: 1
+                              type: integer
+                          type: object
+                          x-kubernetes-validations:
+                          - message: give either days or date
+                            rule: has(self.days) != has(self.date)
+                        filter:
+                          description: Which objects the rule covers. Without it, all.
+                          properties:
+                            objectSizeGreaterThan:
+                              description: Objects of more bytes than this.
+                              format: int64
+                              maximum: 9007199254740991
+                              minimum: 0
+                              type: integer
+                            objectSizeLessThan:
+                              description: Objects of fewer bytes than this.
+                              format: int64
+                              maximum: 9007199254740991
+                              minimum: 1
+                              type: integer
+                            prefix:
+                              description: Keys that start with this.
+                              type: string
+                          type: object
+                        id:
+                          description: A label for the rule.
+                          type: string
+                        status:
+                          description: The default is `Enabled`.
+                          enum:
+                          - Enabled
+                          - Disabled
+                          type: string
+                      type: object
+                      x-kubernetes-validations:
+                      - message: a rule needs expiration or abortIncompleteMultipartUpload
+                        rule: has(self.expiration) || has(self.abortIncompleteMultipartUpload)
+                    maxItems: 1000
+                    type: array
                   nameOverride:
                     description: >-
                       The bucket's exact name, in place of `<name>-<tag>`. It never takes over a
@@ -681,6 +898,38 @@ spec:
                   bytes:
                     description: How many bytes it holds.
                     type: integer
+                  corsRules:
+                    description: Which web pages may use the bucket. The first rule that matches applies.
+                    items:
+                      properties:
+                        allowedHeaders:
+                          description: The request headers that a browser may send.
+                          items:
+                            type: string
+                          type: array
+                        allowedMethods:
+                          description: Such as `GET` and `PUT`.
+                          items:
+                            type: string
+                          type: array
+                        allowedOrigins:
+                          description: Such as `https://example.com`, or `*`.
+                          items:
+                            type: string
+                          type: array
+                        exposeHeaders:
+                          description: The response headers that scripts may read.
+                          items:
+                            type: string
+                          type: array
+                        id:
+                          description: A label for the rule.
+                          type: string
+                        maxAgeSeconds:
+                          description: How long a browser may keep the answer.
+                          type: integer
+                      type: object
+                    type: array
                   globalAliases:
                     description: All its names, the ownership mark among them.
                     items:
@@ -689,6 +938,48 @@ spec:
                   id:
                     description: Garage's id for the bucket.
                     type: string
+                  lifecycleRules:
+                    description: When objects and unfinished uploads are deleted.
+                    items:
+                      properties:
+                        abortIncompleteMultipartUpload:
+                          description: When unfinished uploads are given up.
+                          properties:
+                            daysAfterInitiation:
+                              description: So many days after each was begun.
+                              type: integer
+                          type: object
+                        expiration:
+                          description: When they are deleted. Garage applies this once a day.
+                          properties:
+                            date:
+                              description: "From this day on: `2030-01-01`."
+                              type: string
+                            days:
+                              description: So many days after each was written. Garage would take 0, and delete everything.
+                              type: integer
+                          type: object
+                        filter:
+                          description: Which objects the rule covers. Without it, all.
+                          properties:
+                            objectSizeGreaterThan:
+                              description: Objects of more bytes than this.
+                              type: integer
+                            objectSizeLessThan:
+                              description: Objects of fewer bytes than this.
+                              type: integer
+                            prefix:
+                              description: Keys that start with this.
+                              type: string
+                          type: object
+                        id:
+                          description: A label for the rule.
+                          type: string
+                        status:
+                          description: The default is `Enabled`.
+                          type: string
+                      type: object
+                    type: array
                   name:
                     description: The name to use in S3 calls.
                     type: string
@@ -725,6 +1016,726 @@ spec:
                       indexDocument:
                         description: The object that a directory's path serves. The default is `index.html`.
                         type: string
+                    type: object
+                type: object
+              brake:
+                description: Updates that did not take.
+                properties:
+                  carried:
+                    description: The paths that the running update carries.
+                    items:
+                      type: string
+                    type: array
+                  failure:
+                    description: Why the last operation failed.
+                    type: string
+                  misses:
+                    additionalProperties:
+                      maximum: 255
+                      minimum: 0
+                      type: integer
+                    description: How many finished updates each path has outlived.
+                    type: object
+                  spec:
+                    default: ""
+                    description: A digest of the `forProvider` that this record is about.
+                    type: string
+                type: object
+              conditions:
+                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured."
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: Why, with the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The generation of the spec that this is about.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Why, in one word.
+                      type: string
+                    status:
+                      description: "`True`, `False` or `Unknown`."
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              drift:
+                description: Differences from the spec that are being left as they are.
+                items:
+                  type: string
+                type: array
+              lastHandledReconcileAt:
+                description: The last value of `crossplane.io/reconcile-requested-at` that was acted on.
+                type: string
+              managedPaths:
+                description: >-
+                  The map keys, lists and clearable fields that the spec has held. One that
+                  leaves the spec is removed outside.
+                items:
+                  type: string
+                type: array
+              observedGeneration:
+                description: The generation of the spec that this status answers.
+                format: int64
+                type: integer
+              operation:
+                description: The back end's operation that is still running.
+                type: string
+              password:
+                description: Which password was last set.
+                properties:
+                  id:
+                    default: ""
+                    description: A salted digest. Empty if setting it failed.
+                    type: string
+                  pending:
+                    default: false
+                    description: Whether the operation that sets it is still running.
+                    type: boolean
+                type: object
+              references:
+                additionalProperties:
+                  properties:
+                    namespace:
+                      description: The namespace whose mark the outside object must carry.
+                      type: string
+                    value:
+                      description: The target's external name.
+                      type: string
+                  required:
+                  - value
+                  - namespace
+                  type: object
+                description: What each reference last resolved to.
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: accesskeys.garage.stowage.m.crossplane.io
+spec:
+  group: garage.stowage.m.crossplane.io
+  names:
+    categories:
+    - crossplane
+    - managed
+    - stowage
+    kind: AccessKey
+    plural: accesskeys
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: READY
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Synced')].status
+      name: SYNCED
+      type: string
+    - jsonPath: .metadata.annotations.crossplane\.io/external-name
+      name: EXTERNAL-NAME
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Synced')].reason
+      name: REASON
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: AGE
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: An S3 key in Garage. It can do nothing until a BucketAccess grants it a bucket.
+        properties:
+          spec:
+            default: {}
+            description: What should exist outside, and how far the provider may go to make it so.
+            properties:
+              connectionSecretTemplate:
+                description: Labels, annotations and further keys for the connection Secret.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations for the Secret.
+                    type: object
+                  data:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      Further keys. `${name}` stands for one of the kind's own keys, and `$$` for a
+                      dollar sign.
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels for the Secret.
+                    type: object
+                type: object
+              forProvider:
+                default: {}
+                description: The desired state. An unset field is no opinion.
+                properties:
+                  allowCreateBucket:
+                    description: >-
+                      Whether the key may make buckets through S3. Those have no quota, and no
+                      resource.
+                    type: boolean
+                  expiration:
+                    description: When the key stops working, in RFC 3339.
+                    format: date-time
+                    type: string
+                  rotation:
+                    description: "Replacing the key: by age, or when the annotation `stowage.crossplane.io/rotate` takes a new value."
+                    properties:
+                      every:
+                        description: The age at which a key is replaced, such as `90d` or `720h`.
+                        minLength: 2
+                        pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
+                        type: string
+                      overlap:
+                        description: >-
+                          How long the old key lives on once the Secrets have the new one. The default is
+                          `1h`. After a leak, `0s`.
+                        minLength: 2
+                        pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
+                        type: string
+                    type: object
+                type: object
+              initProvider:
+                description: >-
+                  Values that apply at creation only. `forProvider` wins, and later differences
+                  are not drift.
+                properties:
+                  allowCreateBucket:
+                    description: >-
+                      Whether the key may make buckets through S3. Those have no quota, and no
+                      resource.
+                    type: boolean
+                  expiration:
+                    description: When the key stops working, in RFC 3339.
+                    format: date-time
+                    type: string
+                type: object
+              managementPolicies:
+                default:
+                - "*"
+                description: >-
+                  What the provider may do. Without `Delete`, the outside object outlives this
+                  resource. An empty list pauses.
+                items:
+                  enum:
+                  - Observe
+                  - Create
+                  - Update
+                  - Delete
+                  - LateInitialize
+                  - "*"
+                  type: string
+                type: array
+              providerConfigRef:
+                default:
+                  kind: ClusterProviderConfig
+                  name: default
+                description: The config that says where the back end is and how to sign in.
+                properties:
+                  kind:
+                    description: A `ProviderConfig` is looked up in the resource's own namespace.
+                    enum:
+                    - ProviderConfig
+                    - ClusterProviderConfig
+                    type: string
+                  name:
+                    description: The config's name.
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              writeConnectionSecretToRef:
+                description: The Secret, in this namespace, that receives the connection details.
+                properties:
+                  name:
+                    description: The name of an object in this namespace.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+            type: object
+          status:
+            description: What was last observed.
+            properties:
+              atProvider:
+                description: "The outside object: every settable field, and those that can only be observed."
+                properties:
+                  accessKeyId:
+                    description: The id of the key that the Secrets hold.
+                    type: string
+                  allowCreateBucket:
+                    description: >-
+                      Whether the key may make buckets through S3. Those have no quota, and no
+                      resource.
+                    type: boolean
+                  created:
+                    description: When that key was made.
+                    type: string
+                  expiration:
+                    description: When the key stops working, in RFC 3339.
+                    type: string
+                  expired:
+                    description: Whether its expiration has passed.
+                    type: boolean
+                  previousAccessKeyId:
+                    description: During an overlap, the id of the key that it has replaced.
+                    type: string
+                type: object
+              brake:
+                description: Updates that did not take.
+                properties:
+                  carried:
+                    description: The paths that the running update carries.
+                    items:
+                      type: string
+                    type: array
+                  failure:
+                    description: Why the last operation failed.
+                    type: string
+                  misses:
+                    additionalProperties:
+                      maximum: 255
+                      minimum: 0
+                      type: integer
+                    description: How many finished updates each path has outlived.
+                    type: object
+                  spec:
+                    default: ""
+                    description: A digest of the `forProvider` that this record is about.
+                    type: string
+                type: object
+              conditions:
+                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured."
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: Why, with the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The generation of the spec that this is about.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: Why, in one word.
+                      type: string
+                    status:
+                      description: "`True`, `False` or `Unknown`."
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              drift:
+                description: Differences from the spec that are being left as they are.
+                items:
+                  type: string
+                type: array
+              lastHandledReconcileAt:
+                description: The last value of `crossplane.io/reconcile-requested-at` that was acted on.
+                type: string
+              managedPaths:
+                description: >-
+                  The map keys, lists and clearable fields that the spec has held. One that
+                  leaves the spec is removed outside.
+                items:
+                  type: string
+                type: array
+              observedGeneration:
+                description: The generation of the spec that this status answers.
+                format: int64
+                type: integer
+              operation:
+                description: The back end's operation that is still running.
+                type: string
+              password:
+                description: Which password was last set.
+                properties:
+                  id:
+                    default: ""
+                    description: A salted digest. Empty if setting it failed.
+                    type: string
+                  pending:
+                    default: false
+                    description: Whether the operation that sets it is still running.
+                    type: boolean
+                type: object
+              references:
+                additionalProperties:
+                  properties:
+                    namespace:
+                      description: The namespace whose mark the outside object must carry.
+                      type: string
+                    value:
+                      description: The target's external name.
+                      type: string
+                  required:
+                  - value
+                  - namespace
+                  type: object
+                description: What each reference last resolved to.
+                type: object
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: bucketaccesses.garage.stowage.m.crossplane.io
+spec:
+  group: garage.stowage.m.crossplane.io
+  names:
+    categories:
+    - crossplane
+    - managed
+    - stowage
+    kind: BucketAccess
+    plural: bucketaccesses
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.conditions[?(@.type=='Ready')].status
+      name: READY
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Synced')].status
+      name: SYNCED
+      type: string
+    - jsonPath: .metadata.annotations.crossplane\.io/external-name
+      name: EXTERNAL-NAME
+      type: string
+    - jsonPath: .status.atProvider.bucket
+      name: BUCKET
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Synced')].reason
+      name: REASON
+      priority: 1
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: AGE
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: Lets one key use one bucket, and gives an app one Secret for both.
+        properties:
+          spec:
+            description: What should exist outside, and how far the provider may go to make it so.
+            properties:
+              connectionSecretTemplate:
+                description: Labels, annotations and further keys for the connection Secret.
+                properties:
+                  annotations:
+                    additionalProperties:
+                      type: string
+                    description: Annotations for the Secret.
+                    type: object
+                  data:
+                    additionalProperties:
+                      type: string
+                    description: >-
+                      Further keys. `${name}` stands for one of the kind's own keys, and `$$` for a
+                      dollar sign.
+                    type: object
+                  labels:
+                    additionalProperties:
+                      type: string
+                    description: Labels for the Secret.
+                    type: object
+                type: object
+              forProvider:
+                description: The desired state. An unset field is no opinion.
+                properties:
+                  accessKeyId:
+                    description: >-
+                      The key's id in Garage. A reference follows a rotation at once, and an id only
+                      at the next poll.
+                    maxLength: 128
+                    minLength: 1
+                    type: string
+                  accessKeyRef:
+                    description: The AccessKey, in this namespace.
+                    properties:
+                      name:
+                        description: The target's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: >-
+                          Another namespace, if the target's `stowage.crossplane.io/allowed-namespaces`
+                          lets this one in.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  accessKeySelector:
+                    description: Chooses `accessKeyRef`, once.
+                    properties:
+                      matchControllerRef:
+                        description: Whether the target must have the same controller, such as a composite.
+                        type: boolean
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: Labels that the target must carry.
+                        type: object
+                    type: object
+                  bucket:
+                    description: The bucket's name in Garage.
+                    maxLength: 63
+                    pattern: ^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$
+                    type: string
+                  bucketRef:
+                    description: The Bucket.
+                    properties:
+                      name:
+                        description: The target's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                      namespace:
+                        description: >-
+                          Another namespace, if the target's `stowage.crossplane.io/allowed-namespaces`
+                          lets this one in.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  bucketSelector:
+                    description: Chooses `bucketRef`, once.
+                    properties:
+                      matchControllerRef:
+                        description: Whether the target must have the same controller, such as a composite.
+                        type: boolean
+                      matchLabels:
+                        additionalProperties:
+                          type: string
+                        description: Labels that the target must carry.
+                        type: object
+                    type: object
+                  localAlias:
+                    description: >-
+                      A name for the bucket that only this key knows. The Secret's `BUCKET_NAME` then
+                      holds it.
+                    maxLength: 63
+                    pattern: ^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$
+                    type: string
+                  permissions:
+                    description: "Exactly what the key may do: one that is left out is revoked."
+                    properties:
+                      owner:
+                        description: >-
+                          Set CORS and the website, and delete the bucket. It implies neither of the
+                          others, and never crosses namespaces.
+                        type: boolean
+                      read:
+                        description: List and get objects.
+                        type: boolean
+                      write:
+                        description: Put and delete objects, and set lifecycle rules.
+                        type: boolean
+                    type: object
+                    x-kubernetes-validations:
+                    - message: >-
+                        at least one of read, write and owner must be true; to revoke all, delete the
+                        resource
+                      rule: >-
+                        has(self.read) && self.read || has(self.write) && self.write || has(self.owner)
+                        && self.owner
+                required:
+                - permissions
+                type: object
+                x-kubernetes-validations:
+                - message: accessKeyId and accessKeyRef cannot be changed; make a new resource
+                  rule: >-
+                    (!has(oldSelf.accessKeyId) || has(self.accessKeyId) && self.accessKeyId ==
+                    oldSelf.accessKeyId) && (!has(oldSelf.accessKeyRef) || has(self.accessKeyRef) &&
+                    self.accessKeyRef == oldSelf.accessKeyRef) && (has(oldSelf.accessKeyId) ||
+                    !has(self.accessKeyId) || !has(oldSelf.accessKeyRef))
+                - message: one of accessKeyId, accessKeyRef, accessKeySelector is required
+                  rule: has(self.accessKeyId) || has(self.accessKeyRef) || has(self.accessKeySelector)
+                - message: bucket and bucketRef cannot be changed; make a new resource
+                  rule: >-
+                    (!has(oldSelf.bucket) || has(self.bucket) && self.bucket == oldSelf.bucket) &&
+                    (!has(oldSelf.bucketRef) || has(self.bucketRef) && self.bucketRef ==
+                    oldSelf.bucketRef) && (has(oldSelf.bucket) || !has(self.bucket) || !has(oldSelf.bucketRef))
+                - message: one of bucket, bucketRef, bucketSelector is required
+                  rule: has(self.bucket) || has(self.bucketRef) || has(self.bucketSelector)
+              initProvider:
+                description: >-
+                  Values that apply at creation only. `forProvider` wins, and later differences
+                  are not drift.
+                properties:
+                  localAlias:
+                    description: >-
+                      A name for the bucket that only this key knows. The Secret's `BUCKET_NAME` then
+                      holds it.
+                    maxLength: 63
+                    pattern: ^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$
+                    type: string
+                  permissions:
+                    description: "Exactly what the key may do: one that is left out is revoked."
+                    properties:
+                      owner:
+                        description: >-
+                          Set CORS and the website, and delete the bucket. It implies neither of the
+                          others, and never crosses namespaces.
+                        type: boolean
+                      read:
+                        description: List and get objects.
+                        type: boolean
+                      write:
+                        description: Put and delete objects, and set lifecycle rules.
+                        type: boolean
+                    type: object
+                    x-kubernetes-validations:
+                    - message: >-
+                        at least one of read, write and owner must be true; to revoke all, delete the
+                        resource
+                      rule: >-
+                        has(self.read) && self.read || has(self.write) && self.write || has(self.owner)
+                        && self.owner
+                type: object
+              managementPolicies:
+                default:
+                - "*"
+                description: >-
+                  What the provider may do. Without `Delete`, the outside object outlives this
+                  resource. An empty list pauses.
+                items:
+                  enum:
+                  - Observe
+                  - Create
+                  - Update
+                  - Delete
+                  - LateInitialize
+                  - "*"
+                  type: string
+                type: array
+              providerConfigRef:
+                default:
+                  kind: ClusterProviderConfig
+                  name: default
+                description: The config that says where the back end is and how to sign in.
+                properties:
+                  kind:
+                    description: A `ProviderConfig` is looked up in the resource's own namespace.
+                    enum:
+                    - ProviderConfig
+                    - ClusterProviderConfig
+                    type: string
+                  name:
+                    description: The config's name.
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              writeConnectionSecretToRef:
+                description: The Secret, in this namespace, that receives the connection details.
+                properties:
+                  name:
+                    description: The name of an object in this namespace.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+            required:
+            - forProvider
+            type: object
+          status:
+            description: What was last observed.
+            properties:
+              atProvider:
+                description: "The outside object: every settable field, and those that can only be observed."
+                properties:
+                  accessKeyId:
+                    description: >-
+                      The key's id in Garage. A reference follows a rotation at once, and an id only
+                      at the next poll.
+                    type: string
+                  bucket:
+                    description: The bucket's name in Garage.
+                    type: string
+                  bucketId:
+                    description: Garage's id for the bucket.
+                    type: string
+                  localAlias:
+                    description: >-
+                      A name for the bucket that only this key knows. The Secret's `BUCKET_NAME` then
+                      holds it.
+                    type: string
+                  permissions:
+                    description: "Exactly what the key may do: one that is left out is revoked."
+                    properties:
+                      owner:
+                        description: >-
+                          Set CORS and the website, and delete the bucket. It implies neither of the
+                          others, and never crosses namespaces.
+                        type: boolean
+                      read:
+                        description: List and get objects.
+                        type: boolean
+                      write:
+                        description: Put and delete objects, and set lifecycle rules.
+                        type: boolean
                     type: object
                 type: object
               brake:

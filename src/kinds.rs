@@ -11,6 +11,8 @@ use crate::{
 static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
     vec![
         Kind::of::<garage::Bucket>(),
+        Kind::of::<garage::AccessKey>(),
+        Kind::of::<garage::BucketAccess>(),
         Kind::of::<cloudsql::DatabaseInstance>(),
         Kind::of::<cloudsql::Database>(),
         Kind::of::<cloudsql::User>(),

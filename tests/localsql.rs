@@ -9,7 +9,8 @@ const PROGRAM: &str = env!("CARGO_BIN_EXE_stowage-localsql");
 
 fn instance(name: &str, extra: Value) -> Value {
     let settings = json!({"tier": "db-custom-1-3840", "edition": "ENTERPRISE"});
-    let mut body = json!({"name": name, "databaseVersion": "POSTGRES_17", "rootPassword": "root", "settings": settings});
+    let mut body =
+        json!({"name": name, "databaseVersion": "POSTGRES_17", "rootPassword": "root", "settings": settings});
     json_patch::merge(&mut body, &extra);
     body
 }
@@ -22,7 +23,9 @@ fn write(api: &Http, method: &str, path: &str, body: Value) {
 fn login(api: &Http, instance: &str, username: &str, password: &str) -> BTreeMap<String, String> {
     let shown = api.get(&format!("/instances/{instance}")).success();
     let endpoint = shown["ipAddresses"][0]["ipAddress"].as_str().expect("an address");
-    [("endpoint", endpoint), ("username", username), ("password", password)].map(|(k, v)| (k.into(), v.into())).into()
+    [("endpoint", endpoint), ("username", username), ("password", password)]
+        .map(|(k, v)| (k.into(), v.into()))
+        .into()
 }
 
 fn cause(reply: &Reply) -> (u16, &str) {
@@ -36,13 +39,27 @@ fn it_answers_as_google_does() {
     assert_eq!(Http { token: "forged".into(), ..api.clone() }.get("/instances").status, 401);
     assert_eq!(cause(&api.get("/instances/db")), (404, "instanceDoesNotExist"));
     let settings = json!({"userLabels": {"a": "1"}, "dataDiskSizeGb": 20, "insightsConfig": {"recordClientAddress": false}});
-    assert_eq!(api.post("/instances", &instance("db", json!({"settings": settings}))).success()["status"], "PENDING");
-    assert_eq!(cause(&api.send("PATCH", "/instances/db", "application/json", None)), (409, "operationInProgress"));
+    assert_eq!(
+        api.post("/instances", &instance("db", json!({"settings": settings}))).success()["status"],
+        "PENDING"
+    );
+    assert_eq!(
+        cause(&api.send("PATCH", "/instances/db", "application/json", None)),
+        (409, "operationInProgress")
+    );
     assert_eq!(cause(&api.post("/instances", &instance("db", json!({})))), (409, "instanceAlreadyExists"));
 
-    write(&api, "PATCH", "/instances/db", json!({"settings": {"userLabels": {"b": "2"}, "deletionProtectionEnabled": true}}));
+    write(
+        &api,
+        "PATCH",
+        "/instances/db",
+        json!({"settings": {"userLabels": {"b": "2"}, "deletionProtectionEnabled": true}}),
+    );
     let settings = api.get("/instances/db").success()["settings"].take();
-    assert_eq!((&settings["userLabels"], &settings["dataDiskSizeGb"]), (&json!({"a": "1", "b": "2"}), &json!("20")));
+    assert_eq!(
+        (&settings["userLabels"], &settings["dataDiskSizeGb"]),
+        (&json!({"a": "1", "b": "2"}), &json!("20"))
+    );
     assert_eq!((&settings["insightsConfig"], &settings["storageAutoResize"]), (&json!({}), &json!(true)));
 
     let flag = |name, value| json!({"settings": {"databaseFlags": [{"name": name, "value": value}]}});
@@ -51,13 +68,19 @@ fn it_answers_as_google_does() {
         (json!({"settings": {"dataDiskSizeGb": "10"}}), (400, "invalid")),
         (json!({"region": "mars1"}), (400, "invalid")),
         (json!({"settings": {"edition": "ENTERPRISE_PLUS"}}), (400, "invalid")),
-        (json!({"maintenanceVersion": "POSTGRES_17_99.R1", "settings": {"tier": "db-g1-small"}}), (400, "invalid")),
+        (
+            json!({"maintenanceVersion": "POSTGRES_17_99.R1", "settings": {"tier": "db-g1-small"}}),
+            (400, "invalid"),
+        ),
         (json!({"settings": {"ipConfiguration": 7}}), (400, "invalid")),
-        (json!({"settings": {"ipConfiguration": null, "locationPreference": null, "tier": null}}), (400, "invalid")),
+        (
+            json!({"settings": {"ipConfiguration": null, "locationPreference": null, "tier": null}}),
+            (400, "invalid"),
+        ),
         (flag("no_such_flag", "on"), (404, "errorInvalidFlagName")),
         (flag("archive_command", "true"), (404, "errorInvalidFlagName")),
         (flag("max_connections", "many"), (422, "errorInvalidFlagValue")),
-        (flag("application_name", "a\nport = 1"), (422, "errorInvalidFlagValue")),
+        (flag("search_path", "a\nport = 1"), (422, "errorInvalidFlagValue")),
     ] {
         assert_eq!(cause(&api.operate("PATCH", "/instances/db", &body).unwrap_err()), expected, "{body}");
     }
@@ -67,8 +90,13 @@ fn it_answers_as_google_does() {
     assert_eq!(api.post("/instances", &instance("../up", json!({}))).status, 400);
 
     let first = api.get("/operations?instance=db&maxResults=1").success();
-    let second = api.get(&format!("/operations?maxResults=1&pageToken={}", first["nextPageToken"].as_str().unwrap())).success();
-    assert_eq!([&first["items"][0]["operationType"], &second["items"][0]["operationType"]], ["UPDATE", "CREATE"]);
+    let second = api
+        .get(&format!("/operations?maxResults=1&pageToken={}", first["nextPageToken"].as_str().unwrap()))
+        .success();
+    assert_eq!(
+        [&first["items"][0]["operationType"], &second["items"][0]["operationType"]],
+        ["UPDATE", "CREATE"]
+    );
     assert_eq!(server.project("other").get("/instances").success()["items"], Value::Null);
 }
 
@@ -78,15 +106,27 @@ fn flags_apply_replicas_stream_and_stopping_stops() {
     let api = server.project("p");
     write(&api, "POST", "/instances", instance("db", json!({})));
     write(&api, "POST", "/instances", instance("copy", json!({"masterInstanceName": "db"})));
-    let (mut primary, replica) = (login(&api, "db", "postgres", "root"), login(&api, "copy", "postgres", "root"));
+    let (mut primary, replica) =
+        (login(&api, "db", "postgres", "root"), login(&api, "copy", "postgres", "root"));
     let text = r"it's \ $x";
     let flags = json!([{"name": "max_connections", "value": "150"}, {"name": "search_path", "value": format!("\"{text}\",public")}]);
-    write(&api, "PATCH", "/instances/db", json!({"settings": {"databaseFlags": flags, "ipConfiguration": {"sslMode": "ENCRYPTED_ONLY"}}}));
-    assert_eq!(psql(&primary, "SHOW max_connections; SHOW search_path;").unwrap(), format!("150\n\"{text}\",public"));
+    write(
+        &api,
+        "PATCH",
+        "/instances/db",
+        json!({"settings": {"databaseFlags": flags, "ipConfiguration": {"sslMode": "ENCRYPTED_ONLY"}}}),
+    );
+    assert_eq!(
+        psql(&primary, "SHOW max_connections; SHOW search_path;").unwrap(),
+        format!("150\n\"{text}\",public")
+    );
     psql(&primary, "CREATE TABLE t AS SELECT 42 AS answer").unwrap();
     assert_eq!(eventually("the row", || psql(&replica, "TABLE t")), "42");
     assert!(psql(&replica, "DROP TABLE t").unwrap_err().contains("read-only"));
-    assert_eq!(cause(&api.operate("DELETE", "/instances/db", &json!({})).unwrap_err()).1, "errorReplicationMasterInvalidOperation");
+    assert_eq!(
+        cause(&api.operate("DELETE", "/instances/db", &json!({})).unwrap_err()).1,
+        "errorReplicationMasterInvalidOperation"
+    );
 
     write(&api, "POST", "/instances/copy/promoteReplica", json!({}));
     psql(&replica, "DROP TABLE t").unwrap();
@@ -96,7 +136,12 @@ fn flags_apply_replicas_stream_and_stopping_stops() {
     write(&api, "PATCH", "/instances/db", json!({"settings": {"activationPolicy": "NEVER"}}));
     assert!(psql(&primary, "").unwrap_err().contains("refused"));
     assert!(api.get("/instances/db/users").body.to_string().contains("instance is not running"));
-    assert_eq!(api.operate("PATCH", "/instances/db", &json!({"settings": {"tier": "db-g1-small"}})).unwrap_err().status, 400);
+    assert_eq!(
+        api.operate("PATCH", "/instances/db", &json!({"settings": {"tier": "db-g1-small"}}))
+            .unwrap_err()
+            .status,
+        400
+    );
 }
 
 #[test]
@@ -114,7 +159,13 @@ fn names_and_passwords_stay_text() {
         user.insert("database".into(), name.into());
         assert_eq!(psql(&user, "SELECT current_user = current_database()").unwrap(), "t");
     }
-    assert!(api.operate("POST", "/instances/db/databases", &json!({"name": name})).unwrap_err().body.to_string().contains("already exists"));
+    assert!(
+        api.operate("POST", "/instances/db/databases", &json!({"name": name}))
+            .unwrap_err()
+            .body
+            .to_string()
+            .contains("already exists")
+    );
     write(&api, "DELETE", &format!("/instances/db/databases/{encoded}"), json!({}));
     write(&api, "DELETE", &format!("/instances/db/users?name={encoded}"), json!({}));
     assert_eq!(api.get("/instances/db/users").success()["items"].as_array().unwrap().len(), 1);
@@ -133,7 +184,12 @@ fn the_data_directory_reopens_whole_after_sigkill_and_after_sigterm() {
     let api = server.project("p");
     write(&api, "PATCH", "/instances/late", json!({}));
     psql(&login(&api, "late", "postgres", "root"), "SELECT 1").unwrap();
-    let another = || run_with_input(command(PROGRAM).args(["--address=127.0.0.1:0", "--data-dir"]).arg(&server.data_dir), "");
+    let another = || {
+        run_with_input(
+            command(PROGRAM).args(["--address=127.0.0.1:0", "--data-dir"]).arg(&server.data_dir),
+            "",
+        )
+    };
     assert!(another().unwrap_err().contains("another stowage-localsql"));
 
     assert!(server.process.terminate().success());
@@ -143,6 +199,10 @@ fn the_data_directory_reopens_whole_after_sigkill_and_after_sigterm() {
 
     server.process.terminate();
     let state = server.data_dir.join("state.json");
-    std::fs::write(&state, std::fs::read_to_string(&state).unwrap().replace("\"format\": 1", "\"format\": 2")).unwrap();
+    std::fs::write(
+        &state,
+        std::fs::read_to_string(&state).unwrap().replace("\"format\": 1", "\"format\": 2"),
+    )
+    .unwrap();
     assert!(another().unwrap_err().contains("use a newer stowage-localsql"));
 }

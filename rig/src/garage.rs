@@ -1,4 +1,4 @@
-//! Garage, with its layout applied. `STOWAGE_GARAGE` names another binary than the installed one.
+//! Garage, with its layout applied. `STOWAGE_GARAGE` names the newest release, to run in place of 2.2.
 
 use std::{net::SocketAddr, sync::LazyLock};
 
@@ -18,6 +18,10 @@ impl Garage {
     pub fn shared() -> &'static Self {
         static SHARED: LazyLock<Garage> = LazyLock::new(Garage::start);
         &SHARED
+    }
+
+    pub fn is_newest() -> bool {
+        std::env::var_os("STOWAGE_GARAGE").is_some()
     }
 
     pub fn start() -> Self {

@@ -11,6 +11,7 @@ mod localsql;
 mod pki;
 mod process;
 mod proxy;
+mod s3;
 mod stowage;
 mod wait;
 
@@ -23,5 +24,6 @@ pub use pki::Pki;
 pub use process::{Process, command, free_address, output, run_with_input, scratch_dir, tools};
 pub use proxy::{Call, Fault, Proxy};
 pub use rustix::process::Signal;
+pub use s3::S3;
 pub use stowage::Stowage;
 pub use wait::{eventually, eventually_within};

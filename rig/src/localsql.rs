@@ -1,11 +1,6 @@
 //! `stowage-localsql`, and PostgreSQL's own client.
 
-use std::{
-    collections::BTreeMap,
-    ffi::OsStr,
-    net::TcpStream,
-    path::PathBuf,
-};
+use std::{collections::BTreeMap, ffi::OsStr, net::TcpStream, path::PathBuf};
 
 use aws_lc_rs::{
     rand::SystemRandom,
@@ -40,12 +35,14 @@ impl LocalSql {
     fn await_ready(&self) {
         self.process.await_ready(|| TcpStream::connect(self.url.trim_start_matches("http://")));
         let anyone = Http { url: self.url.clone(), token: String::new() };
-        self.process.await_ready(|| Some(anyone.get("/")).filter(|reply| reply.status == 401).ok_or("no answer"));
+        self.process
+            .await_ready(|| Some(anyone.get("/")).filter(|reply| reply.status == 401).ok_or("no answer"));
     }
 
     /// The key file, for a client that reaches the server at `url`.
     pub fn credentials(&self, url: &str) -> String {
-        let file = std::fs::read_to_string(self.data_dir.join("credentials.json")).expect("it has written its key");
+        let file =
+            std::fs::read_to_string(self.data_dir.join("credentials.json")).expect("it has written its key");
         file.replace(&self.url, url)
     }
 
@@ -53,18 +50,25 @@ impl LocalSql {
     pub fn project(&self, project: &str) -> Http {
         let file: Value = self.credentials(&self.url).parse().expect("JSON");
         let pem = file["private_key"].as_str().expect("a key").lines().filter(|line| !line.starts_with('-'));
-        let key = RsaKeyPair::from_pkcs8(&BASE64_STANDARD.decode(pem.collect::<String>()).expect("PEM")).expect("RSA");
+        let key = RsaKeyPair::from_pkcs8(&BASE64_STANDARD.decode(pem.collect::<String>()).expect("PEM"))
+            .expect("RSA");
         let now = std::time::UNIX_EPOCH.elapsed().expect("it is after 1970").as_secs();
         let scope = "https://www.googleapis.com/auth/cloud-platform";
         let claims = json!({"iss": file["client_email"], "aud": file["token_uri"], "scope": scope, "iat": now, "exp": now + 60});
-        let signed = [json!({"alg": "RS256"}), claims].map(|it| BASE64_URL_SAFE_NO_PAD.encode(it.to_string())).join(".");
+        let signed = [json!({"alg": "RS256"}), claims]
+            .map(|it| BASE64_URL_SAFE_NO_PAD.encode(it.to_string()))
+            .join(".");
         let mut signature = [0; 256];
-        key.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), signed.as_bytes(), &mut signature).expect("it signs");
+        key.sign(&RSA_PKCS1_SHA256, &SystemRandom::new(), signed.as_bytes(), &mut signature)
+            .expect("it signs");
         let jwt = format!("{signed}.{}", BASE64_URL_SAFE_NO_PAD.encode(signature));
         let form = format!("grant_type=urn:ietf:params:oauth:grant-type:jwt-bearer&assertion={jwt}");
         let anyone = Http { url: self.url.clone(), token: String::new() };
         let grant = anyone.send("POST", "/token", "application/x-www-form-urlencoded", Some(form)).success();
-        Http { url: format!("{}/v1/projects/{project}", self.url), token: grant["access_token"].as_str().expect("a token").into() }
+        Http {
+            url: format!("{}/v1/projects/{project}", self.url),
+            token: grant["access_token"].as_str().expect("a token").into(),
+        }
     }
 }
 
@@ -79,19 +83,37 @@ impl Http {
     pub fn operate(&self, method: &str, path: &str, body: &Value) -> Result<Value, Reply> {
         let started = eventually("the instance's turn", || {
             let reply = self.send(method, path, "application/json", Some(body.to_string()));
-            if reply.body["error"]["errors"][0]["reason"] == "operationInProgress" { Err(reply) } else { Ok(reply) }
+            if reply.body["error"]["errors"][0]["reason"] == "operationInProgress" {
+                Err(reply)
+            } else {
+                Ok(reply)
+            }
         });
         let path = format!("/operations/{}", started.ok()?["name"].as_str().expect("an operation"));
-        Ok(eventually("the operation", || Some(self.get(&path).success()).filter(|it| it["status"] == "DONE").ok_or(())))
+        Ok(eventually("the operation", || {
+            Some(self.get(&path).success()).filter(|it| it["status"] == "DONE").ok_or(())
+        }))
     }
 }
 
 /// Runs SQL with the keys of a connection Secret: `endpoint`, `username`, `password` and `database`.
 pub fn psql(secret: &BTreeMap<String, String>, statements: &str) -> Result<String, String> {
     let mut psql = command("psql");
-    psql.args(["--no-psqlrc", "--no-password", "--quiet", "--tuples-only", "--no-align", "--set=ON_ERROR_STOP=1"]);
+    psql.args([
+        "--no-psqlrc",
+        "--no-password",
+        "--quiet",
+        "--tuples-only",
+        "--no-align",
+        "--set=ON_ERROR_STOP=1",
+    ]);
     psql.env("PGHOST", secret.get("endpoint").ok_or("no endpoint")?).env("PGDATABASE", "postgres");
-    for (variable, key) in [("PGUSER", "username"), ("PGPASSWORD", "password"), ("PGDATABASE", "database"), ("PGSSLMODE", "sslmode")] {
+    for (variable, key) in [
+        ("PGUSER", "username"),
+        ("PGPASSWORD", "password"),
+        ("PGDATABASE", "database"),
+        ("PGSSLMODE", "sslmode"),
+    ] {
         psql.envs(secret.get(key).map(|value| (variable, value)));
     }
     run_with_input(psql.env("PGCLIENTENCODING", "UTF8"), statements).map(|rows| rows.trim().into())

@@ -77,7 +77,9 @@ impl Proxy {
         let listener = std::net::TcpListener::bind(free_address()).expect("the port is free");
         listener.set_nonblocking(true).expect("a socket can be non-blocking");
         let url = format!("http://{}", listener.local_addr().expect("it is bound"));
-        let shared = Arc::new(Shared { auditor: OnceLock::new(), complaints: Mutex::default(),
+        let shared = Arc::new(Shared {
+            auditor: OnceLock::new(),
+            complaints: Mutex::default(),
             target: target.to_owned(),
             calls: Mutex::default(),
             interceptor: Mutex::new(Arc::new(|_| None)),
@@ -174,7 +176,9 @@ async fn relay(
     }
     let whole = reply.bytes().await.unwrap_or_default();
     let mut json = serde_json::from_slice(&whole).unwrap_or_default();
-    if let Some(Err(complaint)) = shared.auditor.get().map(|audit| audit(&call, status.is_success().then_some(&json))) {
+    if let Some(Err(complaint)) =
+        shared.auditor.get().map(|audit| audit(&call, status.is_success().then_some(&json)))
+    {
         shared.complaints.lock().expect("no holder panics").push(complaint);
     }
     match fault {

@@ -76,7 +76,11 @@ fn a_recorded_request_differs_from_its_reply_only_where_google_changed_it() {
     }
     differences.dedup();
     if rig::google_data().is_some() {
-        let dropped = |zone| format!(r#"postgres16-secondary-zone-dropped: settings.locationPreference.secondaryZone: unset -> "{zone}""#);
+        let dropped = |zone| {
+            format!(
+                r#"postgres16-secondary-zone-dropped: settings.locationPreference.secondaryZone: unset -> "{zone}""#
+            )
+        };
         assert_eq!((pairs, differences), (19, ["us-central1-b", "us-central1-f"].map(dropped).into()));
     }
 }

@@ -53,7 +53,9 @@ fn changes(node: &Node, inherited: Impact) -> Vec<Change> {
         Shape::Object(_) | Shape::Map(_) => {
             return node.children().iter().flat_map(|(_, child)| changes(child, impact)).collect();
         }
-        _ if node.desired.is_none() => node.is_withdrawn() && node.exists_outside(),
+        _ if node.desired.is_none() && !rule.has(&Marker::Exact) => {
+            node.is_withdrawn() && node.exists_outside()
+        }
         // A label with an empty value is still a label.
         Shape::Scalar(_) if node.is_map_entry && node.observed.is_none() => true,
         Shape::Scalar(_) => match rule.compare(node.desired, node.observed) {

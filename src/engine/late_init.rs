@@ -16,7 +16,7 @@ impl Comparison<'_> {
 /// The node's new value, if anything in it was filled.
 fn fill(node: &Node, paths: &mut Vec<Path>) -> Option<Value> {
     let observed = node.observed?;
-    if node.is_dormant || node.rule.has(&Marker::NoLateInit) {
+    if node.is_dormant || node.rule.has(&Marker::NoLateInit) || node.rule.has(&Marker::Exact) {
         return None;
     }
     let before = paths.len();

@@ -17,6 +17,8 @@ pub enum Marker {
     Restarts,
     /// A scalar whose absence means "off", so it is cleared outside when it leaves the spec.
     Clearable,
+    /// Leaving it out is an opinion: it means `false`, `0` or `""`.
+    Exact,
     /// A larger observed value satisfies it.
     Floor,
     /// A floor while the named sibling is true.
@@ -45,6 +47,7 @@ impl fmt::Display for Marker {
             Self::GrowOnly => f.write_str("only grows"),
             Self::Restarts => f.write_str("restarts"),
             Self::Clearable => f.write_str("cleared when removed"),
+            Self::Exact => f.write_str("unset means off"),
             Self::Floor => f.write_str("a floor"),
             Self::FloorWhile(switch) => write!(f, "a floor while {switch}"),
             Self::OnlyWhile(switch) => write!(f, "only while {switch}"),

@@ -23,8 +23,21 @@ use crate::{
 const CONCURRENT_CALLS: usize = 2;
 
 /// Every endpoint that the kinds call, and so the scope that a token needs.
-const SCOPES: [&str; 6] =
-    ["GetBucketInfo", "CreateBucket", "UpdateBucket", "DeleteBucket", "AddBucketAlias", "RemoveBucketAlias"];
+const SCOPES: [&str; 13] = [
+    "GetBucketInfo",
+    "CreateBucket",
+    "UpdateBucket",
+    "DeleteBucket",
+    "AddBucketAlias",
+    "RemoveBucketAlias",
+    "GetKeyInfo",
+    "ListKeys",
+    "ImportKey",
+    "UpdateKey",
+    "DeleteKey",
+    "AllowBucketKey",
+    "DenyBucketKey",
+];
 
 pub struct Client {
     pub config: GarageConfig,
@@ -51,6 +64,11 @@ impl Client {
             token: token.into(),
             config,
         })
+    }
+
+    /// A key for something that this token has read.
+    pub fn caller(&self, about: &str) -> String {
+        crate::digest::short(format!("{} {} {about}", self.config.admin_url(), self.token), 32)
     }
 
     async fn send(&self, Endpoint(name, query, body): Endpoint<'_>) -> Result<Reply> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Connection, Error, External, Kind, Owner, Reason, Request, Result};
+use super::{Connection, Error, External, Kind, Owner, Reason, Request, Result, driver::Verb};
 use crate::{
     api::{self, Resolved, Resource},
     engine::{Change, Path},
@@ -15,6 +15,8 @@ pub struct Call<E: External> {
     pub connection: Connection,
     pub owner: Owner,
     pub max_age: Duration,
+    pub is_writing: bool,
+    /// In a Delete, and in any call on a resource that is terminating.
     pub is_deleting: bool,
     pub progress: Progress,
 }
@@ -39,17 +41,19 @@ impl Progress {
 }
 
 impl<E: External> Call<E> {
-    pub(super) fn new(kind: &Kind, request: Request, is_deleting: bool) -> Result<Self> {
+    pub(super) fn new(kind: &Kind, request: Request, verb: Verb) -> Result<Self> {
         let Request { resource, connection, max_age } = request;
         kind.check(&resource)?;
         let call = Self {
             parameters: api::parse("spec.forProvider", &resource.spec.for_provider)?,
             owner: Owner::of(&resource, &connection.config),
-            is_deleting: is_deleting || resource.is_terminating(),
+            is_writing: verb != Verb::Observe,
+            is_deleting: verb == Verb::Delete || resource.is_terminating(),
             progress: Progress { operation: resource.status.operation.clone(), ..Progress::default() },
             resource,
             connection,
-            max_age,
+            // A write never acts on a shared read.
+            max_age: if verb == Verb::Observe { max_age } else { Duration::ZERO },
         };
         if !call.is_deleting {
             E::validate(&call)?;

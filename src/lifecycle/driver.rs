@@ -16,12 +16,8 @@ pub(super) enum Verb {
     Delete,
 }
 
-pub(super) async fn run<E: External>(kind: &Kind, verb: Verb, mut request: Request) -> Result<Outcome> {
-    if verb != Verb::Observe {
-        // A write never acts on a shared read.
-        request.max_age = std::time::Duration::ZERO;
-    }
-    let mut call = Call::<E>::new(kind, request, verb == Verb::Delete)?;
+pub(super) async fn run<E: External>(kind: &Kind, verb: Verb, request: Request) -> Result<Outcome> {
+    let mut call = Call::<E>::new(kind, request, verb)?;
     let found = match verb {
         Verb::Observe => find(&mut call).await?,
         Verb::Create => create(kind, &mut call).await?,

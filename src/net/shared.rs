@@ -20,6 +20,10 @@ impl<V> Default for SharedReads<V> {
 }
 
 impl<V> SharedReads<V> {
+    pub async fn forget(&self, key: String) {
+        self.0.get(key, Mutex::default).lock().await.take();
+    }
+
     /// An earlier read serves if it began at most `max_age` ago and `has_it`: absence is always checked
     /// afresh, since it starts a create.
     pub async fn get(

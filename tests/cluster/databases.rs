@@ -23,7 +23,8 @@ pub fn signs_in(object: &Object) -> String {
 pub fn new_password(object: &Object, old: &str) -> String {
     eventually("a new password that works", || {
         let secret = object.data();
-        psql(&secret, "SELECT 1").and_then(|_| secret.get("password").filter(|it| *it != old).cloned().ok_or("the old one".into()))
+        psql(&secret, "SELECT 1")
+            .and_then(|_| secret.get("password").filter(|it| *it != old).cloned().ok_or("the old one".into()))
     })
 }
 
@@ -33,7 +34,8 @@ fn a_users_secret_is_all_that_an_app_needs(door: Door) {
     let given = world.home.sibling("Secret", "given").apply(json!({"stringData": {"key": "p@ss/wörd?#% '"}}));
     let fields = json!({"instanceSelector": {}, "defaultDatabase": "my shop", "passwordSecretRef": {"name": "given", "key": "key"}});
     let user = world.make_with("User", "app", fields, named("app:1@x"));
-    let database = world.make_with("Database", "shop", json!({"instanceRef": {"name": "db"}}), named("my shop"));
+    let database =
+        world.make_with("Database", "shop", json!({"instanceRef": {"name": "db"}}), named("my shop"));
     let robot = json!({"instanceRef": {"name": "db"}, "type": "CLOUD_IAM_SERVICE_ACCOUNT"});
     let robot = world.make_with("User", "robot", robot, named("robot@acme.iam.gserviceaccount.com"));
     user.fails_with("WaitingForReference");
@@ -54,7 +56,10 @@ fn a_users_secret_is_all_that_an_app_needs(door: Door) {
     assert_has(user.delete().fails_with("DeletionBlocked"), "depend on it");
     database.delete();
     user.until_gone();
-    assert_eq!(world.sql().names(&format!("/{}/users", instance.external_name())), ["postgres", "robot@acme.iam"]);
+    assert_eq!(
+        world.sql().names(&format!("/{}/users", instance.external_name())),
+        ["postgres", "robot@acme.iam"]
+    );
     assert!(!world.provider.process.log().contains("wörd"));
 }
 
@@ -96,7 +101,10 @@ fn a_generated_password_is_replaced_when_lost_or_on_request_and_never_on_adoptio
 fn protection_covers_the_children_and_can_be_lifted_while_terminating() {
     let world = World::new(Door::InProcess).with_sql();
     let instance = world.instance("db", json!({"deletionProtectionEnabled": true}));
-    let children = [world.child("Database", "shop", &instance, json!({})), world.child("User", "app", &instance, json!({}))];
+    let children = [
+        world.child("Database", "shop", &instance, json!({})),
+        world.child("User", "app", &instance, json!({})),
+    ];
     children.iter().for_each(|child| drop(child.ready()));
     let dots = world.make_with("Database", "dots", json!({"instanceRef": {"name": "db"}}), named(".."));
     dots.fails_with("InvalidSpec");
@@ -113,7 +121,12 @@ fn protection_covers_the_children_and_can_be_lifted_while_terminating() {
 fn the_children_of_a_vanished_instance_finish_at_once() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let fields = instance_fields(json!({}));
-    let instance = world.make_with("DatabaseInstance", "db", fields, json!({"spec": {"managementPolicies": ["Observe", "Create"]}}));
+    let instance = world.make_with(
+        "DatabaseInstance",
+        "db",
+        fields,
+        json!({"spec": {"managementPolicies": ["Observe", "Create"]}}),
+    );
     let database = world.child("Database", "shop", &instance, json!({}));
     database.ready();
     let name = instance.external_name();
@@ -127,7 +140,8 @@ fn an_idle_instance_with_thirteen_children_costs_three_reads_a_poll() {
     let world = Setup { poll: "2s", ..Setup::default() }.start().configured().with_sql();
     let instance = world.instance("db", json!({}));
     let kinds = ["Database"; 5].into_iter().chain(["User"; 8]).enumerate();
-    let children: Vec<_> = kinds.map(|(index, kind)| world.child(kind, &format!("c{index}"), &instance, json!({}))).collect();
+    let children: Vec<_> =
+        kinds.map(|(index, kind)| world.child(kind, &format!("c{index}"), &instance, json!({}))).collect();
     children.iter().for_each(|child| drop(child.ready()));
     assert_eq!(world.sql().proxy.writes().len(), 14, "no write met another's operation");
     world.await_reads(4);

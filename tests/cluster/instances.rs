@@ -12,7 +12,8 @@ fn a_minimal_instance_is_never_updated_whatever_google_moves(door: Door) {
     let (sql, instance) = (world.sql(), world.instance("db", json!({})));
     let name = instance.external_name();
     assert_eq!(psql(&instance.data(), "SELECT current_user").unwrap(), "postgres");
-    let spec = instance.shows("/spec/forProvider/settings/availabilityType", "ZONAL")["spec"]["forProvider"].take();
+    let spec =
+        instance.shows("/spec/forProvider/settings/availabilityType", "ZONAL")["spec"]["forProvider"].take();
     for left_out in ["dataDiskSizeGb", "locationPreference", "userLabels", "databaseFlags"] {
         assert_eq!(spec["settings"][left_out], Value::Null, "{left_out}");
     }
@@ -20,7 +21,11 @@ fn a_minimal_instance_is_never_updated_whatever_google_moves(door: Door) {
     let reordered: Value = flags.iter().rev().cloned().collect();
     let moved = json!({"dataDiskSizeGb": "25", "locationPreference": {"zone": "europe-west1-d"}, "databaseFlags": reordered});
     sql.by_hand("PATCH", &format!("/{name}"), json!({"settings": moved}));
-    sql.by_hand("PATCH", &format!("/{name}"), json!({"maintenanceVersion": "POSTGRES_17_99.R20270101.01_00"}));
+    sql.by_hand(
+        "PATCH",
+        &format!("/{name}"),
+        json!({"maintenanceVersion": "POSTGRES_17_99.R20270101.01_00"}),
+    );
     instance.shows("/status/atProvider/maintenanceVersion", "POSTGRES_17_99.R20270101.01_00");
     assert_eq!(instance.ready()["spec"]["forProvider"], spec);
 
@@ -68,7 +73,9 @@ fn lists_and_labels_under_client_side_apply() {
 fn lists_and_labels(kubectl: &[&str]) {
     let world = World::new(Door::InProcess).with_sql();
     let (sql, instance) = (world.sql(), world.home.sibling("DatabaseInstance", "db"));
-    let apply = |settings: Value| {
+    let apply = |mut settings: Value| {
+        // A client-side apply that drops the whole map takes the filled keys with it.
+        settings["userLabels"]["kept"] = "0".into();
         let manifest = instance.manifest(world.body("db", instance_fields(settings), json!({})));
         instance.cluster.kubectl_on(kubectl, &manifest.to_string()).unwrap();
         instance.external_name()
@@ -78,24 +85,32 @@ fn lists_and_labels(kubectl: &[&str]) {
     let name = apply(json!({"userLabels": {"mine": "1"}}));
     let outside = || sql.settings(&name)["ipConfiguration"]["authorizedNetworks"].take();
 
-    let mut by_hand = networks(json!([{"value": "203.0.113.7/32", "name": "office"}, {"value": "198.51.100.0/24", "name": "vpn"}]));
+    let mut by_hand = networks(
+        json!([{"value": "203.0.113.7/32", "name": "office"}, {"value": "198.51.100.0/24", "name": "vpn"}]),
+    );
     by_hand["userLabels"] = json!({"theirs": "2"});
     by_hand["enableGoogleMlIntegration"] = true.into();
     sql.by_hand("PATCH", &format!("/{name}"), json!({"settings": by_hand}));
-    let filled = instance.shows(&in_spec("userLabels"), json!({"mine": "1", "theirs": "2"}));
+    let filled = instance.shows(&in_spec("userLabels"), json!({"kept": "0", "mine": "1", "theirs": "2"}));
     assert_eq!(filled.pointer(&in_spec("ipConfiguration/authorizedNetworks")), None);
     world.assert_quiet();
     assert_eq!(outside().as_array().unwrap().len(), 2);
 
     for _ in 0..2 {
         apply(networks(json!([{"value": "203.0.113.7"}])));
-        instance.shows(&in_spec("ipConfiguration/authorizedNetworks"), json!([{"value": "203.0.113.7", "name": "office"}]));
+        instance.shows(
+            &in_spec("ipConfiguration/authorizedNetworks"),
+            json!([{"value": "203.0.113.7", "name": "office"}]),
+        );
     }
     assert_eq!(outside(), json!([{"kind": "sql#aclEntry", "value": "203.0.113.7", "name": "office"}]));
     world.assert_quiet();
     let settings = sql.settings(&name);
-    assert_eq!((&settings["userLabels"]["mine"], &settings["enableGoogleMlIntegration"]), (&Value::Null, &json!(true)));
-    assert_eq!(instance.get().pointer(&in_spec("userLabels")), Some(&json!({"theirs": "2"})));
+    assert_eq!(
+        (&settings["userLabels"]["mine"], &settings["enableGoogleMlIntegration"]),
+        (&Value::Null, &json!(true))
+    );
+    assert_eq!(instance.get().pointer(&in_spec("userLabels")), Some(&json!({"kept": "0", "theirs": "2"})));
 
     apply(networks(json!([{"value": "192.0.2.0/24"}])));
     assert_eq!(outside(), json!([{"kind": "sql#aclEntry", "value": "192.0.2.0/24"}]));
@@ -114,7 +129,9 @@ fn an_impossible_change_holds_back_no_other() {
     assert_eq!(world.sql().patches(), [json!({"settings": {"tier": "db-g1-small"}})]);
 
     instance.set(json!({"region": null, "settings": {"dataDiskSizeGb": 30, "activationPolicy": "NEVER"}}));
-    instance.until("be stopped", |it| condition(it, "Ready")["reason"] == "Unavailable" && it["status"]["operation"].is_null());
+    instance.until("be stopped", |it| {
+        condition(it, "Ready")["reason"] == "Unavailable" && it["status"]["operation"].is_null()
+    });
     instance.set(json!({"settings": {"activationPolicy": "ALWAYS", "edition": "ENTERPRISE_PLUS", "tier": "db-perf-optimized-N-2"}})).ready();
     let expected = [
         json!({"settings": {"dataDiskSizeGb": "30"}}),
@@ -129,8 +146,14 @@ fn an_impossible_change_holds_back_no_other() {
 fn bad_values_name_their_field() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let network = |value| json!({"ipConfiguration": {"authorizedNetworks": [{"value": value}]}});
-    assert_has(world.refusal("DatabaseInstance", instance_fields(network("the office"))), "authorizedNetworks");
-    assert_has(world.refusal("Database", json!({})), "one of instance, instanceRef, instanceSelector is required");
+    assert_has(
+        world.refusal("DatabaseInstance", instance_fields(network("the office"))),
+        "authorizedNetworks",
+    );
+    assert_has(
+        world.refusal("Database", json!({})),
+        "one of instance, instanceRef, instanceSelector is required",
+    );
     for (settings, field) in [
         (network("10.0.0.0/33"), "authorizedNetworks[10.0.0.0/33]"),
         (json!({"userLabels": {"Team": "a"}}), "userLabels[Team]"),
@@ -142,8 +165,11 @@ fn bad_values_name_their_field() {
     ] {
         assert_has(world.instance("db", settings).fails_with("InvalidSpec"), field);
     }
-    let renamed = world.instance("db", json!({"tier": null})).annotate("crossplane.io/external-name", "../db").clone();
-    renamed.until("refuse the name", |it| condition(it, "Synced").to_string().contains("must be an instance's name"));
+    let renamed =
+        world.instance("db", json!({"tier": null})).annotate("crossplane.io/external-name", "../db").clone();
+    renamed.until("refuse the name", |it| {
+        condition(it, "Synced").to_string().contains("must be an instance's name")
+    });
     renamed.delete().until_gone();
     assert!(world.sql().names("").is_empty());
 }
@@ -170,7 +196,9 @@ fn a_running_operation_is_waiting_and_a_failed_one_shows_its_text() {
     assert_has(instance.events("CannotUpdateExternalResource").concat(), "UPDATE operation failed");
 
     sql.proxy.heal();
-    instance.annotate("crossplane.io/reconcile-requested-at", "now").shows("/status/atProvider/settings/tier", "db-g1-small");
+    instance
+        .annotate("crossplane.io/reconcile-requested-at", "now")
+        .shows("/status/atProvider/settings/tier", "db-g1-small");
     instance.ready();
 }
 
@@ -180,7 +208,11 @@ fn a_refusal_or_a_strangers_404_is_never_absence() {
     let instance = world.instance("db", json!({}));
     let name = instance.external_name();
     let error = |reason| json!({"error": {"message": "no", "errors": [{"reason": reason}]}}).to_string();
-    for (status, body, reason) in [(403, error("notAuthorized"), "Forbidden"), (404, "<html>".into(), "ReconcileError"), (200, "{}".into(), "ReconcileError")] {
+    for (status, body, reason) in [
+        (403, error("notAuthorized"), "Forbidden"),
+        (404, "<html>".into(), "ReconcileError"),
+        (200, "{}".into(), "ReconcileError"),
+    ] {
         world.sql().proxy.intercept(move |_| Some(Fault::Refuse(status, body.clone())));
         instance.delete();
         world.await_reads(2);

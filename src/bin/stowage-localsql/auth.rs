@@ -20,7 +20,8 @@ use crate::{random_hex, state::write_private};
 
 pub const EMAIL: &str = "localsql@localsql.invalid";
 const LIFE: Duration = Duration::from_secs(3600);
-const SCOPES: [&str; 2] = ["https://www.googleapis.com/auth/sqlservice.admin", "https://www.googleapis.com/auth/cloud-platform"];
+const SCOPES: [&str; 2] =
+    ["https://www.googleapis.com/auth/sqlservice.admin", "https://www.googleapis.com/auth/cloud-platform"];
 
 pub struct Auth {
     public_key: Vec<u8>,
@@ -31,14 +32,17 @@ impl Auth {
     /// Keeps the key of an earlier run, so that the Secrets made from it go on working.
     pub fn open(directory: &Path, url: &str) -> anyhow::Result<Self> {
         let path = directory.join("credentials.json");
-        let earlier = std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
+        let earlier =
+            std::fs::read(&path).ok().and_then(|bytes| serde_json::from_slice::<Value>(&bytes).ok());
         let pem = match earlier.as_ref().and_then(|file| file["private_key"].as_str()) {
             Some(pem) => pem.to_owned(),
             None => new_key()?,
         };
-        let der = BASE64_STANDARD.decode(pem.lines().filter(|line| !line.starts_with("-----")).collect::<String>());
+        let der =
+            BASE64_STANDARD.decode(pem.lines().filter(|line| !line.starts_with("-----")).collect::<String>());
         let key = der.ok().and_then(|der| RsaKeyPair::from_pkcs8(&der).ok());
-        let key = key.with_context(|| format!("the key in {} is damaged; delete the file", path.display()))?;
+        let key =
+            key.with_context(|| format!("the key in {} is damaged; delete the file", path.display()))?;
         let file = json!({
             "type": "service_account", "project_id": "localsql", "client_email": EMAIL,
             "private_key": pem, "token_uri": format!("{url}/token"),
@@ -51,12 +55,15 @@ impl Auth {
         if form.get("grant_type").is_none_or(|it| it != "urn:ietf:params:oauth:grant-type:jwt-bearer") {
             return Err("The grant_type is not jwt-bearer.");
         }
-        let claims = form.get("assertion").and_then(|jwt| self.verified(jwt)).ok_or("Invalid JWT signature.")?;
-        let (issued, expires) = (claims["iat"].as_i64().unwrap_or_default(), claims["exp"].as_i64().unwrap_or_default());
+        let claims =
+            form.get("assertion").and_then(|jwt| self.verified(jwt)).ok_or("Invalid JWT signature.")?;
+        let (issued, expires) =
+            (claims["iat"].as_i64().unwrap_or_default(), claims["exp"].as_i64().unwrap_or_default());
         if expires <= jiff::Timestamp::now().as_second() || expires.saturating_sub(issued) > 3600 {
             return Err("The JWT must be current, and last an hour at most.");
         }
-        let has_scope = claims["scope"].as_str().is_some_and(|all| all.split(' ').any(|it| SCOPES.contains(&it)));
+        let has_scope =
+            claims["scope"].as_str().is_some_and(|all| all.split(' ').any(|it| SCOPES.contains(&it)));
         if claims["iss"] != EMAIL || !claims["aud"].is_string() || !has_scope {
             return Err("The JWT's iss, aud or scope is wrong.");
         }
@@ -81,7 +88,10 @@ impl Auth {
 }
 
 fn new_key() -> anyhow::Result<String> {
-    let der = RsaKeyPair::generate(KeySize::Rsa2048).and_then(|key| key.as_der()).ok().context("cannot make a key")?;
+    let der = RsaKeyPair::generate(KeySize::Rsa2048)
+        .and_then(|key| key.as_der())
+        .ok()
+        .context("cannot make a key")?;
     let lines: Vec<_> = der.as_ref().chunks(48).map(|chunk| BASE64_STANDARD.encode(chunk)).collect();
     Ok(format!("-----BEGIN PRIVATE KEY-----\n{}\n-----END PRIVATE KEY-----\n", lines.join("\n")))
 }

@@ -21,7 +21,8 @@ const IAM_TYPES: [&str; 3] = ["CLOUD_IAM_USER", "CLOUD_IAM_SERVICE_ACCOUNT", "CL
 
 fn list(app: &App, id: &Id, query: &str, shared: Value) -> Result<Vec<Value>> {
     let instance = running(&mut app.store.read(), id)?.clone();
-    let rows = Server::new(&app.postgres, &instance).run(&format!("SELECT row_to_json(r) FROM ({query} ORDER BY 1) r;"))?;
+    let rows = Server::new(&app.postgres, &instance)
+        .run(&format!("SELECT row_to_json(r) FROM ({query} ORDER BY 1) r;"))?;
     let item = |row: &str| {
         let mut item = shared.clone();
         json_patch::merge(&mut item, &row.parse().ok()?);
@@ -69,34 +70,67 @@ fn write(app: &Arc<App>, id: &Id, kind: &str, attempt: &str, statement: &str) ->
 
 pub fn insert_database(app: &Arc<App>, id: &Id, body: &Value) -> Result {
     let name = sql::identifier(validate::identifier(&body["name"])?);
-    let is = |field: &str, only: &str| body[field].is_null() || body[field].as_str().is_some_and(|it| it.eq_ignore_ascii_case(only));
-    ensure(is("charset", CHARSET) && is("collation", COLLATION), format!("charset and collation must be {CHARSET} and {COLLATION}"))?;
-    write(app, id, "CREATE_DATABASE", "create the database", &format!("CREATE DATABASE {name} OWNER {OWNER};"))
+    let is = |field: &str, only: &str| {
+        body[field].is_null() || body[field].as_str().is_some_and(|it| it.eq_ignore_ascii_case(only))
+    };
+    ensure(
+        is("charset", CHARSET) && is("collation", COLLATION),
+        format!("charset and collation must be {CHARSET} and {COLLATION}"),
+    )?;
+    write(
+        app,
+        id,
+        "CREATE_DATABASE",
+        "create the database",
+        &format!("CREATE DATABASE {name} OWNER {OWNER};"),
+    )
 }
 
 pub fn delete_database(app: &Arc<App>, id: &Id, name: &str) -> Result {
     named(databases(app, id)?, name)?;
-    write(app, id, "DELETE_DATABASE", "delete the database", &format!("DROP DATABASE {};", sql::identifier(name)))
+    write(
+        app,
+        id,
+        "DELETE_DATABASE",
+        "delete the database",
+        &format!("DROP DATABASE {};", sql::identifier(name)),
+    )
 }
 
 pub fn insert_user(app: &Arc<App>, id: &Id, body: &Value) -> Result {
     let name = sql::identifier(validate::identifier(&body["name"])?);
-    let statement = match (body["type"].as_str().unwrap_or("BUILT_IN"), validate::password(&body["password"])?) {
-        ("BUILT_IN", Some(password)) => {
-            format!("CREATE ROLE {name} LOGIN CREATEDB CREATEROLE IN ROLE {OWNER} PASSWORD {};", sql::password(password))
-        }
-        (kind, None) if IAM_TYPES.contains(&kind) => {
-            format!("BEGIN; CREATE ROLE {name} LOGIN; COMMENT ON ROLE {name} IS {}; COMMIT;", sql::literal(kind))
-        }
-        _ => return Err(Refusal::invalid("a built-in user needs a password, and an IAM user takes none")),
-    };
+    let statement =
+        match (body["type"].as_str().unwrap_or("BUILT_IN"), validate::password(&body["password"])?) {
+            ("BUILT_IN", Some(password)) => {
+                format!(
+                    "CREATE ROLE {name} LOGIN CREATEDB CREATEROLE IN ROLE {OWNER} PASSWORD {};",
+                    sql::password(password)
+                )
+            }
+            (kind, None) if IAM_TYPES.contains(&kind) => {
+                format!(
+                    "BEGIN; CREATE ROLE {name} LOGIN; COMMENT ON ROLE {name} IS {}; COMMIT;",
+                    sql::literal(kind)
+                )
+            }
+            _ => {
+                return Err(Refusal::invalid("a built-in user needs a password, and an IAM user takes none"));
+            }
+        };
     write(app, id, "CREATE_USER", "create the user", &statement)
 }
 
 pub fn update_user(app: &Arc<App>, id: &Id, name: &str, body: &Value) -> Result {
     named(users(app, id)?, name)?;
-    let alter = |password| format!("ALTER ROLE {} PASSWORD {};", sql::identifier(name), sql::password(password));
-    write(app, id, "UPDATE_USER", "update the user", &validate::password(&body["password"])?.map(alter).unwrap_or_default())
+    let alter =
+        |password| format!("ALTER ROLE {} PASSWORD {};", sql::identifier(name), sql::password(password));
+    write(
+        app,
+        id,
+        "UPDATE_USER",
+        "update the user",
+        &validate::password(&body["password"])?.map(alter).unwrap_or_default(),
+    )
 }
 
 pub fn delete_user(app: &Arc<App>, id: &Id, name: &str) -> Result {

@@ -5,7 +5,10 @@ use serde_json::{Value, json};
 const PLUS: &str = "ENTERPRISE_PLUS";
 
 fn major(instance: &Value) -> u32 {
-    instance["databaseVersion"].as_str().and_then(|it| it.strip_prefix("POSTGRES_")?.parse().ok()).unwrap_or_default()
+    instance["databaseVersion"]
+        .as_str()
+        .and_then(|it| it.strip_prefix("POSTGRES_")?.parse().ok())
+        .unwrap_or_default()
 }
 
 /// Lays the given settings over the defaults.
@@ -44,9 +47,11 @@ pub fn normalize(instance: &mut Value) {
     let given = instance["settings"].clone();
     let (ip, is_regional) = (&given["ipConfiguration"], given["availabilityType"] == "REGIONAL");
     let true_only = |flag: &Value| (*flag == true).then_some(true);
-    let as_text = |field: &str| given[field].as_i64().map_or(given[field].clone(), |number| number.to_string().into());
+    let as_text =
+        |field: &str| given[field].as_i64().map_or(given[field].clone(), |number| number.to_string().into());
     let unless_empty = |field: &str| Some(&given[field]).filter(|it| **it != json!([]) && **it != json!({}));
-    let by_require_ssl = if ip["requireSsl"] == true { CLIENT_CERTIFICATE } else { "ALLOW_UNENCRYPTED_AND_ENCRYPTED" };
+    let by_require_ssl =
+        if ip["requireSsl"] == true { CLIENT_CERTIFICATE } else { "ALLOW_UNENCRYPTED_AND_ENCRYPTED" };
     let ssl_mode = ip["sslMode"].as_str().unwrap_or(by_require_ssl);
     let networks = ip["authorizedNetworks"].as_array().into_iter().flatten().map(|entry| {
         let expiry = entry["expirationTime"].as_str().and_then(|text| text.parse::<jiff::Timestamp>().ok());
@@ -55,10 +60,12 @@ pub fn normalize(instance: &mut Value) {
         entry
     });
     let secondary_zone = given["locationPreference"]["secondaryZone"].as_str().filter(|_| is_regional);
-    let standby_zone = secondary_zone.map_or(format!("{}-c", instance["region"].as_str().unwrap_or_default()), String::from);
+    let standby_zone =
+        secondary_zone.map_or(format!("{}-c", instance["region"].as_str().unwrap_or_default()), String::from);
     let kind_if_set = |field: &str, kind: &str| given[field].is_object().then(|| json!({"kind": kind}));
     let insights = ["queryInsightsEnabled", "recordApplicationTags", "recordClientAddress"];
-    let insights: Value = insights.iter().map(|flag| (*flag, true_only(&given["insightsConfig"][flag]))).collect();
+    let insights: Value =
+        insights.iter().map(|flag| (*flag, true_only(&given["insightsConfig"][flag]))).collect();
     let changes = json!({
         "gceZone": given["locationPreference"]["zone"],
         "secondaryGceZone": is_regional.then_some(standby_zone),

@@ -20,14 +20,18 @@ use crate::{
 };
 
 /// The fields outside `settings` that a caller may give.
-const WRITABLE: [&str; 4] = ["region", "databaseVersion", "maintenanceVersion", "diskEncryptionConfiguration"];
+const WRITABLE: [&str; 4] =
+    ["region", "databaseVersion", "maintenanceVersion", "diskEncryptionConfiguration"];
 
 fn view(state: &State, id: &Id, instance: &Instance) -> Value {
     let mut resource = instance.resource.clone();
     let replicas: Vec<_> = state.replicas_of(id).into_iter().map(|replica| replica.name).collect();
     let ip = &resource["settings"]["ipConfiguration"];
     let kinds = [("PRIMARY", ip["ipv4Enabled"] == true), ("PRIVATE", ip["privateNetwork"].is_string())];
-    let addresses = kinds.iter().filter(|(_, has)| *has).map(|(kind, _)| json!({"type": kind, "ipAddress": instance.address}));
+    let addresses = kinds
+        .iter()
+        .filter(|(_, has)| *has)
+        .map(|(kind, _)| json!({"type": kind, "ipAddress": instance.address}));
     let mut shown = json!({"ipAddresses": addresses.collect::<Value>(), "replicaNames": (!replicas.is_empty()).then_some(replicas)});
     if matches!(instance.text("/state"), "PENDING_CREATE" | "FAILED") {
         shown = json!({"serverCaCert": null});
@@ -96,15 +100,23 @@ pub fn insert(app: &Arc<App>, project: &str, body: Value) -> Result {
 }
 
 fn new_instance(state: &State, mut resource: Value) -> anyhow::Result<Instance> {
-    let is_free = |address: &Ipv4Addr| state.instances.values().all(|it| it.address != *address) && TcpListener::bind((*address, PORT)).is_ok();
-    let mut candidates = (0..100).map(|_| Ipv4Addr::new(127, fastrand::u8(128..255), fastrand::u8(..), fastrand::u8(1..255)));
-    let address = candidates.find(is_free).context("no loopback address has port 5432 free; stop what listens on 0.0.0.0:5432")?;
+    let is_free = |address: &Ipv4Addr| {
+        state.instances.values().all(|it| it.address != *address)
+            && TcpListener::bind((*address, PORT)).is_ok()
+    };
+    let mut candidates =
+        (0..100).map(|_| Ipv4Addr::new(127, fastrand::u8(128..255), fastrand::u8(..), fastrand::u8(1..255)));
+    let address = candidates
+        .find(is_free)
+        .context("no loopback address has port 5432 free; stop what listens on 0.0.0.0:5432")?;
     let mut authority = CertificateParams::default();
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     authority.distinguished_name.push(DnType::CommonName, "stowage-localsql");
-    let (authority, key) = (CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?, KeyPair::generate()?);
+    let (authority, key) =
+        (CertifiedIssuer::self_signed(authority, KeyPair::generate()?)?, KeyPair::generate()?);
     let certificate = CertificateParams::new([address.to_string()])?.signed_by(&key, &authority)?;
-    resource["serverCaCert"] = json!({"kind": "sql#sslCert", "instance": resource["name"], "cert": authority.pem()});
+    resource["serverCaCert"] =
+        json!({"kind": "sql#sslCert", "instance": resource["name"], "cert": authority.pem()});
     Ok(Instance {
         resource,
         folder: random_hex(8),
@@ -139,9 +151,14 @@ pub fn update(app: &Arc<App>, id: &Id, body: Value, replaces: bool) -> Result {
         let operation = operations::begin(app, state, id, "UPDATE")?;
         let instance = state.instance(id)?;
         if instance.text("/state") != "RUNNABLE" {
-            return Err(Refusal::new(409, "invalidState", "The instance is not in a state that allows this request."));
+            return Err(Refusal::new(
+                409,
+                "invalidState",
+                "The instance is not in a state that allows this request.",
+            ));
         }
-        let (given, current) = (&body["settings"]["settingsVersion"], instance.text("/settings/settingsVersion"));
+        let (given, current) =
+            (&body["settings"]["settingsVersion"], instance.text("/settings/settingsVersion"));
         if (replaces || !given.is_null()) && given != current && given.as_u64() != current.parse().ok() {
             return Err(Refusal::new(412, "staleData", "Condition does not match."));
         }
@@ -169,7 +186,11 @@ pub fn update(app: &Arc<App>, id: &Id, body: Value, replaces: bool) -> Result {
 pub fn delete(app: &Arc<App>, id: &Id) -> Result {
     start(app, |state| {
         if state.instance(id)?.resource["settings"]["deletionProtectionEnabled"] == true {
-            return Err(Refusal::new(400, "invalid", "The instance is protected. Turn off deletion protection first."));
+            return Err(Refusal::new(
+                400,
+                "invalid",
+                "The instance is protected. Turn off deletion protection first.",
+            ));
         }
         let operation = operations::begin(app, state, id, "DELETE")?;
         if !state.replicas_of(id).is_empty() {
@@ -186,7 +207,9 @@ pub fn delete(app: &Arc<App>, id: &Id) -> Result {
 }
 
 pub fn restart(app: &Arc<App>, id: &Id) -> Result {
-    start(app, |state| running(state, id).map(drop).and_then(|()| operations::begin(app, state, id, "RESTART")))
+    start(app, |state| {
+        running(state, id).map(drop).and_then(|()| operations::begin(app, state, id, "RESTART"))
+    })
 }
 
 pub fn promote(app: &Arc<App>, id: &Id) -> Result {

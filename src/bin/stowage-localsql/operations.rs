@@ -16,12 +16,20 @@ use crate::{
 const KEPT: usize = 500;
 
 pub fn get(app: &App, project: &str, name: &str) -> Result {
-    let found = app.store.read().operations.iter().find(|it| it["targetProject"] == project && it["name"] == name).cloned();
+    let found = app
+        .store
+        .read()
+        .operations
+        .iter()
+        .find(|it| it["targetProject"] == project && it["name"] == name)
+        .cloned();
     found.ok_or(Refusal::new(404, "operationDoesNotExist", "The Cloud SQL operation does not exist."))
 }
 
 pub fn list(app: &App, project: &str, query: &Parameters) -> Vec<Value> {
-    let is_asked_for = |it: &&Value| it["targetProject"] == project && query.get("instance").is_none_or(|name| it["targetId"] == *name);
+    let is_asked_for = |it: &&Value| {
+        it["targetProject"] == project && query.get("instance").is_none_or(|name| it["targetId"] == *name)
+    };
     app.store.read().operations.iter().rev().filter(is_asked_for).cloned().collect()
 }
 
@@ -56,7 +64,9 @@ pub fn begin(app: &App, state: &mut State, id: &Id, kind: &str) -> Result {
         "targetLink": format!("{project}/instances/{}", id.name), "selfLink": format!("{project}/operations/{name}"),
     });
     let mut surplus = state.operations.len().saturating_sub(KEPT);
-    state.operations.retain(|it| is_running(it) || surplus.checked_sub(1).map(|less| surplus = less).is_none());
+    state
+        .operations
+        .retain(|it| is_running(it) || surplus.checked_sub(1).map(|less| surplus = less).is_none());
     state.operations.push(operation.clone());
     Ok(operation)
 }
@@ -83,7 +93,10 @@ pub fn carry_out(
         let ended = app.store.change(|state| {
             conclude(state, result.is_ok());
             for operation in state.operations.iter_mut().filter(|it| it["name"] == name) {
-                json_patch::merge(operation, &json!({"status": "DONE", "endTime": Timestamp::now(), "error": error}));
+                json_patch::merge(
+                    operation,
+                    &json!({"status": "DONE", "endTime": Timestamp::now(), "error": error}),
+                );
             }
             Ok(())
         });

@@ -29,20 +29,38 @@ pub fn router(app: Arc<App>) -> Router {
 async fn token(State(app): State<Arc<App>>, Form(form): Form<Parameters>) -> Answer {
     match app.auth.grant(&form) {
         Ok(grant) => (StatusCode::OK, Json(grant)),
-        Err(why) => (StatusCode::BAD_REQUEST, Json(json!({"error": "invalid_grant", "error_description": why}))),
+        Err(why) => {
+            (StatusCode::BAD_REQUEST, Json(json!({"error": "invalid_grant", "error_description": why})))
+        }
     }
 }
 
-async fn api(State(app): State<Arc<App>>, method: Method, uri: Uri, Query(query): Query<Parameters>, headers: HeaderMap, body: Bytes) -> Answer {
+async fn api(
+    State(app): State<Arc<App>>,
+    method: Method,
+    uri: Uri,
+    Query(query): Query<Parameters>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Answer {
     let token = headers.get("authorization").and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
     let is_signed_in = token.is_some_and(|token| app.auth.accepts(token));
     let answer = tokio::task::spawn_blocking(move || {
         if !is_signed_in {
-            return Err(Refusal::new(401, "authError", "The request needs a token for the key in credentials.json."));
+            return Err(Refusal::new(
+                401,
+                "authError",
+                "The request needs a token for the key in credentials.json.",
+            ));
         }
         let body = if body.is_empty() { Some(json!({})) } else { serde_json::from_slice(&body).ok() };
-        let body = body.filter(Value::is_object).ok_or(Refusal::new(400, "parseError", "The body is not a JSON object."))?;
-        let path: Vec<_> = uri.path().split('/').skip(1).map(|part| percent_decode_str(part).decode_utf8_lossy()).collect();
+        let body = body.filter(Value::is_object).ok_or(Refusal::new(
+            400,
+            "parseError",
+            "The body is not a JSON object.",
+        ))?;
+        let path: Vec<_> =
+            uri.path().split('/').skip(1).map(|part| percent_decode_str(part).decode_utf8_lossy()).collect();
         dispatch(&app, method.as_str(), &path.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &query, body)
     });
     match answer.await.unwrap_or_else(|failure| Err(anyhow::Error::from(failure).into())) {
@@ -57,7 +75,9 @@ fn dispatch(app: &Arc<App>, method: &str, path: &[&str], query: &Parameters, bod
     let (name, rest) = match (method, rest) {
         ("GET", ["instances"]) => return page(instances::list(app, project), "sql#instancesList", query),
         ("POST", ["instances"]) => return instances::insert(app, project, body),
-        ("GET", ["operations"]) => return page(operations::list(app, project, query), "sql#operationsList", query),
+        ("GET", ["operations"]) => {
+            return page(operations::list(app, project, query), "sql#operationsList", query);
+        }
         ("GET", ["operations", name]) => return operations::get(app, project, name),
         (_, ["instances", name, rest @ ..]) => (name, rest),
         _ => return Err(unknown()),
@@ -71,7 +91,9 @@ fn dispatch(app: &Arc<App>, method: &str, path: &[&str], query: &Parameters, bod
         ("DELETE", []) => instances::delete(app, id),
         ("POST", ["restart"]) => instances::restart(app, id),
         ("POST", ["promoteReplica"]) => instances::promote(app, id),
-        ("GET", ["databases"]) => Ok(json!({"kind": "sql#databasesList", "items": children::databases(app, id)?})),
+        ("GET", ["databases"]) => {
+            Ok(json!({"kind": "sql#databasesList", "items": children::databases(app, id)?}))
+        }
         ("GET", ["databases", name]) => children::named(children::databases(app, id)?, name),
         ("POST", ["databases"]) => children::insert_database(app, id, &body),
         ("DELETE", ["databases", name]) => children::delete_database(app, id, name),
@@ -87,7 +109,9 @@ fn dispatch(app: &Arc<App>, method: &str, path: &[&str], query: &Parameters, bod
 fn page(all: Vec<Value>, kind: &str, query: &Parameters) -> Result {
     let number = |name: &str, default: usize| {
         let given = query.get(name).map(|text| text.parse::<usize>()).transpose();
-        given.map(|given| given.filter(|it| *it > 0).unwrap_or(default)).map_err(|_| Refusal::invalid(format!("{name} is malformed")))
+        given
+            .map(|given| given.filter(|it| *it > 0).unwrap_or(default))
+            .map_err(|_| Refusal::invalid(format!("{name} is malformed")))
     };
     ensure(!query.contains_key("filter"), "stowage-localsql has no filters")?;
     let (start, size) = (number("pageToken", 0)?.min(all.len()), number("maxResults", 500)?.min(1000));

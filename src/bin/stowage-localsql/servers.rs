@@ -24,8 +24,10 @@ fn converge(app: &App, id: &Id) -> anyhow::Result<()> {
 }
 
 pub fn work_on(app: &Arc<App>, operation: &Value) {
-    let (id, kind) = (operations::target(operation), operation["operationType"].as_str().unwrap_or_default().to_owned());
-    let (key, is_create, is_delete) = (id.key(), matches!(kind.as_str(), "CREATE" | "CREATE_REPLICA"), kind == "DELETE");
+    let (id, kind) =
+        (operations::target(operation), operation["operationType"].as_str().unwrap_or_default().to_owned());
+    let (key, is_create, is_delete) =
+        (id.key(), matches!(kind.as_str(), "CREATE" | "CREATE_REPLICA"), kind == "DELETE");
     let work = move |app: &App| {
         let instance = record(app, &id)?;
         let server = Server::new(&app.postgres, &instance);
@@ -33,7 +35,9 @@ pub fn work_on(app: &Arc<App>, operation: &Value) {
             "DELETE" => return server.remove(),
             "RESTART" => server.stop()?,
             "UPDATE" | "PROMOTE_REPLICA" | "CREATE" | "CREATE_REPLICA" => {}
-            _ => anyhow::bail!("the server stopped during the operation, which may or may not have taken effect"),
+            _ => anyhow::bail!(
+                "the server stopped during the operation, which may or may not have taken effect"
+            ),
         }
         converge(app, &id)?;
         if kind == "CREATE" {
@@ -52,18 +56,32 @@ pub fn work_on(app: &Arc<App>, operation: &Value) {
     });
 }
 
-fn for_each(app: &App, is_chosen: impl Fn(&Instance) -> bool, act: impl Fn(&Id) -> anyhow::Result<()> + Sync) {
-    let chosen: Vec<_> = app.store.read().instances.iter().filter(|(_, it)| is_chosen(it)).map(|(key, _)| key.clone()).collect();
+fn for_each(
+    app: &App,
+    is_chosen: impl Fn(&Instance) -> bool,
+    act: impl Fn(&Id) -> anyhow::Result<()> + Sync,
+) {
+    let chosen: Vec<_> = app
+        .store
+        .read()
+        .instances
+        .iter()
+        .filter(|(_, it)| is_chosen(it))
+        .map(|(key, _)| key.clone())
+        .collect();
     thread::scope(|scope| {
         for key in &chosen {
-            scope.spawn(|| act(&Id::from_key(key)).inspect_err(|error| eprintln!("error: {}: {error:#}", *key)));
+            scope.spawn(|| {
+                act(&Id::from_key(key)).inspect_err(|error| eprintln!("error: {}: {error:#}", *key))
+            });
         }
     });
 }
 
 pub fn reopen(app: &Arc<App>) {
     for_each(app, |instance| instance.text("/state") == "RUNNABLE", |id| converge(app, id));
-    let unfinished: Vec<_> = app.store.read().operations.iter().filter(|it| operations::is_running(it)).cloned().collect();
+    let unfinished: Vec<_> =
+        app.store.read().operations.iter().filter(|it| operations::is_running(it)).cloned().collect();
     unfinished.iter().for_each(|operation| work_on(app, operation));
 }
 

@@ -134,7 +134,10 @@ impl Store {
 fn read(bytes: &[u8]) -> anyhow::Result<State> {
     let state: Value = serde_json::from_slice(bytes)?;
     if state["format"] != FORMAT {
-        bail!("its format is {}, and this version reads {FORMAT}; use a newer stowage-localsql", state["format"]);
+        bail!(
+            "its format is {}, and this version reads {FORMAT}; use a newer stowage-localsql",
+            state["format"]
+        );
     }
     Ok(State::deserialize(state)?)
 }

@@ -13,20 +13,37 @@ use crate::{
 pub fn name(id: &Id) -> Result<()> {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     let is_valid = id.name.starts_with(|c: char| c.is_ascii_lowercase()) && id.name.chars().all(is_plain);
-    ensure(is_valid && id.key().len() <= 98, "the instance name must be a letter, then lower-case letters, digits and hyphens, and with its project at most 98 characters")
+    ensure(
+        is_valid && id.key().len() <= 98,
+        "the instance name must be a letter, then lower-case letters, digits and hyphens, and with its project at most 98 characters",
+    )
 }
 
 /// Groups that the rest of the server reads or writes into must have the right type.
 pub fn shape(body: &Value) -> Result<()> {
     let is = |pointer: &str, has_type: fn(&Value) -> bool| {
         let value = body.pointer(pointer).unwrap_or(&Value::Null);
-        ensure(value.is_null() || has_type(value), format!("{} has the wrong type", pointer[1..].replace('/', ".")))
+        ensure(
+            value.is_null() || has_type(value),
+            format!("{} has the wrong type", pointer[1..].replace('/', ".")),
+        )
     };
-    let objects = ["", "/ipConfiguration", "/backupConfiguration", "/locationPreference", "/userLabels", "/insightsConfig"];
+    let objects = [
+        "",
+        "/ipConfiguration",
+        "/backupConfiguration",
+        "/locationPreference",
+        "/userLabels",
+        "/insightsConfig",
+    ];
     objects.iter().try_for_each(|group| is(&format!("/settings{group}"), Value::is_object))?;
     let lists = ["/settings/databaseFlags", "/settings/ipConfiguration/authorizedNetworks"];
-    lists.iter().try_for_each(|list| is(list, |it| it.as_array().is_some_and(|all| all.iter().all(Value::is_object))))?;
-    ["/region", "/masterInstanceName", "/maintenanceVersion", "/rootPassword"].iter().try_for_each(|it| is(it, Value::is_string))
+    lists.iter().try_for_each(|list| {
+        is(list, |it| it.as_array().is_some_and(|all| all.iter().all(Value::is_object)))
+    })?;
+    ["/region", "/masterInstanceName", "/maintenanceVersion", "/rootPassword"]
+        .iter()
+        .try_for_each(|it| is(it, Value::is_string))
 }
 
 fn number(instance: &Value, field: &str) -> Result<u64> {
@@ -37,27 +54,60 @@ fn number(instance: &Value, field: &str) -> Result<u64> {
 pub fn instance(app: &App, instance: &Value) -> Result<()> {
     let (settings, installed) = (&instance["settings"], format!("POSTGRES_{}", app.postgres.major));
     let version = &instance["databaseVersion"];
-    ensure(*version == installed, format!("databaseVersion is {version}, and this local server can only run {installed}, the PostgreSQL on its PATH"))?;
-    let (tier, edition) = (settings["tier"].as_str().unwrap_or_default(), settings["edition"].as_str().unwrap_or("ENTERPRISE"));
+    ensure(
+        *version == installed,
+        format!(
+            "databaseVersion is {version}, and this local server can only run {installed}, the PostgreSQL on its PATH"
+        ),
+    )?;
+    let (tier, edition) =
+        (settings["tier"].as_str().unwrap_or_default(), settings["edition"].as_str().unwrap_or("ENTERPRISE"));
     let is_plus_tier = ["db-perf-optimized-", "db-c4a-"].iter().any(|prefix| tier.starts_with(prefix));
-    ensure(tier.starts_with("db-") && is_plus_tier == (edition == "ENTERPRISE_PLUS"), format!("Invalid Tier ({tier}) for ({edition}) Edition"))?;
-    ensure(matches!(settings["activationPolicy"].as_str(), Some("ALWAYS" | "NEVER")), "activationPolicy must be ALWAYS or NEVER")?;
+    ensure(
+        tier.starts_with("db-") && is_plus_tier == (edition == "ENTERPRISE_PLUS"),
+        format!("Invalid Tier ({tier}) for ({edition}) Edition"),
+    )?;
+    ensure(
+        matches!(settings["activationPolicy"].as_str(), Some("ALWAYS" | "NEVER")),
+        "activationPolicy must be ALWAYS or NEVER",
+    )?;
     let (size, limit) = (number(instance, "dataDiskSizeGb")?, number(instance, "storageAutoResizeLimit")?);
-    ensure(size >= 10 && (limit == 0 || limit >= size), "the disk must have at least 10 GB, and no more than its resize limit")?;
+    ensure(
+        size >= 10 && (limit == 0 || limit >= size),
+        "the disk must have at least 10 GB, and no more than its resize limit",
+    )?;
     for (key, value) in settings["userLabels"].as_object().into_iter().flatten() {
-        let is_plain = |text: &str| text.chars().count() < 64 && text.chars().all(|c| "_-".contains(c) || c.is_alphanumeric() && !c.is_uppercase());
-        ensure(key.starts_with(char::is_alphabetic) && is_plain(key) && value.as_str().is_some_and(is_plain), format!("the label {key} is malformed"))?;
+        let is_plain = |text: &str| {
+            text.chars().count() < 64
+                && text.chars().all(|c| "_-".contains(c) || c.is_alphanumeric() && !c.is_uppercase())
+        };
+        ensure(
+            key.starts_with(char::is_alphabetic) && is_plain(key) && value.as_str().is_some_and(is_plain),
+            format!("the label {key} is malformed"),
+        )?;
     }
     for entry in settings["ipConfiguration"]["authorizedNetworks"].as_array().into_iter().flatten() {
         let value = entry["value"].as_str().unwrap_or_default();
         let (address, length) = value.split_once('/').unwrap_or((value, "0"));
-        let fits = |address: IpAddr| length.parse::<u8>().is_ok_and(|bits| bits <= if address.is_ipv4() { 32 } else { 128 });
-        ensure(address.parse().is_ok_and(fits), format!("the authorized network {value} is not in CIDR notation"))?;
+        let fits = |address: IpAddr| {
+            length.parse::<u8>().is_ok_and(|bits| bits <= if address.is_ipv4() { 32 } else { 128 })
+        };
+        ensure(
+            address.parse().is_ok_and(fits),
+            format!("the authorized network {value} is not in CIDR notation"),
+        )?;
     }
     let is_replica = instance["masterInstanceName"].is_string();
-    ensure(!is_replica || settings["backupConfiguration"]["enabled"] != true, "a replica cannot have backups")?;
+    ensure(
+        !is_replica || settings["backupConfiguration"]["enabled"] != true,
+        "a replica cannot have backups",
+    )?;
     ensure(!is_replica || settings["activationPolicy"] == "ALWAYS", "a replica cannot be stopped")?;
-    settings["databaseFlags"].as_array().into_iter().flatten().try_for_each(|flag| app.postgres.check_flag(flag))
+    settings["databaseFlags"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .try_for_each(|flag| app.postgres.check_flag(flag))
 }
 
 pub fn replica(replica: &Value, primary: &Value) -> Result<()> {
@@ -67,22 +117,37 @@ pub fn replica(replica: &Value, primary: &Value) -> Result<()> {
 
 pub fn change(before: &Value, after: &Value) -> Result<()> {
     let differs = |pointer: &str| before.pointer(pointer) != after.pointer(pointer);
-    for pointer in ["/region", "/diskEncryptionConfiguration", "/settings/dataDiskType", "/settings/collation"] {
+    for pointer in
+        ["/region", "/diskEncryptionConfiguration", "/settings/dataDiskType", "/settings/collation"]
+    {
         ensure(!differs(pointer), format!("{} cannot be changed", pointer[1..].replace('/', ".")))?;
     }
-    ensure(number(after, "dataDiskSizeGb")? >= number(before, "dataDiskSizeGb")?, "the disk size cannot decrease")?;
+    ensure(
+        number(after, "dataDiskSizeGb")? >= number(before, "dataDiskSizeGb")?,
+        "the disk size cannot decrease",
+    )?;
     let network = "/settings/ipConfiguration/privateNetwork";
-    ensure(before.pointer(network).is_none() || after.pointer(network).is_some(), "the private network cannot be removed")?;
-    ensure(!differs("/maintenanceVersion") || !differs("/settings"), "maintenanceVersion cannot change together with other fields")?;
+    ensure(
+        before.pointer(network).is_none() || after.pointer(network).is_some(),
+        "the private network cannot be removed",
+    )?;
+    ensure(
+        !differs("/maintenanceVersion") || !differs("/settings"),
+        "maintenanceVersion cannot change together with other fields",
+    )?;
     let mut started = before["settings"].clone();
     started["activationPolicy"] = "ALWAYS".into();
     let is_allowed = before["settings"]["activationPolicy"] != "NEVER" || after["settings"] == started;
-    ensure(is_allowed, "Instance properties other than activation policy cannot be changed while the instance is stopped")
+    ensure(
+        is_allowed,
+        "Instance properties other than activation policy cannot be changed while the instance is stopped",
+    )
 }
 
 /// A database's or a user's name. PostgreSQL would cut a longer one short.
 pub fn identifier(name: &Value) -> Result<&str> {
-    let name = name.as_str().filter(|name| (1..=63).contains(&name.len()) && !name.contains(char::is_control));
+    let name =
+        name.as_str().filter(|name| (1..=63).contains(&name.len()) && !name.contains(char::is_control));
     name.ok_or_else(|| Refusal::invalid("the name must have 1 to 63 bytes and no control characters"))
 }
 

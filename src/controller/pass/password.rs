@@ -9,7 +9,7 @@ use crate::{
     cluster::{Collection, Key, SecretEntry, secret_value},
     controller::{events::Event, lanes::Priority},
     digest,
-    lifecycle::{Outcome, PASSWORD, Reason, Result},
+    lifecycle::{Outcome, PASSWORD, Result},
 };
 
 const GENERATED: &str = "generated";
@@ -139,8 +139,5 @@ impl Pass<'_> {
 
 /// 128 random bits, safe in any URL or shell, after a start that meets every complexity rule.
 fn new_password() -> Result<String> {
-    let mut bytes = [0; 16];
-    aws_lc_rs::rand::fill(&mut bytes)
-        .map_err(|_| Reason::Unavailable.because("the system gave no randomness"))?;
-    Ok(format!("Sw0-{}", hex::encode(bytes)))
+    Ok(format!("Sw0-{}", digest::random_hex(16)?))
 }

@@ -44,6 +44,8 @@ struct Settings {
     #[schemars(extend("x-stowage" = [Clearable]))]
     backups: Option<bool>,
     note: Option<String>,
+    #[schemars(extend("x-stowage" = [Exact]))]
+    public: Option<bool>,
     #[schemars(extend("maxProperties" = 3))]
     labels: Option<BTreeMap<String, String>>,
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["value"]))]

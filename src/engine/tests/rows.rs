@@ -180,3 +180,13 @@ fn a_forged_record_cannot_clear_an_ordinary_scalar() {
     let case = Case::of_settings(json!({}), json!({"disk": 10})).once_held(&["settings.disk"]);
     case.assert_settled();
 }
+
+#[test]
+fn an_exact_field_that_is_left_out_means_off() {
+    let case = Case::of_settings(json!({}), json!({"public": true}));
+    assert_eq!(
+        (case.filled(), case.changes()),
+        (case.desired.clone(), vec!["settings.public: true -> unset".into()])
+    );
+    Case::of_settings(json!({}), json!({"public": false})).assert_settled();
+}

@@ -1,20 +1,23 @@
 //! `Bucket`. It is made under its mark, and gains an exact name as a second alias.
 
 mod lookup;
+mod purge;
+mod rules;
 mod spec;
 
 use async_trait::async_trait;
-use serde_json::{Map, json};
+use serde_json::json;
 
-use self::spec::{Observed, Parameters, check_name};
+use self::spec::Observed;
+pub use self::spec::{NAME_PATTERN, Parameters, check_name};
 use super::{
     client::{Client, Endpoint},
-    wire::{BucketInfo, tags_in},
+    wire::{BucketInfo, Grantee, tags_in},
 };
 use crate::{
-    api::{Backend, SecretData},
+    api::{Backend, SecretData, admitted_namespaces, secret_data},
     engine::quantity,
-    lifecycle::{About, Call, Error, External, Plan, Reason, Report, Result, Tag},
+    lifecycle::{About, Call, Error, External, Plan, Reason, Report, Result, Standing, Tag},
 };
 
 const EXTERNAL_NAME: &str = "metadata.annotations[crossplane.io/external-name]";
@@ -85,11 +88,13 @@ impl External for Bucket {
         };
         let is_exact = call.parameters.name_override.is_some() || Tag::in_mark(&name).is_none();
         let name_override = wanted_name(call).filter(|_| is_exact);
+        let marking = self.tags().is_empty().then(|| "mark it as owned".into());
+        let revoking = self.unwelcome_guests(call).map(|key| format!("revoke the key {}", key.access_key_id));
         Report {
             connection_details: if unfinished { SecretData::new() } else { details(call, &name) },
             external_name: (!unfinished).then_some(name),
             unfinished,
-            chores: self.tags().is_empty().then(|| "mark it as owned".into()).into_iter().collect(),
+            chores: marking.into_iter().chain(revoking).collect(),
             tags: self.tags(),
             ..Report::ready(Parameters { name_override, ..Parameters::observed_in(info) }, observed)
         }
@@ -115,20 +120,14 @@ impl External for Bucket {
         if self.tags().is_empty() {
             self.take_name(&client, &call.owner.mark()?).await?;
         }
-        let mut body = Map::new();
-        if plan.touches("quotas") {
-            body.insert(
-                "quotas".into(),
-                plan.target.quotas.as_ref().unwrap_or(&Default::default()).to_wire()?,
-            );
+        let unwelcome: Vec<_> = self.unwelcome_guests(call).cloned().collect();
+        for guest in unwelcome {
+            client.revoke(&self.info.id, &guest.access_key_id, &guest.bucket_local_aliases).await?;
+            self.info.keys.retain(|key| key.access_key_id != guest.access_key_id);
         }
-        if plan.touches("website") {
-            let website = plan.target.website.as_ref().unwrap_or(&Default::default()).to_wire();
-            body.insert("websiteAccess".into(), website);
-        }
-        if !body.is_empty() {
-            self.info =
-                client.call(Endpoint("UpdateBucket", &[("id", &self.info.id)], Some(body.into()))).await?;
+        if !plan.changes.is_empty() {
+            let body = plan.target.to_wire(|group| plan.touches(group))?;
+            self.info = client.call(Endpoint("UpdateBucket", &[("id", &self.info.id)], Some(body))).await?;
             call.progress.record(&plan.changes);
         }
         Ok(self)
@@ -138,14 +137,27 @@ impl External for Bucket {
         let client = Client::new(&call.connection)?;
         // Deleting a bucket that does not list its alias would block that name for good.
         self.heal(&client).await?;
+        let is_forced = call.parameters.force_destroy == Some(true);
+        match client.config.s3_url().filter(|_| is_forced) {
+            Some(url) if !purge::empty(&client, &self.info, &call.owner, url).await? => {
+                return Ok(Some(self));
+            }
+            Some(_) => {}
+            None => purge::delete_leftover_key(&client, &self.info, &call.owner).await?,
+        }
         let delete = Endpoint("DeleteBucket", &[("id", &self.info.id)], Some(json!({})));
         if client.call_unless::<()>("BucketNotEmpty", delete).await?.is_some() {
             return Ok(None);
         }
         let BucketInfo { objects, unfinished_uploads, .. } = self.info;
+        let force = if is_forced {
+            "give the provider config an s3Endpoint"
+        } else {
+            "set spec.forProvider.forceDestroy"
+        };
         Err(Reason::DeletionBlocked.because(format!(
-            "the bucket holds {objects} objects and {unfinished_uploads} unfinished uploads; empty it, set \
-             spec.forProvider.forceDestroy, or keep it by taking Delete out of spec.managementPolicies"
+            "the bucket holds {objects} objects and {unfinished_uploads} unfinished uploads; empty it, {force}, or \
+             keep it by taking Delete out of spec.managementPolicies"
         )))
     }
 }
@@ -153,6 +165,18 @@ impl External for Bucket {
 impl Bucket {
     fn tags(&self) -> Vec<Tag> {
         tags_in(self.info.global_aliases.iter().chain(Some(&self.reached_by).filter(|_| !self.is_listed())))
+    }
+
+    /// Keys of namespaces that the resource does not admit. The owner revokes them itself, so that a guest
+    /// cannot keep a grant by pausing it. Keys without a mark were granted by hand, and stay.
+    fn unwelcome_guests<'a>(&'a self, call: &'a Call<Self>) -> impl Iterator<Item = &'a Grantee> {
+        self.info.keys.iter().filter(|key| {
+            let tags = key.name.tags();
+            let is_from = |name| name == "*" || tags.iter().any(|tag| call.owner.is_from(tag, name));
+            call.owner.standing(&tags) == Standing::Foreign
+                && key.permissions.any()
+                && !admitted_namespaces(&call.resource).any(is_from)
+        })
     }
 
     fn is_listed(&self) -> bool {
@@ -202,5 +226,5 @@ fn wanted_name(call: &Call<Bucket>) -> Option<String> {
 fn details(call: &Call<Bucket>, name: &str) -> SecretData {
     let Some(config) = &call.connection.config.garage else { return SecretData::new() };
     let values = [("bucket", Some(name)), ("endpoint", config.s3_url()), ("region", Some(&config.region))];
-    crate::api::secret_data(values)
+    secret_data(values)
 }

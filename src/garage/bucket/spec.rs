@@ -4,6 +4,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::rules::{self, CorsRule, LifecycleRule};
 use crate::{
     api::cel,
     engine::{MAX_EXACT_INTEGER, Marker::*, quantity},
@@ -12,6 +13,7 @@ use crate::{
 };
 
 pub const NAME_PATTERN: &str = r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$";
+const RULES_SINCE: &str = "Garage 2.3 or later";
 const DEFAULT_INDEX_DOCUMENT: &str = "index.html";
 
 /// A bucket in Garage.
@@ -30,6 +32,15 @@ pub struct Parameters {
     pub quotas: Option<Quotas>,
     /// Serving the bucket as a website.
     pub website: Option<Website>,
+    /// Which web pages may use the bucket. The first rule that matches applies.
+    #[schemars(length(max = 100), extend("x-stowage" = [Needs(RULES_SINCE.into())]))]
+    pub cors_rules: Option<Vec<CorsRule>>,
+    /// When objects and unfinished uploads are deleted.
+    #[schemars(length(max = 1000), extend("x-stowage" = [Needs(RULES_SINCE.into())]))]
+    pub lifecycle_rules: Option<Vec<LifecycleRule>>,
+    /// Whether deleting the resource deletes the bucket's objects too. Otherwise they block it.
+    #[schemars(extend("x-stowage" = [Unobserved]))]
+    pub force_destroy: Option<bool>,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -99,12 +110,32 @@ impl Parameters {
             index_document: Some(config.index_document),
             error_document: config.error_document,
         });
-        Self { name_override: None, quotas, website }
+        let cors_rules = rules::from_wire(info.cors_rules.as_ref());
+        let lifecycle_rules = rules::from_wire(info.lifecycle_rules.as_ref());
+        Self { quotas, website, cors_rules, lifecycle_rules, ..Self::default() }
+    }
+
+    /// The body of an UpdateBucket. Garage replaces each group of fields whole, and leaves the others alone.
+    pub fn to_wire(&self, is_changed: impl Fn(&str) -> bool) -> Result<Value> {
+        let groups = [
+            ("quotas", "quotas", self.quotas.as_ref().unwrap_or(&Quotas::default()).to_wire()?),
+            ("website", "websiteAccess", self.website.as_ref().unwrap_or(&Website::default()).to_wire()),
+            ("corsRules", "corsRules", rules::cors_to_wire(self.cors_rules.as_deref().unwrap_or_default())),
+            (
+                "lifecycleRules",
+                "lifecycleRules",
+                rules::lifecycle_to_wire(self.lifecycle_rules.as_deref().unwrap_or_default()),
+            ),
+        ];
+        Ok(groups
+            .into_iter()
+            .filter(|(ours, ..)| is_changed(ours))
+            .map(|(_, theirs, value)| (theirs, value))
+            .collect())
     }
 }
 
 impl Quotas {
-    /// Garage replaces both limits at once.
     pub fn to_wire(&self) -> Result<Value> {
         let too_large = || Error::invalid_field("quotas.maxSize", "must be a size below 8Ei");
         let size = self.max_size.as_ref().map(|size| quantity::bytes(size).ok_or_else(too_large));

@@ -21,7 +21,9 @@ impl World {
         let server = LocalSql::start(env!("CARGO_BIN_EXE_stowage-localsql"), &[]);
         let proxy = Proxy::to(&server.url);
         proxy.audit(|call, reply| match &*DISCOVERY {
-            Some(discovery) if call.path != "/token" => discovery.check(&call.method, &call.path, &call.body, reply),
+            Some(discovery) if call.path != "/token" => {
+                discovery.check(&call.method, &call.path, &call.body, reply)
+            }
             _ => Ok(()),
         });
         self.credentials().patch(json!({"stringData": {"sql": server.credentials(&proxy.url)}}));
@@ -62,7 +64,8 @@ pub fn instance_fields(settings: Value) -> Value {
 impl Sql {
     #[track_caller]
     pub fn by_hand(&self, method: &str, path: &str, body: Value) {
-        let operation = self.api.operate(method, &format!("/instances{path}"), &body).expect("it is accepted");
+        let operation =
+            self.api.operate(method, &format!("/instances{path}"), &body).expect("it is accepted");
         assert_eq!(operation["error"], Value::Null);
     }
 
@@ -75,7 +78,12 @@ impl Sql {
     #[track_caller]
     pub fn names(&self, path: &str) -> Vec<String> {
         let list = self.api.get(&format!("/instances{path}")).success();
-        list["items"].as_array().into_iter().flatten().map(|it| it["name"].as_str().expect("a name").into()).collect()
+        list["items"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|it| it["name"].as_str().expect("a name").into())
+            .collect()
     }
 
     pub fn patches(&self) -> Vec<Value> {

@@ -5,17 +5,21 @@ use serde_json::json;
 use super::{Extent, sweep};
 use crate::{
     databases::{new_password, signs_in},
+    keys::ROTATE,
     support::{Door, World},
 };
 
-const ROTATE: &str = "stowage.crossplane.io/rotate";
 
 #[test]
 fn an_instance() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let sql = world.sql();
     let settings = json!({"tier": "db-g1-small", "edition": "ENTERPRISE"});
-    sql.by_hand("POST", "", json!({"name": "bystander", "databaseVersion": "POSTGRES_17", "settings": settings}));
+    sql.by_hand(
+        "POST",
+        "",
+        json!({"name": "bystander", "databaseVersion": "POSTGRES_17", "settings": settings}),
+    );
     sweep(&world, Extent::Slice(4), |run| {
         let name = run.name.clone();
         let (instance, password) = run.phase(|| {

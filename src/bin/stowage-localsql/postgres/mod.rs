@@ -27,8 +27,9 @@ pub const OWNER: &str = "cloudsqlsuperuser";
 const NOBODY: u32 = 65534;
 
 /// The other text flags name files, commands or libraries, and would hand the machine to a caller.
-const TEXT_FLAGS: [&str; 5] = ["timezone", "log_timezone", "datestyle", "search_path", "application_name"];
-const RESERVED_FLAGS: [&str; 6] = ["port", "ssl", "wal_level", "hot_standby", "password_encryption", "allow_system_table_mods"];
+const TEXT_FLAGS: [&str; 4] = ["timezone", "log_timezone", "datestyle", "search_path"];
+const RESERVED_FLAGS: [&str; 6] =
+    ["port", "ssl", "wal_level", "hot_standby", "password_encryption", "allow_system_table_mods"];
 
 pub struct Postgres {
     pub major: u32,
@@ -45,7 +46,8 @@ impl Postgres {
     pub fn find(directory: &Path) -> anyhow::Result<Self> {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let program = std::env::split_paths(&path).find_map(|it| it.join("postgres").canonicalize().ok());
-        let program = program.context("no `postgres` on PATH; on Debian it is in /usr/lib/postgresql/<version>/bin")?;
+        let program =
+            program.context("no `postgres` on PATH; on Debian it is in /usr/lib/postgresql/<version>/bin")?;
         let mut postgres = Self {
             programs: program.parent().context("`postgres` has no directory")?.into(),
             instances: directory.join("instances"),
@@ -60,12 +62,21 @@ impl Postgres {
         // Checking a flag needs a configuration file, even an empty one.
         postgres.write(&postgres.instances.join("postgresql.conf"), "")?;
         let banner = finish(postgres.command("postgres").arg("--version"), "").with_context(|| {
-            format!("as root, PostgreSQL runs as uid {NOBODY}, who must be able to reach {} and {}", program.display(), directory.display())
+            format!(
+                "as root, PostgreSQL runs as uid {NOBODY}, who must be able to reach {} and {}",
+                program.display(),
+                directory.display()
+            )
         })?;
         let number = banner.split_whitespace().nth(2).unwrap_or_default();
-        postgres.major = number.split('.').next().and_then(|it| it.parse().ok()).context("PostgreSQL's version is unreadable")?;
+        postgres.major = number
+            .split('.')
+            .next()
+            .and_then(|it| it.parse().ok())
+            .context("PostgreSQL's version is unreadable")?;
         postgres.version = format!("POSTGRES_{}", number.replace('.', "_"));
-        for line in finish(postgres.command("postgres").arg("--describe-config"), "")?.to_lowercase().lines() {
+        for line in finish(postgres.command("postgres").arg("--describe-config"), "")?.to_lowercase().lines()
+        {
             if let [name, context, _, kind, ..] = line.split('\t').collect::<Vec<_>>()[..]
                 && context != "internal"
                 && (kind != "string" || TEXT_FLAGS.contains(&name))
@@ -96,18 +107,27 @@ impl Postgres {
     }
 
     pub fn check_flag(&self, flag: &Value) -> Result<()> {
-        let (name, value) = (flag["name"].as_str().unwrap_or_default(), flag["value"].as_str().unwrap_or_default());
+        let (name, value) =
+            (flag["name"].as_str().unwrap_or_default(), flag["value"].as_str().unwrap_or_default());
         // Google's own flags mean nothing to PostgreSQL, so they are only stored.
         if name.starts_with("cloudsql.") {
             return Ok(());
         }
         if !self.flags.contains_key(name) {
-            return Err(Refusal::new(404, "errorInvalidFlagName", format!("The flag {name} is unknown, or cannot be set here.")));
+            return Err(Refusal::new(
+                404,
+                "errorInvalidFlagName",
+                format!("The flag {name} is unknown, or cannot be set here."),
+            ));
         }
         let mut check = self.command("postgres");
         check.args(["-D", ".", "-C", "port", "-c", &format!("{name}={value}")]);
         if value.contains(char::is_control) || finish(&mut check, "").is_err() {
-            return Err(Refusal::new(422, "errorInvalidFlagValue", format!("The value of the flag {name} is invalid.")));
+            return Err(Refusal::new(
+                422,
+                "errorInvalidFlagValue",
+                format!("The value of the flag {name} is invalid."),
+            ));
         }
         Ok(())
     }

@@ -15,8 +15,13 @@ use super::{ADMIN, OWNER, PORT, Postgres, finish, sql};
 use crate::state::Instance;
 
 /// A standby does not run with less of these than its primary has.
-const INHERITED_FLAGS: [&str; 5] =
-    ["max_connections", "max_worker_processes", "max_wal_senders", "max_prepared_transactions", "max_locks_per_transaction"];
+const INHERITED_FLAGS: [&str; 5] = [
+    "max_connections",
+    "max_worker_processes",
+    "max_wal_senders",
+    "max_prepared_transactions",
+    "max_locks_per_transaction",
+];
 
 pub struct Server<'a> {
     postgres: &'a Postgres,
@@ -36,15 +41,28 @@ impl<'a> Server<'a> {
 
     fn client(&self, program: &str, server: &Instance) -> Command {
         let mut client = self.postgres.command(program);
-        client.env("PGHOST", server.address.to_string()).env("PGPORT", PORT.to_string()).env("PGCONNECT_TIMEOUT", "10");
+        client
+            .env("PGHOST", server.address.to_string())
+            .env("PGPORT", PORT.to_string())
+            .env("PGCONNECT_TIMEOUT", "10");
         client.env("PGUSER", ADMIN).env("PGPASSWORD", &server.admin_password).env("PGSSLMODE", "disable");
-        client.env("PGDATABASE", "postgres").env("PGOPTIONS", "-c default_transaction_read_only=off -c statement_timeout=0 -c search_path=pg_catalog");
+        client.env("PGDATABASE", "postgres").env(
+            "PGOPTIONS",
+            "-c default_transaction_read_only=off -c statement_timeout=0 -c search_path=pg_catalog",
+        );
         client
     }
 
     /// Statements go by standard input, and a terse error does not quote them: they may hold a password.
     pub fn run(&self, statements: &str) -> anyhow::Result<String> {
-        let flags = ["--no-psqlrc", "--quiet", "--tuples-only", "--no-align", "--set=ON_ERROR_STOP=1", "--set=VERBOSITY=terse"];
+        let flags = [
+            "--no-psqlrc",
+            "--quiet",
+            "--tuples-only",
+            "--no-align",
+            "--set=ON_ERROR_STOP=1",
+            "--set=VERBOSITY=terse",
+        ];
         finish(self.client("psql", self.instance).args(flags), statements)
     }
 
@@ -56,6 +74,11 @@ impl<'a> Server<'a> {
         if !self.data.exists() {
             self.initialize(primary)?;
         }
+        // First, since a standby does not restart without the flags that it had from its primary.
+        if primary.is_none() && self.data.join("standby.signal").exists() {
+            self.start()?;
+            self.run("SELECT pg_promote();")?;
+        }
         if self.configure(primary)? || self.instance.is_stopped() {
             self.stop()?;
         }
@@ -63,8 +86,7 @@ impl<'a> Server<'a> {
             return Ok(());
         }
         self.start()?;
-        let is_to_be_promoted = primary.is_none() && self.data.join("standby.signal").exists();
-        self.run(if is_to_be_promoted { "SELECT pg_promote();" } else { "SELECT pg_reload_conf();" }).map(drop)
+        self.run("SELECT pg_reload_conf();").map(drop)
     }
 
     /// Builds the folder under another name, so that one which exists is whole.
@@ -78,7 +100,14 @@ impl<'a> Server<'a> {
             let password_file = draft.with_extension("password");
             self.postgres.write(&password_file, &self.instance.admin_password)?;
             let mut initdb = self.postgres.command("initdb");
-            initdb.args(["--no-sync", "--encoding=UTF8", "--locale=C", "--auth=scram-sha-256", "--username", ADMIN]);
+            initdb.args([
+                "--no-sync",
+                "--encoding=UTF8",
+                "--locale=C",
+                "--auth=scram-sha-256",
+                "--username",
+                ADMIN,
+            ]);
             finish(initdb.arg("--pwfile").arg(&password_file).arg(&draft), "")?;
         }
         fs::rename(draft, &self.data)?;
@@ -87,7 +116,8 @@ impl<'a> Server<'a> {
     }
 
     fn remove_drafts(&self) {
-        let paths = self.postgres.instances.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let paths =
+            self.postgres.instances.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
         for draft in paths.filter(|path| path.extension().is_some() && path.with_extension("") == self.data) {
             _ = fs::remove_dir_all(&draft).or_else(|_| fs::remove_file(&draft));
         }
@@ -96,7 +126,8 @@ impl<'a> Server<'a> {
     /// Says whether a flag has changed that takes a restart.
     fn configure(&self, primary: Option<&Instance>) -> anyhow::Result<bool> {
         let (address, port) = (self.instance.address.to_string(), PORT.to_string());
-        let upstream = primary.map(|it| format!("host={} port={PORT} user={ADMIN} password={}", it.address, it.admin_password));
+        let upstream = primary
+            .map(|it| format!("host={} port={PORT} user={ADMIN} password={}", it.address, it.admin_password));
         let fixed = [
             ("listen_addresses", address.as_str()),
             ("port", &port),
@@ -107,16 +138,20 @@ impl<'a> Server<'a> {
             ("log_min_error_statement", "panic"),
             ("primary_conninfo", upstream.as_deref().unwrap_or_default()),
         ];
-        let inherited = primary.into_iter().flat_map(flags_of).filter(|(name, _)| INHERITED_FLAGS.contains(name));
+        let inherited =
+            primary.into_iter().flat_map(flags_of).filter(|(name, _)| INHERITED_FLAGS.contains(name));
         let own = flags_of(self.instance).filter(|(name, _)| self.postgres.flags.contains_key(*name));
         let line = |(name, value)| format!("{name} = {}\n", sql::quoted(value));
         let config: String = fixed.into_iter().chain(inherited).chain(own).map(line).collect();
         let needing_restart = |config: &str| {
-            let needs_it = |line: &&str| line.split(' ').next().and_then(|name| self.postgres.flags.get(name)) == Some(&true);
+            let needs_it = |line: &&str| {
+                line.split(' ').next().and_then(|name| self.postgres.flags.get(name)) == Some(&true)
+            };
             config.lines().filter(needs_it).map(String::from).collect::<std::collections::BTreeSet<_>>()
         };
         let path = self.data.join("postgresql.conf");
-        let must_restart = needing_restart(&fs::read_to_string(&path).unwrap_or_default()) != needing_restart(&config);
+        let must_restart =
+            needing_restart(&fs::read_to_string(&path).unwrap_or_default()) != needing_restart(&config);
         let is_tls_optional = self.instance.text("/settings/ipConfiguration/sslMode").starts_with("ALLOW");
         let access = format!(
             "host all,replication {ADMIN} all scram-sha-256\n{} all all all scram-sha-256\n",
@@ -155,7 +190,13 @@ impl<'a> Server<'a> {
 
     pub fn stop(&self) -> anyhow::Result<()> {
         if self.is_listening() {
-            finish(self.postgres.command("pg_ctl").args(["stop", "--mode=fast", "--wait", "--pgdata"]).arg(&self.data), "")?;
+            finish(
+                self.postgres
+                    .command("pg_ctl")
+                    .args(["stop", "--mode=fast", "--wait", "--pgdata"])
+                    .arg(&self.data),
+                "",
+            )?;
         }
         Ok(())
     }

@@ -30,6 +30,7 @@ pub fn password(text: &str) -> String {
     pbkdf2::derive(pbkdf2::PBKDF2_HMAC_SHA256, ITERATIONS, salt.as_bytes(), text.as_bytes(), &mut salted);
     let key = |purpose: &str| hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, &salted), purpose.as_bytes());
     let stored_key = digest::digest(&digest::SHA256, key("Client Key").as_ref());
-    let [salt, stored_key, server_key] = [salt.as_bytes(), stored_key.as_ref(), key("Server Key").as_ref()].map(|it| BASE64_STANDARD.encode(it));
+    let [salt, stored_key, server_key] = [salt.as_bytes(), stored_key.as_ref(), key("Server Key").as_ref()]
+        .map(|it| BASE64_STANDARD.encode(it));
     literal(&format!("SCRAM-SHA-256${ITERATIONS}:{salt}${stored_key}:{server_key}"))
 }

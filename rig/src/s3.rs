@@ -1,0 +1,28 @@
+//! rclone, as an S3 client that we did not write.
+
+use std::{collections::BTreeMap, process::Command};
+
+use crate::{run_with_input, tools};
+
+/// Has a BucketAccess's Secret for its whole environment.
+pub struct S3(pub BTreeMap<String, String>);
+
+impl S3 {
+    fn run(&self, verb: &str, key: &str, input: &str) -> Result<String, String> {
+        let value = |name: &str| self.0.get(name).ok_or(format!("the Secret has no {name}"));
+        let mut rclone = Command::new(tools().join("rclone"));
+        rclone.env_clear().envs(&self.0).env("AWS_EC2_METADATA_DISABLED", "true");
+        // The endpoint is also spelled out, so that no version of rclone can fall back to Amazon's.
+        rclone.args(["--s3-endpoint", value("AWS_ENDPOINT_URL")?, "--s3-provider=Other", "--s3-env-auth"]);
+        rclone.args(["--config=", "--s3-no-check-bucket", "--s3-no-head", "--retries=1", "--low-level-retries=1"]);
+        run_with_input(rclone.args([verb, &format!(":s3:{}/{key}", value("BUCKET_NAME")?)]), input)
+    }
+
+    pub fn put(&self, key: &str, text: &str) -> Result<(), String> {
+        self.run("rcat", key, text).map(drop)
+    }
+
+    pub fn get(&self, key: &str) -> Result<String, String> {
+        self.run("cat", key, "")
+    }
+}

@@ -1,0 +1,150 @@
+//! CORS and lifecycle rules. The admin API of Garage 2.3 and later takes them under S3's own names.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{
+    api::cel,
+    engine::{MAX_EXACT_INTEGER, Marker::*, without_nulls},
+};
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CorsRule {
+    /// A label for the rule.
+    id: Option<String>,
+    /// Such as `https://example.com`, or `*`.
+    #[schemars(length(min = 1))]
+    allowed_origins: Vec<String>,
+    /// Such as `GET` and `PUT`.
+    #[schemars(length(min = 1), inner(regex(pattern = r"^(GET|HEAD|PUT|POST|DELETE|OPTIONS|\*)$")))]
+    allowed_methods: Vec<String>,
+    /// The request headers that a browser may send.
+    allowed_headers: Option<Vec<String>>,
+    /// The response headers that scripts may read.
+    expose_headers: Option<Vec<String>>,
+    /// How long a browser may keep the answer.
+    #[schemars(range(min = 0))]
+    max_age_seconds: Option<i32>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [cel::rule(
+    "has(self.expiration) || has(self.abortIncompleteMultipartUpload)",
+    "a rule needs expiration or abortIncompleteMultipartUpload",
+)]))]
+pub struct LifecycleRule {
+    /// A label for the rule.
+    id: Option<String>,
+    /// The default is `Enabled`.
+    #[schemars(extend("enum" = ["Enabled", "Disabled"], "x-stowage" = [OmittedMeans("Enabled".into())]))]
+    status: Option<String>,
+    /// Which objects the rule covers. Without it, all.
+    filter: Option<Filter>,
+    /// When they are deleted. Garage applies this once a day.
+    expiration: Option<Expiration>,
+    /// When unfinished uploads are given up.
+    abort_incomplete_multipart_upload: Option<Abort>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Filter {
+    /// Keys that start with this.
+    prefix: Option<String>,
+    /// Objects of more bytes than this.
+    #[schemars(range(min = 0, max = MAX_EXACT_INTEGER))]
+    object_size_greater_than: Option<i64>,
+    /// Objects of fewer bytes than this.
+    #[schemars(range(min = 1, max = MAX_EXACT_INTEGER))]
+    object_size_less_than: Option<i64>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-kubernetes-validations" = [cel::rule("has(self.days) != has(self.date)", "give either days or date")]))]
+struct Expiration {
+    /// So many days after each was written. Garage would take 0, and delete everything.
+    #[schemars(range(min = 1))]
+    days: Option<i32>,
+    /// From this day on: `2030-01-01`.
+    #[schemars(regex(pattern = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(T00:00:00Z)?$"))]
+    date: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Abort {
+    /// So many days after each was begun.
+    #[schemars(range(min = 1))]
+    days_after_initiation: i32,
+}
+
+/// Ours, and S3's. Every other name only gains a capital.
+const RENAMED: [(&str, &str); 5] = [
+    ("id", "ID"),
+    ("allowedOrigins", "AllowedOrigin"),
+    ("allowedMethods", "AllowedMethod"),
+    ("allowedHeaders", "AllowedHeader"),
+    ("exposeHeaders", "ExposeHeader"),
+];
+
+fn renamed(value: Value, rename: &impl Fn(&str) -> String) -> Value {
+    match value {
+        Value::Object(fields) => {
+            fields.into_iter().map(|(name, field)| (rename(&name), renamed(field, rename))).collect()
+        }
+        Value::Array(elements) => elements.into_iter().map(|element| renamed(element, rename)).collect(),
+        scalar => scalar,
+    }
+}
+
+fn with_first(name: &str, change: fn(&char) -> char) -> String {
+    name.chars().take(1).map(|first| change(&first)).chain(name.chars().skip(1)).collect()
+}
+
+fn to_wire(rule: Value) -> Value {
+    let of = |name: &str| {
+        RENAMED
+            .iter()
+            .find(|it| it.0 == name)
+            .map_or_else(|| with_first(name, char::to_ascii_uppercase), |it| it.1.into())
+    };
+    renamed(without_nulls(rule), &of)
+}
+
+pub fn cors_to_wire(rules: &[CorsRule]) -> Value {
+    to_wire(json!(rules))
+}
+
+pub fn lifecycle_to_wire(rules: &[LifecycleRule]) -> Value {
+    let of_rule = |rule: &LifecycleRule| {
+        let mut wire = to_wire(json!(rule));
+        wire["Status"] = rule.status.as_deref().unwrap_or("Enabled").into();
+        // S3 wants `And` around two conditions, and not around one.
+        if wire["Filter"].as_object().is_some_and(|conditions| conditions.len() > 1) {
+            wire["Filter"] = json!({"And": wire["Filter"]});
+        }
+        wire
+    };
+    rules.iter().map(of_rule).collect()
+}
+
+/// `None` if there are no rules.
+pub fn from_wire<R: serde::de::DeserializeOwned>(rules: Option<&Vec<Value>>) -> Option<Vec<R>> {
+    let of = |name: &str| {
+        RENAMED
+            .iter()
+            .find(|it| it.1 == name)
+            .map_or_else(|| with_first(name, char::to_ascii_lowercase), |it| it.0.into())
+    };
+    let of_rule = |rule: &Value| {
+        let mut rule = renamed(without_nulls(rule.clone()), &of);
+        if let Some(conditions) = rule.pointer("/filter/and").cloned() {
+            rule["filter"] = conditions;
+        }
+        serde_json::from_value(rule).ok()
+    };
+    rules.filter(|rules| !rules.is_empty())?.iter().map(of_rule).collect()
+}

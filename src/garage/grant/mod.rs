@@ -1,0 +1,210 @@
+//! `BucketAccess`. One read of the key shows the grant, and the marks of both the key and the bucket.
+
+mod spec;
+
+use async_trait::async_trait;
+use tokio::sync::OwnedMutexGuard;
+
+use self::spec::{Observed, Parameters};
+use super::{
+    access_key,
+    bucket::check_name,
+    client::Client,
+    key_name,
+    keys::Keyring,
+    wire::{Grant, KeyInfo, tags_in},
+};
+use crate::{
+    api::{Backend, SecretData},
+    lifecycle::{About, Call, Error, External, Kind, Plan, Reason, Reference, Report, Result},
+};
+
+pub struct BucketAccess {
+    ring: Keyring,
+    /// The names by which the resource knows the two.
+    bucket: String,
+    key_id: String,
+    bucket_id: String,
+    _lock: Option<OwnedMutexGuard<()>>,
+}
+
+#[async_trait]
+impl External for BucketAccess {
+    type Parameters = Parameters;
+    type Observed = Observed;
+
+    const ABOUT: About = About {
+        secret_keys: &[
+            "AWS_ACCESS_KEY_ID",
+            "AWS_SECRET_ACCESS_KEY",
+            "AWS_ENDPOINT_URL",
+            "AWS_REGION",
+            "BUCKET_NAME",
+        ],
+        columns: &[("BUCKET", "bucket")],
+        references: &[
+            Reference::to("AccessKey", "accessKeyId", "accessKey"),
+            Reference::to("Bucket", "bucket", "bucket").across_namespaces(),
+        ],
+        claim: |resource| {
+            let key = Kind::referent(resource, "accessKeyId")?.value;
+            Some(format!("{}/{}", key_name::series(&key), resource.observed("bucketId")?))
+        },
+        ..About::new(Backend::Garage, "BucketAccess", "bucketaccesses")
+    };
+
+    fn validate(call: &Call<Self>) -> Result<()> {
+        let permissions = call.parameters.permissions.to_wire();
+        if !permissions.any() {
+            return Err(Error::invalid_field(
+                "permissions",
+                "at least one of read, write and owner must be true",
+            ));
+        }
+        let is_guest = Kind::referent(&call.resource, "bucket")
+            .is_some_and(|it| it.namespace != call.resource.namespace());
+        if is_guest && permissions.owner {
+            let problem =
+                "a grant across namespaces never includes owner, which could strip the bucket's mark";
+            return Err(Reason::NotAllowed.because(format!("spec.forProvider.permissions.owner: {problem}")));
+        }
+        call.parameters
+            .local_alias
+            .iter()
+            .try_for_each(|alias| check_name("spec.forProvider.localAlias", alias))
+    }
+
+    async fn find(call: &mut Call<Self>) -> Result<Option<Self>> {
+        let mut found = match Self::with_key(call).await {
+            Err(error) if call.is_deleting && error.reason == Reason::WaitingForReference => return Ok(None),
+            found => found?,
+        };
+        let Some(grant) = found.ring.members().find_map(|key| grant_on(key, &found.bucket)) else {
+            return Ok(None);
+        };
+        // Giving up what our own key holds needs nobody's consent, if this resource is how it came by it.
+        if !call.is_deleting || call.resource.status.at_provider.is_none() {
+            let (name, owner) = call.required_referent("bucket")?;
+            owner.admit_referent(format_args!("the bucket {name}"), &tags_in(&grant.global_aliases))?;
+        }
+        found.bucket_id = grant.id.clone();
+        Ok(Some(found))
+    }
+
+    fn report(&self, call: &Call<Self>) -> Report<Self> {
+        let (key, wanted) = (&self.ring.current, &call.parameters);
+        let held = self.held_by(key);
+        let is_held = |alias: &&str| held.local_aliases.iter().any(|it| it == alias);
+        let known_alias = [wanted.local_alias.as_deref(), call.resource.observed("localAlias")]
+            .into_iter()
+            .flatten()
+            .find(is_held);
+        let local_alias = known_alias.map(String::from).or(held.local_aliases.first().cloned());
+        let has_alias =
+            |grant: &Grant| wanted.local_alias.iter().all(|alias| grant.local_aliases.contains(alias));
+        let works = !wanted.permissions.to_wire().without(held.permissions).any() && has_alias(&held);
+        let mut connection_details = SecretData::new();
+        if works {
+            connection_details = access_key::details(key, &call.connection);
+            connection_details
+                .insert("BUCKET_NAME".into(), local_alias.as_deref().unwrap_or(&self.bucket).into());
+        }
+        let is_out_of_line = |other| self.held_by(other).permissions != held.permissions;
+        let chore =
+            self.ring.members().any(is_out_of_line).then(|| "give a rotation's other key the same".into());
+        let mut parameters = Parameters::default();
+        (parameters.bucket, parameters.access_key_id) =
+            (Some(self.bucket.clone()), Some(self.key_id.clone()));
+        (parameters.permissions, parameters.local_alias) = (held.permissions.into(), local_alias);
+        Report {
+            ready: works && !key.expired,
+            connection_details,
+            chores: chore.into_iter().collect(),
+            ..Report::ready(parameters, Observed { bucket_id: self.bucket_id.clone() })
+        }
+    }
+
+    async fn create(call: &mut Call<Self>, found: Option<Self>) -> Result<Option<Self>> {
+        if found.is_some() {
+            return Ok(found);
+        }
+        let (client, mut access) = (Client::new(&call.connection)?, Self::with_key(call).await?);
+        let (name, owner) = call.required_referent("bucket")?;
+        let waiting =
+            || Reason::WaitingForReference.because(format!("waiting for the bucket {name} to exist"));
+        let bucket = client.bucket_named(&name).await?.ok_or_else(waiting)?;
+        owner.admit_referent(
+            format_args!("the bucket {name}"),
+            &tags_in(bucket.global_aliases.iter().chain([&name])),
+        )?;
+        access.bucket_id = bucket.id;
+        access.grant(&client, &call.parameters, None).await?;
+        Ok(Some(access))
+    }
+
+    async fn update(mut self, call: &mut Call<Self>, plan: Plan<Self>) -> Result<Self> {
+        let alias_change = plan.changes.iter().find(|change| change.path.is_within("localAlias"));
+        let old_alias = alias_change.and_then(|change| change.observed.as_ref()?.as_str());
+        self.grant(&Client::new(&call.connection)?, &plan.target, old_alias).await?;
+        call.progress.record(&plan.changes);
+        Ok(self)
+    }
+
+    async fn delete(self, call: &mut Call<Self>) -> Result<Option<Self>> {
+        let client = Client::new(&call.connection)?;
+        for key in self.ring.members() {
+            client.revoke(&self.bucket_id, &key.access_key_id, &self.held_by(key).local_aliases).await?;
+        }
+        Ok(None)
+    }
+}
+
+fn grant_on<'a>(key: &'a KeyInfo, bucket: &str) -> Option<&'a Grant> {
+    key.buckets
+        .iter()
+        .find(|grant| grant.permissions.any() && grant.global_aliases.iter().any(|name| name == bucket))
+}
+
+impl BucketAccess {
+    /// With a key that the resource may use, and no bucket id yet.
+    async fn with_key(call: &Call<Self>) -> Result<Self> {
+        let client = Client::new(&call.connection)?;
+        let ((key_id, owner), (bucket, _)) =
+            (call.required_referent("accessKeyId")?, call.required_referent("bucket")?);
+        let lock = if call.is_writing { Some(client.lock_key(&key_id).await) } else { None };
+        let ring = client
+            .shared_keyring(&key_id, call.max_age, |ring| grant_on(&ring.current, &bucket).is_some())
+            .await?;
+        let ring = ring.ok_or_else(|| {
+            Reason::WaitingForReference.because(format!("waiting for the key {key_id} to exist"))
+        })?;
+        owner.admit_referent(format_args!("the key {key_id}"), &ring.current.name.tags())?;
+        Ok(Self { ring, bucket, key_id, bucket_id: String::new(), _lock: lock })
+    }
+
+    fn held_by(&self, key: &KeyInfo) -> Grant {
+        key.buckets.iter().find(|grant| grant.id == self.bucket_id).cloned().unwrap_or_default()
+    }
+
+    /// Brings every key of the ring to exactly `wanted`.
+    async fn grant(&mut self, client: &Client, wanted: &Parameters, old_alias: Option<&str>) -> Result<()> {
+        let (id, permissions) = (self.bucket_id.clone(), wanted.permissions.to_wire());
+        let Keyring { current, next, previous } = &mut self.ring;
+        for key in previous.iter_mut().chain([current]).chain(next) {
+            let at = key.buckets.iter().position(|grant| grant.id == id);
+            let mut held = at.map(|at| key.buckets.remove(at)).unwrap_or_default();
+            client.set_permissions(&id, &key.access_key_id, held.permissions, permissions).await?;
+            if let Some(at) = held.local_aliases.iter().position(|alias| Some(alias.as_str()) == old_alias) {
+                client.remove_local_alias(&id, &key.access_key_id, &held.local_aliases.remove(at)).await?;
+            }
+            if let Some(alias) =
+                wanted.local_alias.as_ref().filter(|alias| !held.local_aliases.contains(alias))
+            {
+                client.add_local_alias(&id, &key.access_key_id, alias).await?;
+                held.local_aliases.push(alias.clone());
+            }
+            key.buckets.push(Grant { id: id.clone(), permissions, ..held });
+        }
+        Ok(())
+    }
+}
