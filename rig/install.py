@@ -9,7 +9,9 @@ from __future__ import annotations
 
 import fcntl
 import hashlib
+import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -63,13 +65,25 @@ def from_go(prefix: Path, packages: list[str]) -> None:
     os.environ.update(GOBIN=str(prefix / "bin"), CGO_ENABLED="0")
     # Without its version, Crossplane refuses every package that states which versions it needs.
     link = f"-ldflags=-s -w -X {CROSSPLANE}/internal/version.version={CROSSPLANE_VERSION}"
-    for package in packages:
-        run(go, "install", "-gcflags=all=-N -l -dwarf=false", link, package)
-    modules = subprocess.check_output([go, "env", "GOMODCACHE"], text=True).strip()
-    crds = Path(modules, f"{CROSSPLANE}@{CROSSPLANE_VERSION}", "cluster/crds")
-    (prefix / "crds").mkdir()
-    for crd in crds.iterdir():
-        shutil.copyfile(crd, prefix / "crds" / crd.name)
+    unoptimised = "-gcflags=all=-N -l -dwarf=false"
+    *commands, function = packages
+    run(go, "install", unoptimised, link, *commands)
+    crds = module_directory(go, f"{CROSSPLANE}@{CROSSPLANE_VERSION}") / "cluster/crds"
+    shutil.copytree(crds, prefix / "crds", copy_function=shutil.copyfile)
+    (prefix / "crds").chmod(0o755)
+    # The function asks for the newest patch release of Go, and builds with the earlier ones too.
+    with tempfile.TemporaryDirectory() as scratch:
+        source = module_directory(go, function)
+        version = subprocess.check_output([go, "env", "GOVERSION"], text=True).strip()
+        manifest = re.sub(r"(?m)^go .*", f"go {version[2:]}", (source / "go.mod").read_text())
+        Path(scratch, "go.mod").write_text(manifest)
+        shutil.copyfile(source / "go.sum", Path(scratch, "go.sum"))
+        run(go, "install", "-C", source, f"-modfile={scratch}/go.mod", unoptimised, link, ".")
+
+
+def module_directory(go: str | Path, module: str) -> Path:
+    answer = subprocess.check_output([go, "mod", "download", "-json", module], cwd="/")
+    return Path(json.loads(answer)["Dir"])
 
 
 def from_cargo(prefix: Path, packages: list[str]) -> None:
@@ -95,7 +109,8 @@ SETS: dict[str, tuple[Callable[[Path, list[str]], None], list[str]]] = {
         ],
     ),
     "linters": (from_conda, ["buf", "mypy", "ruff", "shellcheck"]),
-    "go": (from_conda, ["go-nocgo>=1.25.11"]),
+    "roots": (from_conda, ["ca-certificates"]),
+    "go": (from_conda, ["go-nocgo>=1.26"]),
     "crossplane": (
         from_go,
         [

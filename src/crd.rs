@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use crate::{
     api::{ConfigKind, ConfigSpec, ConfigStatus, Spec, Status, VERSION, cel},
     engine::{Marker, schema},
-    kinds,
+    function, kinds,
     lifecycle::Kind,
 };
 
@@ -13,6 +13,18 @@ const RULES: &str = "x-kubernetes-validations";
 
 pub fn all() -> Vec<Value> {
     ConfigKind::ALL.into_iter().map(of_config).chain(kinds::all().iter().map(of_kind)).collect()
+}
+
+/// Crossplane never installs these. They are in the function's package for editors and `crossplane validate`.
+pub fn of_inputs() -> Vec<Value> {
+    let of_input = |(kind, mut schema): (&str, Value)| {
+        let plural = kind.to_lowercase() + "s";
+        schema::visit(&mut schema, &mut |node| _ = node.remove(RULES));
+        let version =
+            json!({"name": VERSION, "served": true, "storage": true, "schema": {"openAPIV3Schema": schema}});
+        custom_resource(function::GROUP, json!({"kind": kind, "plural": plural}), "Namespaced", version)
+    };
+    function::inputs().map(of_input).into()
 }
 
 fn of_kind(kind: &Kind) -> Value {
@@ -95,23 +107,23 @@ fn definition(
     columns.push(json!({"name": "AGE", "type": "date", "jsonPath": ".metadata.creationTimestamp"}));
     let mut root = json!({"type": "object", "description": about, "required": ["spec"], "properties": {"spec": spec, "status": status}});
     schema::visit(&mut root, &mut |node| _ = node.remove(Marker::KEYWORD));
+    let version = json!({
+        "name": VERSION,
+        "served": true,
+        "storage": true,
+        "subresources": {"status": {}},
+        "additionalPrinterColumns": columns,
+        "schema": {"openAPIV3Schema": root},
+    });
+    custom_resource(group, names, scope, version)
+}
+
+fn custom_resource(group: &str, names: Value, scope: &str, version: Value) -> Value {
     json!({
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
         "metadata": {"name": format!("{}.{group}", names["plural"].as_str().unwrap_or_default())},
-        "spec": {
-            "group": group,
-            "names": names,
-            "scope": scope,
-            "versions": [{
-                "name": VERSION,
-                "served": true,
-                "storage": true,
-                "subresources": {"status": {}},
-                "additionalPrinterColumns": columns,
-                "schema": {"openAPIV3Schema": root},
-            }],
-        },
+        "spec": {"group": group, "names": names, "scope": scope, "versions": [version]},
     })
 }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use crate::{
     api::Backend,
     cloudsql, garage,
-    lifecycle::{Kind, Local},
+    lifecycle::{Connection, Kind, Local, OnProgress, Result, Survey},
 };
 
 static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
@@ -34,5 +34,16 @@ pub fn lifecycle() -> Local {
                 }
             })
         },
+    }
+}
+
+pub async fn survey(
+    backend: Backend,
+    connection: &Connection,
+    on_progress: OnProgress<'_>,
+) -> Result<Survey> {
+    match backend {
+        Backend::Garage => garage::survey(connection, on_progress).await,
+        Backend::Sql => cloudsql::survey(connection, on_progress).await,
     }
 }

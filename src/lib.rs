@@ -10,12 +10,16 @@ mod controller;
 mod crd;
 mod digest;
 mod engine;
+mod forecast;
+mod function;
 mod garage;
 mod grpc;
 mod kinds;
 mod lifecycle;
 mod metrics;
 mod net;
+mod platform;
+mod skew;
 mod yaml;
 
 pub use cli::run;

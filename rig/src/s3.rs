@@ -12,9 +12,16 @@ impl S3 {
         let value = |name: &str| self.0.get(name).ok_or(format!("the Secret has no {name}"));
         let mut rclone = Command::new(tools().join("rclone"));
         rclone.env_clear().envs(&self.0).env("AWS_EC2_METADATA_DISABLED", "true");
-        // The endpoint is also spelled out, so that no version of rclone can fall back to Amazon's.
+        // rclone reads the keys from the environment, and wants the endpoint and the region as flags.
+        rclone.args(["--s3-region", value("AWS_REGION")?]);
         rclone.args(["--s3-endpoint", value("AWS_ENDPOINT_URL")?, "--s3-provider=Other", "--s3-env-auth"]);
-        rclone.args(["--config=", "--s3-no-check-bucket", "--s3-no-head", "--retries=1", "--low-level-retries=1"]);
+        rclone.args([
+            "--config=",
+            "--s3-no-check-bucket",
+            "--s3-no-head",
+            "--retries=1",
+            "--low-level-retries=1",
+        ]);
         run_with_input(rclone.args([verb, &format!(":s3:{}/{key}", value("BUCKET_NAME")?)]), input)
     }
 

@@ -15,7 +15,9 @@ mod template;
 pub use condition::{Condition, Conditions};
 pub use config::{Backend, ConfigKind, ConfigRef, ConfigSpec, GarageConfig, SqlConfig};
 pub use policy::{Policies, Policy};
-pub use reference::{LocalRef, Ref, RefSelector, Resolved, SecretKeyRef, admits, admitted_namespaces};
+pub use reference::{
+    LocalRef, OBJECT_NAME, Ref, RefSelector, Resolved, SecretKeyRef, admits, admitted_namespaces,
+};
 pub use resource::{Resource, Spec, annotation, parse};
 pub use sensitive::{SecretData, Sensitive, secret_data};
 pub use status::{Brake, ConfigStatus, PasswordState, Status};

@@ -66,6 +66,15 @@ impl Default for Spec {
     }
 }
 
+impl Spec {
+    /// `forProvider` laid over `initProvider`.
+    pub fn first_values(&self) -> Value {
+        let mut values = self.init_provider.clone().unwrap_or(json!({}));
+        json_patch::merge(&mut values, &self.for_provider);
+        values
+    }
+}
+
 impl Resource {
     pub fn name(&self) -> &str {
         self.metadata.name.as_deref().unwrap_or_default()

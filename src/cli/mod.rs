@@ -1,7 +1,11 @@
 //! The command line: one file for each subcommand.
 
+mod check;
 mod crds;
+mod import;
+mod plan;
 mod provider;
+mod reference;
 mod serve;
 
 use std::{io::Write, process::ExitCode};
@@ -23,7 +27,15 @@ enum Command {
     /// Run the gRPC server alone. It needs no cluster.
     Serve(serve::Arguments),
     /// Print the CRDs.
-    Crds,
+    Crds(crds::Arguments),
+    /// Show what applying manifests would do. Exits 0 for no change, 1 for changes and 2 for an error.
+    Plan(plan::Arguments),
+    /// Print observe-only manifests for what exists in a back end.
+    Import(import::Arguments),
+    /// Check the CRDs, the RBAC and each config's credentials. Exits 1 on a problem.
+    Check(check::Arguments),
+    /// Print every kind's fields as Markdown.
+    Reference,
     /// Print completions for a shell.
     Completions { shell: clap_complete::Shell },
 }
@@ -48,7 +60,11 @@ async fn dispatch(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Provider(arguments) => provider::run(arguments).await?,
         Command::Serve(arguments) => serve::run(arguments).await?,
-        Command::Crds => crds::run()?,
+        Command::Crds(arguments) => crds::run(arguments)?,
+        Command::Plan(arguments) => return plan::run(arguments).await,
+        Command::Import(arguments) => import::run(arguments).await?,
+        Command::Check(arguments) => return check::run(arguments).await,
+        Command::Reference => reference::run()?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "stowage", &mut script);

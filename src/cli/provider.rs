@@ -5,11 +5,13 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 use super::serve::{self, Process};
 use crate::{
     api::duration,
-    cluster::Cluster,
+    cluster::{Cluster, Lease},
     controller::{Controller, Options},
     grpc::{Certificates, Remote},
     kinds,
     lifecycle::Lifecycle,
+    metrics,
+    skew::{self, Skew},
 };
 
 #[derive(clap::Args)]
@@ -23,6 +25,12 @@ pub struct Arguments {
     /// Serve only this namespace. May be repeated.
     #[arg(long = "namespace", value_name = "NAMESPACE", value_parser = super::namespace)]
     namespaces: Vec<String>,
+    /// Run the controllers only while holding a Lease, so that a second replica can stand by.
+    #[arg(long, env = "LEADER_ELECTION")]
+    leader_election: bool,
+    /// The longest that a standby takes to replace a dead leader.
+    #[arg(long, value_name = "SECONDS", default_value_t = 20, value_parser = clap::value_parser!(u64).range(2..=3600))]
+    lease_seconds: u64,
     /// Use the lifecycle of a `stowage serve` at this URL, in place of this process's own.
     #[arg(long, value_name = "URL")]
     lifecycle_endpoint: Option<String>,
@@ -57,11 +65,48 @@ pub async fn run(mut arguments: Arguments) -> anyhow::Result<()> {
     };
     serve::run_beside(arguments.serve, async |process: Process| {
         let cluster = Cluster::connect().await?;
-        let controller =
-            Controller::start(cluster, lifecycle, kinds::all(), options, process.stop.clone()).await;
-        process.set_ready();
-        controller.finish().await;
+        tokio::spawn(warn_of_skew(cluster.clone()));
+        let term = Duration::from_secs(arguments.lease_seconds);
+        let lease = arguments.leader_election.then(|| Lease::new(cluster.clone(), &options.namespaces, term));
+        let control = async {
+            let controller =
+                Controller::start(cluster, lifecycle, kinds::all(), options, process.stop.clone()).await;
+            process.set_ready();
+            controller.finish().await;
+        };
+        match lease {
+            Some(lease) => while_leading(lease, &process, control).await?,
+            None => control.await,
+        }
         Ok(())
     })
     .await
+}
+
+/// Losing the lease is an error, which ends the process and every write with it.
+async fn while_leading(
+    mut lease: Lease,
+    process: &Process,
+    control: impl Future<Output = ()>,
+) -> anyhow::Result<()> {
+    // A standby serves gRPC, and a rolling update must not wait for it to lead.
+    process.set_ready();
+    if process.stop.run_until_cancelled(lease.acquire()).await.is_none() {
+        return Ok(());
+    }
+    tokio::select! {
+        loss = lease.keep() => Err(loss),
+        () = control => Ok(lease.release().await?),
+    }
+}
+
+async fn warn_of_skew(cluster: Cluster) {
+    let mut has_said_unreadable = false;
+    for (crd, skew) in skew::survey(&cluster).await {
+        let Some(skew) = skew else { continue };
+        metrics::crd_skew(&crd, skew.name());
+        if !matches!(skew, Skew::Unreadable(_)) || !std::mem::replace(&mut has_said_unreadable, true) {
+            tracing::warn!(crd, skew = skew.name(), "the CRD {crd} {skew}");
+        }
+    }
 }

@@ -7,6 +7,7 @@ mod database;
 mod instance;
 mod operation;
 mod parent;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod user;
@@ -14,5 +15,6 @@ mod wire;
 
 pub use client::check_connection;
 pub use database::Database;
-pub use instance::DatabaseInstance;
+pub use instance::{DatabaseInstance, edition_of};
+pub use survey::survey;
 pub use user::User;

@@ -88,7 +88,7 @@ impl Key {
     }
 
     /// A name from a spec goes into a URL, where a slash or a dot segment would lead elsewhere.
-    pub(super) fn check(&self) -> Result<()> {
+    pub fn check(&self) -> Result<()> {
         let is_plain = |text: &str| {
             text.starts_with(|c: char| c.is_ascii_alphanumeric())
                 && text.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c))

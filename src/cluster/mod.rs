@@ -2,15 +2,18 @@
 
 mod credentials;
 mod key;
+mod lease;
 
 use std::{future::Future, time::Duration};
 
+use anyhow::Context;
 use kube::api::{Api, DynamicObject, ListParams, Patch, PatchParams, PostParams};
 use serde_json::{Value, json};
 
 pub use self::{
     credentials::{Config, SecretEntry, secret_value},
     key::{Collection, Key},
+    lease::Lease,
 };
 use crate::lifecycle::{Error, Reason, Result};
 
@@ -25,11 +28,20 @@ pub struct Cluster(kube::Client);
 impl Cluster {
     /// By `KUBECONFIG`, or from inside a pod.
     pub async fn connect() -> anyhow::Result<Self> {
-        use anyhow::Context;
+        Self::connect_as(None).await
+    }
+
+    pub async fn connect_as(user: Option<String>) -> anyhow::Result<Self> {
         let mut config = kube::Config::infer().await.context("no cluster to connect to; set KUBECONFIG")?;
+        config.auth_info.impersonate = user.or(config.auth_info.impersonate);
         // Retrying is ours to pace.
         config.default_retry = false;
         Ok(Self(config.try_into()?))
+    }
+
+    /// The namespace that this process runs in.
+    pub fn home(&self) -> String {
+        std::env::var("POD_NAMESPACE").unwrap_or_else(|_| self.0.default_namespace().into())
     }
 
     pub fn client(&self) -> kube::Client {

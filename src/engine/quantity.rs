@@ -1,16 +1,27 @@
 //! Sizes as Kubernetes writes them: `1073741824`, `"1Gi"`, `"1.5G"`, `"2e9"`.
 
+use schemars::{Schema, SchemaGenerator, json_schema};
 use serde_json::Value;
 
-use super::Normalizer;
+use super::{MAX_EXACT_INTEGER, Normalizer};
 
 /// What [`bytes`] reads, short of overflow. Suffixes below one byte (`m`) are surely a slip for `M`.
-pub const PATTERN: &str = r"^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE]\+?[0-9]{1,2})?$";
+const PATTERN: &str = r"^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE]\+?[0-9]{1,2})?$";
 
 pub const NORMALIZER: Normalizer = Normalizer {
     name: "quantity",
     compare: |desired, observed| Some(bytes(desired)?.cmp(&bytes(observed)?)),
 };
+
+pub fn schema(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({
+        "x-kubernetes-int-or-string": true,
+        "pattern": PATTERN,
+        "maxLength": 32,
+        "minimum": 0,
+        "maximum": MAX_EXACT_INTEGER,
+    })
+}
 
 /// The number of bytes, rounded up as Kubernetes does. `None` if malformed, negative or beyond 2^63 - 1.
 pub fn bytes(quantity: &Value) -> Option<i64> {

@@ -6,9 +6,11 @@ mod client;
 mod grant;
 mod key_name;
 mod keys;
+mod survey;
 mod wire;
 
 pub use access_key::AccessKey;
-pub use bucket::Bucket;
+pub use bucket::{Bucket, NAME_PATTERN};
 pub use client::check_connection;
 pub use grant::BucketAccess;
+pub use survey::survey;

@@ -91,6 +91,7 @@ impl TryFrom<proto::ResourceRequest> for Request {
             resource: read_resource(request.resource)?,
             connection: read_connection(request.connection)?,
             max_age: read_duration(request.max_age).unwrap_or_default(),
+            sees_every_owner: false,
         })
     }
 }

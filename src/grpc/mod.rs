@@ -3,7 +3,8 @@
 mod client;
 mod codec;
 mod convert;
-pub mod json;
+mod function;
+mod json;
 mod server;
 mod service;
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! The gRPC server: the lifecycle, health and reflection on one port.
+//! The gRPC server: the lifecycle, the function, health and reflection on one port.
 
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use tonic::{service::Routes, transport::server::TcpIncoming};
 
 use super::{
     Certificates, Limits,
+    function::{Function, proto::function_runner_service_server::FunctionRunnerServiceServer},
     proto::{DESCRIPTORS, resource_service_server::ResourceServiceServer},
     service::Service,
 };
@@ -34,6 +35,7 @@ impl Server {
         }
         let (health, health_service) = tonic_health::server::health_reporter();
         health.set_serving::<ResourceServiceServer<Service>>().await;
+        health.set_serving::<FunctionRunnerServiceServer<Function>>().await;
         let reflection = || {
             tonic_reflection::server::Builder::configure()
                 .register_encoded_file_descriptor_set(DESCRIPTORS)
@@ -43,6 +45,7 @@ impl Server {
         let routes = Routes::new(health_service)
             .add_service(reflection().build_v1()?)
             .add_service(reflection().build_v1alpha()?)
+            .add_service(FunctionRunnerServiceServer::new(Function { lifecycle, limits }))
             .add_service(ResourceServiceServer::new(Service {
                 lifecycle: Arc::new(lifecycle),
                 limits,

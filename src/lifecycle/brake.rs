@@ -19,7 +19,7 @@ fn current(resource: &Resource) -> Option<&Brake> {
     resource.status.brake.as_ref().filter(|brake| brake.spec == spec_digest(resource))
 }
 
-fn holds(resource: &Resource, change: &Change) -> bool {
+pub fn holds(resource: &Resource, change: &Change) -> bool {
     current(resource).and_then(|brake| brake.misses.get(&change.path)).is_some_and(|count| *count >= ATTEMPTS)
 }
 

@@ -42,11 +42,12 @@ impl Progress {
 
 impl<E: External> Call<E> {
     pub(super) fn new(kind: &Kind, request: Request, verb: Verb) -> Result<Self> {
-        let Request { resource, connection, max_age } = request;
+        let Request { resource, connection, max_age, sees_every_owner } = request;
         kind.check(&resource)?;
         let call = Self {
             parameters: api::parse("spec.forProvider", &resource.spec.for_provider)?,
-            owner: Owner::of(&resource, &connection.config),
+            owner: Owner::of(&resource, &connection.config)
+                .admitting_all(sees_every_owner && verb == Verb::Observe),
             is_writing: verb != Verb::Observe,
             is_deleting: verb == Verb::Delete || resource.is_terminating(),
             progress: Progress { operation: resource.status.operation.clone(), ..Progress::default() },

@@ -40,7 +40,7 @@ async fn find<E: External>(call: &mut Call<E>) -> Result<Option<E>> {
 
 async fn create<E: External>(kind: &Kind, call: &mut Call<E>) -> Result<Option<E>> {
     permit(call, Policy::Create)?;
-    call.parameters = api::parse("spec.initProvider", &first_values(&call.resource))?;
+    call.parameters = api::parse("spec.initProvider", &call.resource.spec.first_values())?;
     E::validate(call)?;
     let found = if kind.has_fresh_name(&call.resource, &call.owner) { None } else { find(call).await? };
     if call.progress.operation.is_some() {
@@ -48,7 +48,7 @@ async fn create<E: External>(kind: &Kind, call: &mut Call<E>) -> Result<Option<E
     }
     let Some(object) = E::create(call, found).await? else { return Ok(None) };
     let made = outcome(call, Some(&object)).resource;
-    let changes = unset_outside(kind, &made, first_values(&made));
+    let changes = unset_outside(kind, &made, made.spec.first_values());
     if changes.is_empty() || call.progress.operation.is_some() {
         return Ok(Some(object));
     }
@@ -116,13 +116,6 @@ fn outcome<E: External>(call: &Call<E>, found: Option<&E>) -> Outcome {
     }
 }
 
-/// `forProvider` laid over `initProvider`.
-fn first_values(resource: &Resource) -> Value {
-    let mut values = resource.spec.init_provider.clone().unwrap_or(json!({}));
-    json_patch::merge(&mut values, &resource.spec.for_provider);
-    values
-}
-
 /// The part of `desired` that the outside object has no value for. Sending only that lets a create be
 /// repeated without undoing what has changed since.
 fn unset_outside(kind: &Kind, resource: &Resource, desired: Value) -> Vec<Change> {
@@ -141,6 +134,6 @@ fn lacks_first_values<E: External>(kind: &Kind, call: &Call<E>, outcome: &Outcom
     }
     let will_update = resource.spec.management_policies.allow(Policy::Update);
     let by_update = if will_update { kind.diff(resource) } else { Vec::new() };
-    let missing = unset_outside(kind, resource, first_values(resource));
+    let missing = unset_outside(kind, resource, resource.spec.first_values());
     missing.iter().any(|change| by_update.iter().all(|other| other.path != change.path))
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::{Value, json};
 
 use super::{
-    About, Description, Error, External, Outcome, Owner, Request, Result,
+    About, Call, Connection, Description, Error, External, Outcome, Owner, Request, Result,
     driver::{self, Verb},
 };
 use crate::{
@@ -22,6 +22,7 @@ pub struct Kind {
     pub parameters_schema: fn() -> Value,
     pub observed_schema: fn() -> Value,
     pub(super) driver: Driver,
+    validator: fn(&Self, Request) -> Result<()>,
 }
 
 impl Kind {
@@ -32,6 +33,7 @@ impl Kind {
             rule: rule.expect("the schema of a built-in kind is usable"),
             parameters_schema: schema::of::<E::Parameters>,
             observed_schema: schema::of::<E::Observed>,
+            validator: |kind, request| Call::<E>::new(kind, request, Verb::Observe).map(drop),
             driver: |kind, verb, request| Box::pin(driver::run::<E>(kind, verb, request)),
         }
     }
@@ -70,6 +72,17 @@ impl Kind {
             self.rule.check(&"spec.initProvider".into(), initial)?;
         }
         Ok(())
+    }
+
+    /// Refuses all that can be refused without a back end.
+    pub fn validate(&self, resource: &Resource) -> Result<()> {
+        if let Some(template) = &resource.spec.connection_secret_template {
+            template.check(self.about.secret_keys)?;
+        }
+        (self.validator)(
+            self,
+            Request { sees_every_owner: true, ..Request::new(resource.clone(), Connection::default()) },
+        )
     }
 
     fn compare<T>(&self, resource: &Resource, read: impl FnOnce(Comparison) -> T) -> T {

@@ -11,6 +11,7 @@ mod external;
 mod kind;
 mod local;
 mod owner;
+mod survey;
 
 use std::time::Duration;
 
@@ -24,6 +25,7 @@ pub use self::{
     kind::Kind,
     local::Local,
     owner::{Owner, Standing, Tag},
+    survey::{Found, OnProgress, Survey},
 };
 use crate::{
     api::{Backend, ConfigSpec, Resource, SecretData, Sensitive},
@@ -59,11 +61,13 @@ pub struct Request {
     pub connection: Connection,
     /// Lets Observe use a read of this age that was made for the resource's parent or a sibling.
     pub max_age: Duration,
+    /// Sets the ownership table aside, for an Observe whose name no tenant chose. It has no form in gRPC.
+    pub sees_every_owner: bool,
 }
 
 impl Request {
     pub fn new(resource: Resource, connection: Connection) -> Self {
-        Self { resource, connection, max_age: Duration::ZERO }
+        Self { resource, connection, max_age: Duration::ZERO, sees_every_owner: false }
     }
 }
 

@@ -16,7 +16,7 @@ const RESOURCE_DIGITS: usize = 10;
 /// A bucket name holds 63 characters, and the tag and its hyphen take 25.
 const MAX_STEM: usize = 38;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Tag(String);
 
 impl Tag {
@@ -55,6 +55,7 @@ pub struct Owner {
     namespace_parts: Vec<String>,
     control_plane_id: Option<String>,
     may_adopt: bool,
+    admits_all: bool,
 }
 
 impl Owner {
@@ -76,7 +77,18 @@ impl Owner {
         let control_plane_id = config.control_plane_id.clone();
         let namespace_parts = namespace_parts(namespace, control_plane_id.as_deref());
         let may_adopt = config.allow_adoption;
-        Self { stem: String::new(), tags: Vec::new(), namespace_parts, control_plane_id, may_adopt }
+        Self {
+            stem: String::new(),
+            tags: Vec::new(),
+            namespace_parts,
+            control_plane_id,
+            may_adopt,
+            admits_all: false,
+        }
+    }
+
+    pub(super) fn admitting_all(self, admits_all: bool) -> Self {
+        Self { admits_all, ..self }
     }
 
     pub fn tags(&self) -> &[Tag] {
@@ -122,6 +134,7 @@ impl Owner {
     /// The ownership table. `is_named` says that the resource asked for this object by its external name.
     pub fn admit(&self, what: impl Display, tags: &[Tag], is_named: bool) -> Result<()> {
         let problem = match self.standing(tags) {
+            _ if self.admits_all => return Ok(()),
             Standing::Own => return Ok(()),
             Standing::Foreign => "belongs to another namespace or cluster; choose another name",
             _ if !is_named => "exists already and was not made for this resource; choose another name",
@@ -145,7 +158,7 @@ impl Owner {
 
     /// Refuses a chosen name that would pass for another namespace's mark.
     pub fn check_not_forged(&self, field: &str, name: &str) -> Result<()> {
-        if self.standing(Tag::in_mark(name).as_slice()) == Standing::Foreign {
+        if !self.admits_all && self.standing(Tag::in_mark(name).as_slice()) == Standing::Foreign {
             let problem =
                 "ends in a hyphen and 24 hex digits, like another namespace's mark; choose another name";
             return Err(Error::invalid(field, problem));

@@ -50,7 +50,8 @@ fn objects_block_deletion_until_it_is_forced() {
         s3.put(key, "data").unwrap();
     }
     trio.bucket.delete();
-    trio.bucket.until("count them", |it| it["status"].to_string().contains("holds 5 objects and 0 unfinished"));
+    trio.bucket
+        .until("count them", |it| it["status"].to_string().contains("holds 5 objects and 0 unfinished"));
     assert_has(trio.bucket.fails_with("DeletionBlocked"), "forceDestroy");
 
     trio.bucket.set(json!({"forceDestroy": true})).until_gone();

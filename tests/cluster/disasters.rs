@@ -21,11 +21,17 @@ impl App {
     fn new(world: &World, extra: &Value) -> Self {
         let stem = world.unique("app") + "x";
         let name = |part: &str| format!("{stem}-{part}");
-        let (to, child) = (|part| json!({"name": name(part)}), json!({"instanceRef": {"name": name("instance")}}));
-        let given = json!({"instanceRef": to("instance"), "passwordSecretRef": {"name": "given", "key": "key"}});
+        let (to, child) =
+            (|part| json!({"name": name(part)}), json!({"instanceRef": {"name": name("instance")}}));
+        let given =
+            json!({"instanceRef": to("instance"), "passwordSecretRef": {"name": "given", "key": "key"}});
         world.home.sibling("Secret", "given").apply(json!({"stringData": {"key": "chosen"}}));
         let parts = [
-            ("BucketAccess", "access", json!({"bucketRef": to("bucket"), "accessKeyRef": to("key"), "permissions": {"read": true, "write": true}})),
+            (
+                "BucketAccess",
+                "access",
+                json!({"bucketRef": to("bucket"), "accessKeyRef": to("key"), "permissions": {"read": true, "write": true}}),
+            ),
             ("AccessKey", "key", json!({"rotation": {"overlap": "0s"}})),
             ("Bucket", "bucket", json!({"nameOverride": stem})),
             ("User", "given", given),
@@ -33,8 +39,14 @@ impl App {
             ("Database", "database", child),
             ("DatabaseInstance", "instance", instance_fields(json!({}))),
         ];
-        let manifests: Vec<_> = parts.iter().map(|(_, part, fields)| world.body(&name(part), fields.clone(), extra.clone())).collect();
-        let objects = parts.iter().zip(&manifests).map(|((kind, part, _), body)| world.home.sibling(kind, &name(part)).apply(body.clone()));
+        let manifests: Vec<_> = parts
+            .iter()
+            .map(|(_, part, fields)| world.body(&name(part), fields.clone(), extra.clone()))
+            .collect();
+        let objects = parts
+            .iter()
+            .zip(&manifests)
+            .map(|((kind, part, _), body)| world.home.sibling(kind, &name(part)).apply(body.clone()));
         let app = Self { objects: objects.collect(), manifests, stem };
         app.objects.iter().for_each(|object| drop(object.ready()));
         app
@@ -45,7 +57,9 @@ impl App {
     }
 
     fn outside(&self, world: &World) -> Value {
-        let ids = |call| Garage::shared().listed(call, &self.stem).iter().map(|it| it["id"].clone()).collect::<Value>();
+        let ids = |call| {
+            Garage::shared().listed(call, &self.stem).iter().map(|it| it["id"].clone()).collect::<Value>()
+        };
         json!([ids("ListBuckets"), ids("ListKeys"), world.sql().names("")])
     }
 }
@@ -58,7 +72,8 @@ fn drill(world: &World, restored: impl Fn(Value, &Value) -> Value) {
     switched(app.part("key").annotate(ROTATE, "1"), &first);
     switched(app.part("access"), &first);
     app.part("key").shows("/status/atProvider/previousAccessKeyId", Value::Null);
-    let (outside, keys, password) = (app.outside(world), app.part("access").data(), signs_in(app.part("generated")));
+    let (outside, keys, password) =
+        (app.outside(world), app.part("access").data(), signs_in(app.part("generated")));
     S3(keys.clone()).put("precious", "data").unwrap();
 
     world.provider.process.kill();
@@ -105,7 +120,8 @@ fn a_restored_secret_keeps_its_generated_password() {
     instance.patch(json!({"spec": {"managementPolicies": ["Observe"]}})).delete().until_gone();
     secret.until_gone();
     secret.apply(json!({"type": saved_secret["type"], "data": saved_secret["data"]}));
-    instance.apply(json!({"metadata": {"annotations": saved["metadata"]["annotations"]}, "spec": saved["spec"]}));
+    instance
+        .apply(json!({"metadata": {"annotations": saved["metadata"]["annotations"]}, "spec": saved["spec"]}));
     assert_eq!(signs_in(&instance), password);
     assert_eq!(secret.get()["metadata"]["ownerReferences"][0]["uid"], instance.get()["metadata"]["uid"]);
 }

@@ -29,7 +29,11 @@ impl Trio {
         let (bucket, key) = (format!("{name}-bucket"), format!("{name}-key"));
         let fields = json!({"bucketRef": {"name": bucket}, "accessKeyRef": {"name": key}, "permissions": {"read": true, "write": true}});
         let access = world.make("BucketAccess", name, fields);
-        Self { access, key: world.make("AccessKey", &key, key_fields), bucket: world.make("Bucket", &bucket, json!({})) }
+        Self {
+            access,
+            key: world.make("AccessKey", &key, key_fields),
+            bucket: world.make("Bucket", &bucket, json!({})),
+        }
     }
 
     #[track_caller]
@@ -41,12 +45,14 @@ impl Trio {
 
 /// What Garage says that a key may do in its one bucket.
 pub fn permissions(key: &str) -> Value {
-    Garage::shared().key(key).unwrap_or_default()["buckets"][0]["permissions"].take()
+    Garage::shared().key(key).unwrap_or_default()["buckets"][0]["permissions"].clone()
 }
 
 #[track_caller]
 pub fn switched(access: &Object, old: &str) -> String {
-    eventually("the Secret to switch", || access.data().remove("AWS_ACCESS_KEY_ID").filter(|id| id != old).ok_or(()))
+    eventually("the Secret to switch", || {
+        access.data().remove("AWS_ACCESS_KEY_ID").filter(|id| id != old).ok_or(())
+    })
 }
 
 fn one_secret_is_all_that_an_app_needs(door: Door) {
@@ -57,7 +63,8 @@ fn one_secret_is_all_that_an_app_needs(door: Door) {
     s3.put("greeting", "hello").unwrap();
     assert_eq!(s3.get("greeting").unwrap(), "hello");
 
-    let by_hand = Garage::shared().post("CreateKey", &json!({"name": "by hand"})).success()["accessKeyId"].take();
+    let by_hand =
+        Garage::shared().post("CreateKey", &json!({"name": "by hand"})).success()["accessKeyId"].take();
     let bucket_id = trio.bucket.get()["status"]["atProvider"]["id"].take();
     let grant = json!({"bucketId": bucket_id, "accessKeyId": by_hand, "permissions": {"owner": true}});
     Garage::shared().post("AllowBucketKey", &grant).success();
@@ -73,14 +80,18 @@ fn one_secret_is_all_that_an_app_needs(door: Door) {
     assert_eq!(permissions(&id), json!({"read": false, "write": true, "owner": false}));
     assert_eq!(trio.s3().0["BUCKET_NAME"], trio.bucket.external_name());
 
-    let by_name = json!({"bucket": trio.bucket.external_name(), "accessKeyId": id, "permissions": {"owner": true}});
+    let by_name =
+        json!({"bucket": trio.bucket.external_name(), "accessKeyId": id, "permissions": {"owner": true}});
     let second = world.make("BucketAccess", "second", by_name);
     second.fails_with("Conflict");
     second.delete().until_gone();
     assert_eq!(permissions(&id)["write"], true);
 
     trio.access.delete().until_gone();
-    assert_eq!((permissions(&id), &permissions(by_hand.as_str().unwrap())["owner"]), (Value::Null, &json!(true)));
+    assert_eq!(
+        (permissions(&id), &permissions(by_hand.as_str().unwrap())["owner"]),
+        (Value::Null, &json!(true))
+    );
 }
 
 fn a_rotation_fails_no_request(door: Door) {
@@ -100,12 +111,16 @@ fn a_rotation_fails_no_request(door: Door) {
             trio.key.annotate(ROTATE, "1");
             let new_id = switched(&trio.access, old_id);
             assert_eq!(switched(&trio.key, old_id), new_id);
-            eventually("the overlap", || Garage::shared().key(old_id).unwrap()["expiration"].as_str().map(drop).ok_or(()));
+            eventually("the overlap", || {
+                Garage::shared().key(old_id).unwrap()["expiration"].as_str().map(drop).ok_or(())
+            });
             old.put("during", "the overlap").unwrap();
 
             trio.access.set(json!({"permissions": {"write": false}})).ready();
             assert_eq!([&permissions(old_id)["write"], &permissions(&new_id)["write"]], [false, false]);
-            trio.key.set(json!({"rotation": {"overlap": "1s"}})).shows("/status/atProvider/previousAccessKeyId", Value::Null);
+            trio.key
+                .set(json!({"rotation": {"overlap": "1s"}}))
+                .shows("/status/atProvider/previousAccessKeyId", Value::Null);
             assert_eq!(Garage::shared().key(&new_id).unwrap()["permissions"]["createBucket"], true);
         });
         let rotated = rotate.join();
@@ -119,7 +134,11 @@ fn a_rotation_fails_no_request(door: Door) {
 #[test]
 fn a_key_is_rotated_by_age_and_deleted_with_its_forerunner() {
     let world = World::unpolled(Door::InProcess);
-    let key = world.make("AccessKey", &world.unique("aging"), json!({"rotation": {"every": "2s", "overlap": "1s"}}));
+    let key = world.make(
+        "AccessKey",
+        &world.unique("aging"),
+        json!({"rotation": {"every": "2s", "overlap": "1s"}}),
+    );
     let first = key.external_name();
     let second = switched(&key, &first);
     switched(&key, &second);
@@ -130,7 +149,11 @@ fn a_key_is_rotated_by_age_and_deleted_with_its_forerunner() {
 #[test]
 fn a_key_keeps_its_secret_follows_its_spec_and_comes_back_under_a_new_id() {
     let world = World::new(Door::InProcess);
-    let key = world.make("AccessKey", "app", json!({"expiration": "2099-01-01T01:00:00.123456+01:00", "allowCreateBucket": true}));
+    let key = world.make(
+        "AccessKey",
+        "app",
+        json!({"expiration": "2099-01-01T01:00:00.123456+01:00", "allowCreateBucket": true}),
+    );
     let (id, secret) = (key.external_name(), key.data());
     assert_eq!(Garage::shared().key(&id).unwrap()["expiration"], "2099-01-01T00:00:00.123Z");
     world.assert_quiet();
@@ -139,7 +162,10 @@ fn a_key_keeps_its_secret_follows_its_spec_and_comes_back_under_a_new_id() {
 
     key.set(json!({"expiration": null, "allowCreateBucket": null})).ready();
     let outside = Garage::shared().key(&id).unwrap();
-    assert_eq!((&outside["expiration"], &outside["permissions"]["createBucket"]), (&Value::Null, &json!(false)));
+    assert_eq!(
+        (&outside["expiration"], &outside["permissions"]["createBucket"]),
+        (&Value::Null, &json!(false))
+    );
 
     Garage::shared().post(&format!("DeleteKey?id={id}"), &json!({})).success();
     assert!(Garage::shared().key(&switched(&key, &id)).is_some());
@@ -166,8 +192,12 @@ fn an_adopted_key_keeps_its_name_and_its_secret() {
 #[test]
 fn bad_keys_and_grants_are_refused() {
     let world = World::unpolled(Door::InProcess);
-    let grant = |permissions| json!({"bucket": "abc", "accessKeyRef": {"name": "key"}, "permissions": permissions});
-    assert_has(world.refusal("BucketAccess", grant(json!({"read": false}))), "at least one of read, write and owner");
+    let grant =
+        |permissions| json!({"bucket": "abc", "accessKeyRef": {"name": "key"}, "permissions": permissions});
+    assert_has(
+        world.refusal("BucketAccess", grant(json!({"read": false}))),
+        "at least one of read, write and owner",
+    );
     assert_has(world.refusal("AccessKey", json!({"rotation": {"every": "monthly"}})), "rotation.every");
     assert_has(world.refusal("AccessKey", json!({"expiration": "tomorrow"})), "expiration");
     let hasty = world.make("AccessKey", "hasty", json!({"rotation": {"every": "5m"}}));
@@ -175,7 +205,8 @@ fn bad_keys_and_grants_are_refused() {
 
     let access = world.make("BucketAccess", "app", grant(json!({"read": true})));
     assert_has(access.fails_with("WaitingForReference"), "/key to exist");
-    let repointed = access.try_patch("", &json!({"spec": {"forProvider": {"accessKeyRef": {"name": "other"}}}}));
+    let repointed =
+        access.try_patch("", &json!({"spec": {"forProvider": {"accessKeyRef": {"name": "other"}}}}));
     assert_has(repointed.unwrap_err().body.to_string(), "cannot be changed");
     assert!(access.data().is_empty());
     access.delete().until_gone();

@@ -2,14 +2,14 @@
 
 mod bucket_contents;
 mod buckets;
-mod disasters;
-mod keys;
-mod tenancy;
 mod configs;
 mod contract;
 mod databases;
+mod disasters;
 mod grpc;
 mod instances;
+mod keys;
 mod ownership;
 mod support;
 mod sweep;
+mod tenancy;

@@ -34,7 +34,10 @@ fn a_grant_across_namespaces_lasts_exactly_as_long_as_the_owners_consent() {
     bucket.annotate(ALLOWED, format!(" other , {},", world.home.name));
     access.ready();
     S3(access.data()).put("note", "from the guest").unwrap();
-    assert_has(access.set(json!({"permissions": {"owner": true}})).fails_with("NotAllowed"), "never includes owner");
+    assert_has(
+        access.set(json!({"permissions": {"owner": true}})).fails_with("NotAllowed"),
+        "never includes owner",
+    );
     access.set(json!({"permissions": {"owner": false}})).ready();
 
     access.annotate("crossplane.io/paused", "true").fails_with("ReconcilePaused");
@@ -72,7 +75,10 @@ impl Heist {
         let (victim, instance) = (Trio::new(&world, "victim", json!({})), world.instance("db", json!({})));
         let own_key = world.make_in(&world.away, "AccessKey", "own", json!({}), json!({}));
         let own_bucket = world.make_in(&world.away, "Bucket", "own-bucket", json!({}), json!({}));
-        let children = [world.child("Database", "shop", &instance, json!({})), world.child("User", "app", &instance, json!({}))];
+        let children = [
+            world.child("Database", "shop", &instance, json!({})),
+            world.child("User", "app", &instance, json!({})),
+        ];
         children.iter().chain([&victim.access, &own_key, &own_bucket]).for_each(|it| drop(it.ready()));
         world.forget_calls();
         Self { world, victim, instance }
@@ -115,14 +121,21 @@ fn not_by_an_external_name_nor_one_shaped_like_a_mark() {
     heist.fails("Conflict", "AccessKey", json!({}), named(&next_key), json!({}));
     let lookalike = |object: &Object| named(&format!("x{}", object.external_name()));
     heist.fails("InvalidSpec", "Bucket", json!({}), lookalike(&victim.bucket), json!({}));
-    heist.fails("InvalidSpec", "DatabaseInstance", instance_fields(json!({})), lookalike(instance), json!({}));
+    heist.fails(
+        "InvalidSpec",
+        "DatabaseInstance",
+        instance_fields(json!({})),
+        lookalike(instance),
+        json!({}),
+    );
 }
 
 #[test]
 fn not_by_a_raw_name_a_reference_or_a_replica() {
     let heist = Heist::new();
     let Heist { victim, instance, .. } = &heist;
-    let (bucket, key, name) = (victim.bucket.external_name(), victim.key.external_name(), instance.external_name());
+    let (bucket, key, name) =
+        (victim.bucket.external_name(), victim.key.external_name(), instance.external_name());
     victim.key.annotate(ALLOWED, "*");
     for fields in [
         json!({"bucket": bucket, "accessKeyRef": {"name": "own"}}),
@@ -152,7 +165,13 @@ fn not_by_a_forged_status() {
     heist.fails("WaitingForReference", "BucketAccess", dangling, json!({}), status_of(&victim.access));
     for (kind, name) in [("Database", "shop"), ("User", "app")] {
         let status = status_of(&world.home.sibling(kind, name));
-        heist.fails("WaitingForReference", kind, json!({"instanceRef": {"name": "none"}}), named(name), status);
+        heist.fails(
+            "WaitingForReference",
+            kind,
+            json!({"instanceRef": {"name": "none"}}),
+            named(name),
+            status,
+        );
     }
 }
 
@@ -165,8 +184,14 @@ fn not_by_a_decoy_under_the_thiefs_own_config() {
     let (bucket, name) = (victim.bucket.external_name(), instance.external_name());
     let mut spec = world.garage_config(None);
     json_patch::merge(&mut spec, &world.sql_config(None));
-    json_patch::merge(&mut spec, &json!({"allowAdoption": true, "garage": {"endpoint": garage.admin.url}, "sql": {"endpoint": sql.url}}));
-    world.away.sibling("Secret", "credentials").apply(json!({"stringData": {"garage": garage.admin.token, "sql": sql.credentials(&sql.url)}}));
+    json_patch::merge(
+        &mut spec,
+        &json!({"allowAdoption": true, "garage": {"endpoint": garage.admin.url}, "sql": {"endpoint": sql.url}}),
+    );
+    world
+        .away
+        .sibling("Secret", "credentials")
+        .apply(json!({"stringData": {"garage": garage.admin.token, "sql": sql.credentials(&sql.url)}}));
     world.away.sibling("ProviderConfig", "mine").apply(json!({"spec": spec}));
     let mut body = instance_fields(json!({}));
     body["name"] = name.clone().into();
@@ -196,9 +221,14 @@ fn not_by_a_decoy_under_the_thiefs_own_config() {
 fn not_by_a_secret_in_another_namespace() {
     let world = World::unpolled(Door::InProcess);
     let secret = json!({"name": "credentials", "key": "garage", "namespace": world.home.name});
-    assert_has(world.refusal("User", json!({"instance": "db", "passwordSecretRef": secret})), "passwordSecretRef.namespace");
+    assert_has(
+        world.refusal("User", json!({"instance": "db", "passwordSecretRef": secret})),
+        "passwordSecretRef.namespace",
+    );
     let elsewhere = json!({"spec": {"writeConnectionSecretToRef": {"namespace": world.home.name}}});
-    assert!(world.away.sibling("Bucket", "b").try_apply(world.body("credentials", json!({}), elsewhere)).is_err());
+    assert!(
+        world.away.sibling("Bucket", "b").try_apply(world.body("credentials", json!({}), elsewhere)).is_err()
+    );
 }
 
 #[test]
@@ -209,7 +239,8 @@ fn a_namespace_selector_admits_by_label_and_fails_closed() {
     blind.provider.restart();
     assert_has(blind.make("Bucket", "photos", json!({})).fails_with("Forbidden"), "resources: [namespaces]");
 
-    let world = Setup { user: PROVIDER_WITH_NAMESPACES, ..Setup::unpolled(Door::InProcess) }.start().configured();
+    let world =
+        Setup { user: PROVIDER_WITH_NAMESPACES, ..Setup::unpolled(Door::InProcess) }.start().configured();
     world.config.patch(selector);
     world.provider.restart();
     let bucket = world.make("Bucket", "photos", json!({}));

@@ -78,7 +78,14 @@ impl External for DatabaseInstance {
         client.follow(&name, &mut call.progress).await?;
         let found =
             if is_instance_name(&name) { client.instance(&name, Duration::ZERO).await? } else { None };
-        let Some(instance) = found else { return Ok(None) };
+        let Some(instance) = found else {
+            // Before the create, so that no password is generated for what would be refused.
+            return if call.is_deleting {
+                Ok(None)
+            } else {
+                call.owner.check_not_forged(EXTERNAL_NAME, &name).map(|()| None)
+            };
+        };
         call.owner.admit(
             format_args!("the instance {name}"),
             &instance.tags(),
@@ -126,7 +133,6 @@ impl External for DatabaseInstance {
         }
         let client = Client::new(&call.connection)?;
         let (tag, name) = (call.owner.tag()?.clone(), call.name().unwrap_or_default());
-        call.owner.check_not_forged(EXTERNAL_NAME, &name)?;
         let mut queue = name.clone();
         if let Some((primary, owner)) = call.referent("masterInstanceName")? {
             let waiting = || {

@@ -1,6 +1,6 @@
 //! A Bucket's fields, and how they map to Garage's.
 
-use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -48,21 +48,11 @@ pub struct Parameters {
 pub struct Quotas {
     /// The most bytes: a number, or a quantity such as `1.5Gi`.
     #[serde(default)]
-    #[schemars(schema_with = "size", extend("x-stowage" = [Clearable, quantity::NORMALIZER.marker()]))]
+    #[schemars(schema_with = "quantity::schema", extend("x-stowage" = [Clearable, quantity::NORMALIZER.marker()]))]
     pub max_size: Option<Value>,
     /// The most objects.
     #[schemars(range(min = 0, max = MAX_EXACT_INTEGER), extend("x-stowage" = [Clearable]))]
     pub max_objects: Option<i64>,
-}
-
-fn size(_: &mut SchemaGenerator) -> Schema {
-    json_schema!({
-        "x-kubernetes-int-or-string": true,
-        "pattern": quantity::PATTERN,
-        "maxLength": 32,
-        "minimum": 0,
-        "maximum": MAX_EXACT_INTEGER,
-    })
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]

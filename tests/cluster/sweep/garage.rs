@@ -7,7 +7,7 @@ use super::{Extent, sweep};
 use crate::{
     buckets::outside,
     keys::{ROTATE, Trio, permissions, switched},
-ownership::{named, strangers_bucket},
+    ownership::{named, strangers_bucket},
     support::{Door, World},
 };
 
@@ -53,7 +53,9 @@ fn a_key_through_a_rotation() {
         let second = run.phase(|| {
             key.annotate(ROTATE, "1");
             let second = switched(&access, &first);
-            eventually("the rotation to end", || garage.key(&second).filter(|it| !it["name"].to_string().contains("after")).ok_or(()));
+            eventually("the rotation to end", || {
+                garage.key(&second).filter(|it| !it["name"].to_string().contains("after")).ok_or(())
+            });
             second
         });
         assert_eq!((key.external_name(), garage.listed("ListKeys", &name).len()), (second.clone(), 1));
@@ -80,7 +82,9 @@ fn a_grant() {
             access
         });
         S3(access.data()).put("proof", "it works").unwrap();
-        run.phase(|| access.set(json!({"permissions": {"read": true, "write": null}, "localAlias": "new"})).ready());
+        run.phase(|| {
+            access.set(json!({"permissions": {"read": true, "write": null}, "localAlias": "new"})).ready()
+        });
         assert_eq!(permissions(&key), json!({"read": true, "write": false, "owner": false}));
         assert_eq!(Garage::shared().key(&key).unwrap()["buckets"][0]["localAliases"], json!(["new"]));
         run.phase(|| access.delete().until_gone());
@@ -97,7 +101,10 @@ fn a_forced_deletion() {
         [&trio.access, &trio.key].iter().for_each(|object| object.delete().until_gone());
         trio.bucket.set(json!({"forceDestroy": true})).ready();
         run.phase(|| trio.bucket.delete().until_gone());
-        assert!(garage.listed("ListBuckets", &run.name).is_empty() && garage.listed("ListKeys", &run.name).is_empty());
+        assert!(
+            garage.listed("ListBuckets", &run.name).is_empty()
+                && garage.listed("ListKeys", &run.name).is_empty()
+        );
     });
 }
 
@@ -111,7 +118,11 @@ fn a_thief() {
         let mut extra = named(&name);
         extra["metadata"]["finalizers"] = json!(["finalizer.managedresource.crossplane.io"]);
         let thief = world.away.sibling("Bucket", &run.name);
-        run.phase(|| thief.apply(world.body("loot", json!({"quotas": {"maxObjects": 0}}), extra)).fails_with("Conflict"));
+        run.phase(|| {
+            thief
+                .apply(world.body("loot", json!({"quotas": {"maxObjects": 0}}), extra))
+                .fails_with("Conflict")
+        });
         run.phase(|| thief.delete().until_gone());
         assert_eq!(garage.bucket(&name), before);
     });

@@ -9,7 +9,6 @@ use crate::{
     support::{Door, World},
 };
 
-
 #[test]
 fn an_instance() {
     let world = World::unpolled(Door::InProcess).with_sql();

@@ -1,0 +1,258 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: composes.fn.stowage.crossplane.io
+spec:
+  group: fn.stowage.crossplane.io
+  names:
+    kind: Compose
+    plural: composes
+  scope: Namespaced
+  versions:
+  - name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: Renders an ObjectStore or a SQLDatabase.
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: guards.fn.stowage.crossplane.io
+spec:
+  group: fn.stowage.crossplane.io
+  names:
+    kind: Guard
+    plural: guards
+  scope: Namespaced
+  versions:
+  - name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          Reports what the pipeline would change, and stops what cannot be done or would
+          lose data. It goes last.
+        properties:
+          restarts:
+            description: >-
+              Whether a change may restart an instance without approval. The default is
+              `Allow`.
+            enum:
+            - Allow
+            - Refuse
+            type: string
+        type: object
+    served: true
+    storage: true
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: lookups.fn.stowage.crossplane.io
+spec:
+  group: fn.stowage.crossplane.io
+  names:
+    kind: Lookup
+    plural: lookups
+  scope: Namespaced
+  versions:
+  - name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          Puts the `atProvider` of existing buckets and instances in the pipeline's
+          context.
+        properties:
+          config:
+            description: >-
+              The `spec` of a provider config. The step's credentials `garage` and `sql` take
+              the place of its Secrets.
+            properties:
+              allowAdoption:
+                default: false
+                description: >-
+                  Lets a resource take over an outside object that has no owner's mark, by its
+                  external name.
+                type: boolean
+              controlPlaneId:
+                description: >-
+                  Names this cluster in ownership marks, so that one rebuilt from Git finds its
+                  data again and two clusters on one back end stay apart. Immutable once set.
+                maxLength: 63
+                minLength: 1
+                pattern: ^[a-zA-Z0-9._-]+$
+                type: string
+              garage:
+                description: The Garage cluster, for Buckets, AccessKeys and BucketAccesses.
+                properties:
+                  caBundle:
+                    description: "The certificates to trust in place of the system's: PEM, plain or in base64."
+                    type: string
+                  credentials:
+                    description: The admin token.
+                    properties:
+                      secretRef:
+                        description: The Secret that holds them.
+                        properties:
+                          key:
+                            description: The key in the Secret.
+                            type: string
+                          name:
+                            description: The Secret's name.
+                            type: string
+                          namespace:
+                            description: The Secret's namespace.
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      source:
+                        default: Secret
+                        description: >-
+                          Where the credentials are. `InjectedIdentity` is for Cloud SQL in a
+                          ClusterProviderConfig.
+                        enum:
+                        - Secret
+                        - InjectedIdentity
+                        type: string
+                    type: object
+                  endpoint:
+                    description: "The admin API, such as `http://garage.storage:3903`. Point it at one node: Garage's locks are per node."
+                    pattern: ^https?://[^\s/?#@]+(/[^\s?#]*)?$
+                    type: string
+                  region:
+                    default: garage
+                    description: The `s3_region` of Garage's own configuration.
+                    type: string
+                  s3Endpoint:
+                    description: The S3 API, as connection Secrets give it to apps. `forceDestroy` needs it too.
+                    pattern: ^https?://[^\s/?#@]+(/[^\s?#]*)?$
+                    type: string
+                required:
+                - endpoint
+                type: object
+              namespaceSelector:
+                description: The namespaces that may use this config. Unset or empty means all.
+                properties:
+                  matchExpressions:
+                    description: Requirements that must all be met.
+                    items:
+                      properties:
+                        key:
+                          description: The label.
+                          type: string
+                        operator:
+                          description: How the label must stand to `values`.
+                          enum:
+                          - In
+                          - NotIn
+                          - Exists
+                          - DoesNotExist
+                          type: string
+                        values:
+                          description: For `In` and `NotIn`.
+                          items:
+                            type: string
+                          type: array
+                      required:
+                      - key
+                      - operator
+                      type: object
+                    type: array
+                  matchLabels:
+                    additionalProperties:
+                      type: string
+                    description: Labels that must all be present, with these values.
+                    type: object
+                type: object
+              sql:
+                description: The Cloud SQL project, for DatabaseInstances, Databases and Users.
+                properties:
+                  caBundle:
+                    description: "The certificates to trust in place of the system's: PEM, plain or in base64."
+                    type: string
+                  credentials:
+                    description: A service-account key in JSON, or the pod's own identity.
+                    properties:
+                      secretRef:
+                        description: The Secret that holds them.
+                        properties:
+                          key:
+                            description: The key in the Secret.
+                            type: string
+                          name:
+                            description: The Secret's name.
+                            type: string
+                          namespace:
+                            description: The Secret's namespace.
+                            type: string
+                        required:
+                        - name
+                        - key
+                        type: object
+                      source:
+                        default: Secret
+                        description: >-
+                          Where the credentials are. `InjectedIdentity` is for Cloud SQL in a
+                          ClusterProviderConfig.
+                        enum:
+                        - Secret
+                        - InjectedIdentity
+                        type: string
+                    type: object
+                  endpoint:
+                    default: https://sqladmin.googleapis.com
+                    description: "The Admin API: Google's, or a `stowage-localsql`."
+                    pattern: ^https?://[^\s/?#@]+(/[^\s?#]*)?$
+                    type: string
+                  project:
+                    description: The Google Cloud project's id.
+                    pattern: ^[a-z0-9][a-z0-9.:-]*$
+                    type: string
+                required:
+                - project
+                type: object
+            type: object
+          resources:
+            description: What to look up.
+            items:
+              properties:
+                externalName:
+                  description: Its name outside. The Composition's author is trusted, so it may be anyone's.
+                  type: string
+                externalNameFrom:
+                  description: >-
+                    The composite's field that holds the name, such as `spec.source`. The ownership
+                    rules then apply.
+                  type: string
+                kind:
+                  description: What it is.
+                  enum:
+                  - Bucket
+                  - DatabaseInstance
+                  type: string
+                name:
+                  description: Its key under `stowage.crossplane.io/lookup` in the context.
+                  type: string
+                optional:
+                  default: false
+                  description: >-
+                    Whether the pipeline goes on without it when it does not exist, or the field is
+                    unset.
+                  type: boolean
+              required:
+              - name
+              - kind
+              type: object
+            maxItems: 32
+            type: array
+        required:
+        - config
+        - resources
+        type: object
+    served: true
+    storage: true

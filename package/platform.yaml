@@ -1,0 +1,239 @@
+---
+apiVersion: apiextensions.crossplane.io/v2
+kind: CompositeResourceDefinition
+metadata:
+  name: objectstores.platform.stowage.crossplane.io
+spec:
+  defaultCompositionRef:
+    name: objectstores.platform.stowage.crossplane.io
+  group: platform.stowage.crossplane.io
+  names:
+    categories:
+    - stowage
+    kind: ObjectStore
+    plural: objectstores
+  scope: Namespaced
+  versions:
+  - name: v1beta1
+    referenceable: true
+    schema:
+      openAPIV3Schema:
+        description: A bucket, with a key and a Secret for an app.
+        properties:
+          spec:
+            description: A bucket, with a key and a Secret for an app.
+            properties:
+              bucketName:
+                description: The bucket's exact name. The default is unique to this namespace.
+                maxLength: 63
+                pattern: ^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$
+                type: string
+              expireAfterDays:
+                description: >-
+                  Objects are deleted this many days after they were written. Needs Garage 2.3 or
+                  later.
+                format: int32
+                minimum: 1
+                type: integer
+              providerConfigRef:
+                description: The default is the ClusterProviderConfig `default`.
+                properties:
+                  kind:
+                    description: A `ProviderConfig` is looked up in the resource's own namespace.
+                    enum:
+                    - ProviderConfig
+                    - ClusterProviderConfig
+                    type: string
+                  name:
+                    description: The config's name.
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              readOnlySecretName:
+                description: If set, a second Secret with a key that only reads.
+                maxLength: 253
+                pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                type: string
+              retain:
+                description: >-
+                  Whether the bucket outlives this object. The default is true. With false, its
+                  objects are deleted too.
+                type: boolean
+              secretName:
+                description: The Secret with a key that reads and writes. The default is this object's name.
+                maxLength: 253
+                pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                type: string
+              size:
+                description: The most that it may hold, such as `10Gi`. The default is no limit.
+                maxLength: 32
+                maximum: 9007199254740991
+                minimum: 0
+                pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE]\+?[0-9]{1,2})?$
+                x-kubernetes-int-or-string: true
+            type: object
+            x-kubernetes-validations:
+            - message: bucketName cannot be changed, added or removed; make a new resource
+              rule: "has(self.bucketName) ? has(oldSelf.bucketName) && self.bucketName == oldSelf.bucketName : !has(oldSelf.bucketName)"
+          status:
+            properties:
+              bucketName:
+                description: The bucket's name in Garage.
+                type: string
+            type: object
+        type: object
+    served: true
+---
+apiVersion: apiextensions.crossplane.io/v1
+kind: Composition
+metadata:
+  name: objectstores.platform.stowage.crossplane.io
+spec:
+  compositeTypeRef:
+    apiVersion: platform.stowage.crossplane.io/v1beta1
+    kind: ObjectStore
+  mode: Pipeline
+  pipeline:
+  - functionRef:
+      name: function-stowage
+    input:
+      apiVersion: fn.stowage.crossplane.io/v1beta1
+      kind: Compose
+    step: compose
+  - functionRef:
+      name: function-stowage
+    input:
+      apiVersion: fn.stowage.crossplane.io/v1beta1
+      kind: Guard
+    step: guard
+---
+apiVersion: apiextensions.crossplane.io/v2
+kind: CompositeResourceDefinition
+metadata:
+  name: sqldatabases.platform.stowage.crossplane.io
+spec:
+  defaultCompositionRef:
+    name: sqldatabases.platform.stowage.crossplane.io
+  group: platform.stowage.crossplane.io
+  names:
+    categories:
+    - stowage
+    kind: SQLDatabase
+    plural: sqldatabases
+  scope: Namespaced
+  versions:
+  - name: v1beta1
+    referenceable: true
+    schema:
+      openAPIV3Schema:
+        description: >-
+          A Cloud SQL instance with backups and encryption in transit, a database, and a
+          Secret for an app.
+        properties:
+          spec:
+            description: >-
+              A Cloud SQL instance with backups and encryption in transit, a database, and a
+              Secret for an app.
+            properties:
+              authorizedNetworks:
+                description: The addresses and CIDR ranges that may connect. The default is none.
+                items:
+                  type: string
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: set
+              database:
+                description: The database's name. The default is `app`.
+                maxLength: 63
+                minLength: 1
+                type: string
+              highAvailability:
+                description: Whether a standby runs in a second zone.
+                type: boolean
+              providerConfigRef:
+                description: The default is the ClusterProviderConfig `default`.
+                properties:
+                  kind:
+                    description: A `ProviderConfig` is looked up in the resource's own namespace.
+                    enum:
+                    - ProviderConfig
+                    - ClusterProviderConfig
+                    type: string
+                  name:
+                    description: The config's name.
+                    type: string
+                required:
+                - kind
+                - name
+                type: object
+              region:
+                description: Such as `europe-west1`. The default is Google's, `us-central1`.
+                pattern: ^[a-z][a-z0-9-]*$
+                type: string
+              replicas:
+                description: How many read replicas.
+                format: int32
+                maximum: 10
+                minimum: 0
+                type: integer
+              retain:
+                description: >-
+                  Whether the instance, the database and the user outlive this object. The
+                  default is true.
+                type: boolean
+              secretName:
+                description: The Secret of the user `app`. The default is this object's name.
+                maxLength: 253
+                pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                type: string
+              storageGb:
+                description: The least size of the disk, which grows by itself.
+                format: int32
+                maximum: 65536
+                minimum: 10
+                type: integer
+              tier:
+                description: The machine, from which the edition follows. The default is `db-custom-1-3840`.
+                pattern: ^db-[A-Za-z0-9-]+$
+                type: string
+              version:
+                description: Such as `MYSQL_8_4`. The default is `POSTGRES_17`.
+                pattern: ^(POSTGRES|MYSQL)(_[0-9]+)+$
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - message: database cannot be changed, added or removed; make a new resource
+              rule: "has(self.database) ? has(oldSelf.database) && self.database == oldSelf.database : !has(oldSelf.database)"
+          status:
+            properties:
+              connectionName:
+                description: "`project:region:name` of the instance."
+                type: string
+            type: object
+        type: object
+    served: true
+---
+apiVersion: apiextensions.crossplane.io/v1
+kind: Composition
+metadata:
+  name: sqldatabases.platform.stowage.crossplane.io
+spec:
+  compositeTypeRef:
+    apiVersion: platform.stowage.crossplane.io/v1beta1
+    kind: SQLDatabase
+  mode: Pipeline
+  pipeline:
+  - functionRef:
+      name: function-stowage
+    input:
+      apiVersion: fn.stowage.crossplane.io/v1beta1
+      kind: Compose
+    step: compose
+  - functionRef:
+      name: function-stowage
+    input:
+      apiVersion: fn.stowage.crossplane.io/v1beta1
+      kind: Guard
+    step: guard

@@ -1,0 +1,209 @@
+//! `stowage import`: manifests that observe what exists. It writes nothing.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::{Context, bail};
+use indicatif::ProgressBar;
+use serde_json::{Value, json};
+
+use crate::{
+    api::{self, Backend, ConfigKind, ConfigRef, ConfigSpec, Resource, annotation},
+    cluster::{Cluster, Collection, Config, Key},
+    kinds,
+    lifecycle::{Found, Kind, Owner, Standing, Survey, Tag},
+    yaml,
+};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[arg(value_enum)]
+    backend: Backend,
+    /// A ProviderConfig in the namespace, or else a ClusterProviderConfig.
+    #[arg(long, value_name = "NAME")]
+    provider_config: String,
+    /// The namespace that the resources are for. With --orphans, the one whose marks to look at.
+    #[arg(short, long, value_parser = super::namespace, required_unless_present = "orphans")]
+    namespace: Option<String>,
+    /// List what carries a mark but has no resource, in place of printing manifests.
+    #[arg(long)]
+    orphans: bool,
+}
+
+pub async fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let (cluster, namespace) =
+        (Cluster::connect().await?, arguments.namespace.as_deref().unwrap_or_default());
+    let (reference, config) = find_config(&cluster, &arguments.provider_config, namespace).await?;
+    let connection = config.connect(&cluster, arguments.backend).await?;
+    let bar = ProgressBar::new(0);
+    let show = |done: usize, total: usize| {
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+    };
+    let survey = kinds::survey(arguments.backend, &connection, &show).await;
+    bar.finish_and_clear();
+    let survey = survey?;
+    let mut live = Vec::new();
+    for kind in kinds::all().iter().filter(|kind| kind.about.backend == arguments.backend) {
+        let objects = cluster.list(Collection::of(kind), namespace).await?.unwrap_or_default();
+        live.extend(objects.iter().filter_map(|object| api::parse::<Resource>("", object).ok()));
+    }
+    survey.notes.iter().for_each(|note| eprintln!("{note}"));
+    if arguments.orphans {
+        return super::print(&orphans(&survey, &live, &config.spec, namespace));
+    }
+    survey.nameless.iter().for_each(|note| eprintln!("skipped: {note}"));
+    let manifests = Importer::new(&live, namespace, reference, &config.spec).manifests(survey.objects);
+    super::print(&yaml::stream(&manifests)?)
+}
+
+async fn find_config(cluster: &Cluster, name: &str, namespace: &str) -> anyhow::Result<(ConfigRef, Config)> {
+    for kind in ConfigKind::ALL.into_iter().skip(namespace.is_empty().into()) {
+        let reference = ConfigRef { kind, name: name.into() };
+        let key = Key::of_config(&reference, namespace);
+        if let Some(object) = cluster.get(&key).await? {
+            return Ok((reference, Config::read(&key, Some(&object)).context("the config cannot be used")?));
+        }
+    }
+    bail!("--provider-config: there is no ProviderConfig or ClusterProviderConfig named {name}")
+}
+
+/// Without a namespace, marks of another cluster on the same back end are listed too.
+fn orphans(survey: &Survey, live: &[Resource], config: &ConfigSpec, namespace: &str) -> String {
+    let owners: Vec<_> = live.iter().map(|resource| Owner::of(resource, config)).collect();
+    let tags: HashSet<_> = owners.iter().flat_map(Owner::tags).collect();
+    let names: HashSet<_> = live
+        .iter()
+        .filter(|it| it.status.at_provider.is_some())
+        .filter_map(Resource::external_name)
+        .collect();
+    let home = Owner::of_namespace(namespace, config);
+    let line = |found: &Found| {
+        let (marks, name) = (found.tags.as_deref()?, found.external_name.as_deref()?);
+        let tag =
+            marks.first().filter(|_| namespace.is_empty() || home.standing(marks) != Standing::Foreign)?;
+        let has_resource = marks.iter().any(|tag| tags.contains(tag)) || names.contains(name);
+        (!has_resource).then(|| format!("{} {name} carries the tag {tag}, and has no resource\n", found.kind))
+    };
+    survey
+        .objects
+        .iter()
+        .filter_map(line)
+        .chain(survey.nameless.iter().map(|note| format!("{note}\n")))
+        .collect()
+}
+
+struct Importer<'a> {
+    namespace: &'a str,
+    config_ref: ConfigRef,
+    config: &'a ConfigSpec,
+    /// By kind and identity: the name of the resource that stands for it, live or printed.
+    known: HashMap<(String, String), String>,
+    taken: HashSet<(String, String)>,
+}
+
+/// What makes two objects of a kind the same: the external name, and the names of what it refers to.
+fn identity(kind: &Kind, name: Option<&str>, referent: impl Fn(&str) -> Option<String>) -> String {
+    let referents =
+        kind.about.references.iter().filter(|it| it.is_required).filter_map(|it| referent(it.field));
+    referents.chain(name.map(String::from)).collect::<Vec<_>>().join("/")
+}
+
+impl<'a> Importer<'a> {
+    fn new(live: &[Resource], namespace: &'a str, config_ref: ConfigRef, config: &'a ConfigSpec) -> Self {
+        let entry = |resource: &Resource| {
+            let kind = kinds::lifecycle().kind_of(resource).ok()?;
+            let referent = |field: &str| Some(Kind::referent(resource, field)?.value);
+            Some((
+                (resource.kind.clone(), identity(kind, resource.external_name(), referent)),
+                resource.name().to_owned(),
+            ))
+        };
+        let taken = live.iter().map(|resource| (resource.kind.clone(), resource.name().into())).collect();
+        Self { namespace, config_ref, config, known: live.iter().filter_map(entry).collect(), taken }
+    }
+
+    fn manifests(mut self, objects: Vec<Found>) -> Vec<Value> {
+        let mut manifests = Vec::new();
+        let mut needs_adoption = false;
+        for found in objects {
+            match self.manifest(&found) {
+                Ok(manifest) => {
+                    needs_adoption |= found.tags.is_some_and(|tags| tags.is_empty());
+                    manifests.push(manifest);
+                }
+                Err(why) => eprintln!("skipped the {} {}: {why}", found.kind, found.label),
+            }
+        }
+        if needs_adoption && !self.config.allow_adoption {
+            eprintln!(
+                "some of these have no owner's mark: set allowAdoption in the provider config before applying"
+            );
+        }
+        manifests
+    }
+
+    fn manifest(&mut self, found: &Found) -> Result<Value, String> {
+        let kind =
+            kinds::all().iter().find(|kind| kind.about.kind == found.kind).ok_or("its kind is not served")?;
+        let standing = Owner::of_namespace(self.namespace, self.config)
+            .standing(found.tags.as_deref().unwrap_or_default());
+        if standing == Standing::Foreign {
+            return Err("it belongs to another namespace or cluster".into());
+        }
+        let referent = |field: &str| found.fields[field].as_str().map(String::from);
+        let key = (found.kind.to_owned(), identity(kind, found.external_name.as_deref(), referent));
+        if let Some(name) = self.known.get(&key).filter(|_| found.fields["host"].is_null()) {
+            return Err(format!("the resource {name} has it already"));
+        }
+        let mut fields = without_empties(found.fields.clone()).unwrap_or(json!({}));
+        for reference in kind.about.references {
+            let Some(value) = referent(reference.field) else { continue };
+            let target = self.known.get(&(reference.target.into(), value.clone()));
+            let target = target.ok_or_else(|| format!("its {} {value} is not imported", reference.target))?;
+            json_patch::merge(
+                &mut fields,
+                &json!({reference.field: null, format!("{}Ref", reference.stem): {"name": target}}),
+            );
+        }
+        kind.rule
+            .check(&"spec.forProvider".into(), &fields)
+            .map_err(|invalid| format!("it does not fit the schema: {invalid}"))?;
+        let name = self.free_name(found);
+        self.known.insert(key, name.clone());
+        let annotations = found.external_name.as_ref().map(|name| json!({annotation::EXTERNAL_NAME: name}));
+        let mut metadata = json!({"name": name, "namespace": self.namespace});
+        json_patch::merge(&mut metadata, &json!({"annotations": annotations}));
+        Ok(json!({
+            "apiVersion": kind.api_version(),
+            "kind": found.kind,
+            "metadata": metadata,
+            "spec": {"managementPolicies": ["Observe"], "providerConfigRef": self.config_ref, "forProvider": fields},
+        }))
+    }
+
+    fn free_name(&mut self, found: &Found) -> String {
+        let label = found.label.to_lowercase();
+        let words = label
+            .split(|c: char| !c.is_ascii_alphanumeric())
+            .filter(|word| !word.is_empty() && Tag::parse(word).is_none());
+        let stem: String = words.collect::<Vec<_>>().join("-").chars().take(56).collect();
+        let stem = Some(stem.trim_end_matches('-')).filter(|stem| !stem.is_empty()).unwrap_or("imported");
+        let mut candidates =
+            (1..).map(|number| if number == 1 { stem.into() } else { format!("{stem}-{number}") });
+        candidates
+            .find(|name: &String| self.taken.insert((found.kind.into(), name.clone())))
+            .unwrap_or_default()
+    }
+}
+
+fn without_empties(value: Value) -> Option<Value> {
+    match value {
+        Value::Object(fields) => {
+            let kept: serde_json::Map<_, _> =
+                fields.into_iter().filter_map(|(name, it)| Some((name, without_empties(it)?))).collect();
+            (!kept.is_empty()).then(|| kept.into())
+        }
+        Value::Array(elements) if elements.is_empty() => None,
+        other => Some(other),
+    }
+}

@@ -1,0 +1,103 @@
+//! What the provider would do if a manifest were applied. `plan` and `Guard` share it.
+
+use serde_json::{Value, json};
+
+use crate::{
+    api::{self, Resource},
+    engine::{Change, Impact, without_nulls},
+    lifecycle::{Kind, Local, Result},
+};
+
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+pub struct Forecast {
+    pub kind: &'static Kind,
+    /// As it would be after the apply, with the live status.
+    pub resource: Resource,
+    /// What differs before the apply.
+    pub earlier_changes: Vec<Change>,
+}
+
+impl Forecast {
+    pub fn of(lifecycle: &Local, manifest: &Value, live: Option<&Value>) -> Result<Self> {
+        let mut manifest = without_nulls(manifest.clone());
+        json_patch::merge(&mut manifest, &json!({"status": null}));
+        let resource: Resource =
+            api::parse("", &live.map_or(manifest.clone(), |live| applied(&manifest, live)))?;
+        let kind = lifecycle.kind_of(&resource)?;
+        kind.validate(&resource)?;
+        let before = live.and_then(|live| api::parse::<Resource>("", live).ok());
+        Ok(Self {
+            kind,
+            resource,
+            earlier_changes: before.map(|before| changes(kind, &before)).unwrap_or_default(),
+        })
+    }
+
+    /// Late-init, and then the diff.
+    pub fn changes(&self) -> Vec<Change> {
+        changes(self.kind, &self.resource)
+    }
+
+    /// What a create would set.
+    pub fn first_values(&self) -> Vec<Change> {
+        let mut resource = self.resource.clone();
+        resource.spec.for_provider = resource.spec.first_values();
+        self.kind
+            .diff(&resource)
+            .into_iter()
+            .map(|change| Change { impact: Impact::InPlace, ..change })
+            .collect()
+    }
+}
+
+fn changes(kind: &Kind, resource: &Resource) -> Vec<Change> {
+    if resource.status.at_provider.is_none() {
+        return Vec::new();
+    }
+    let mut filled = resource.clone();
+    kind.late_initialize(&mut filled);
+    kind.diff(&filled)
+}
+
+/// An apply removes what the last one set and this one does not. What late-init filled in stays.
+fn applied(manifest: &Value, live: &Value) -> Value {
+    let mut object = live.clone();
+    let managers = object["metadata"]["managedFields"].take();
+    let mut appliers =
+        managers.as_array().into_iter().flatten().filter(|it| it["operation"] == "Apply").peekable();
+    if appliers.peek().is_some() {
+        appliers.for_each(|applier| remove_owned(&mut object["spec"], &applier["fieldsV1"]["f:spec"]));
+    } else if let Some(last) =
+        live["metadata"]["annotations"][LAST_APPLIED].as_str().and_then(|it| it.parse::<Value>().ok())
+    {
+        remove_dropped(&mut object["spec"], &last["spec"], &manifest["spec"]);
+    }
+    let given =
+        json!({"spec": manifest["spec"], "metadata": {"annotations": manifest["metadata"]["annotations"]}});
+    let mut whole = manifest.clone();
+    json_patch::merge(&mut whole, &object);
+    json_patch::merge(&mut whole, &without_nulls(given));
+    whole
+}
+
+/// Server-side: each value goes by itself, and a list goes whole.
+fn remove_owned(value: &mut Value, owned: &Value) {
+    let Value::Object(fields) = value else { return };
+    fields.retain(|name, field| match owned.get(format!("f:{name}")) {
+        Some(owned) if field.is_object() => {
+            remove_owned(field, owned);
+            *field != json!({})
+        }
+        owned => owned.is_none(),
+    });
+}
+
+/// Client-side: an object that is dropped takes all that is in it, whoever put it there.
+fn remove_dropped(value: &mut Value, last: &Value, next: &Value) {
+    let Value::Object(fields) = value else { return };
+    fields.retain(|name, field| {
+        remove_dropped(field, &last[name], &next[name]);
+        last[name].is_null() || !next[name].is_null()
+    });
+}

@@ -1,0 +1,123 @@
+//! `Lookup`: what exists outside, for later steps to read. It only observes, and passes on no secret.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{Answer, Run};
+use crate::{
+    api::{self, ConfigSpec, annotation},
+    lifecycle::{Connection, Error, Lifecycle, Local, Reason, Request, Result},
+};
+
+const CONTEXT_KEY: &str = "stowage.crossplane.io/lookup";
+const MAX_RESOURCES: usize = 32;
+
+/// Puts the `atProvider` of existing buckets and instances in the pipeline's context.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Input {
+    /// The `spec` of a provider config. The step's credentials `garage` and `sql` take the place of its Secrets.
+    config: ConfigSpec,
+    /// What to look up.
+    #[schemars(length(max = MAX_RESOURCES))]
+    resources: Vec<Wanted>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Wanted {
+    /// Its key under `stowage.crossplane.io/lookup` in the context.
+    name: String,
+    /// What it is.
+    kind: WantedKind,
+    /// Its name outside. The Composition's author is trusted, so it may be anyone's.
+    external_name: Option<String>,
+    /// The composite's field that holds the name, such as `spec.source`. The ownership rules then apply.
+    external_name_from: Option<String>,
+    /// Whether the pipeline goes on without it when it does not exist, or the field is unset.
+    #[serde(default)]
+    optional: bool,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+enum WantedKind {
+    Bucket,
+    DatabaseInstance,
+}
+
+pub async fn run(
+    input: Input,
+    run: &Run,
+    lifecycle: &Local,
+    admit: impl Fn(&Connection) -> Result<()>,
+) -> Result<Answer> {
+    if input.resources.len() > MAX_RESOURCES {
+        return Err(Error::invalid("input.resources", format!("must have at most {MAX_RESOURCES} elements")));
+    }
+    let mut found = Map::new();
+    for (index, wanted) in input.resources.iter().enumerate() {
+        let path = format!("input.resources[{index}]");
+        let observed =
+            match request(&input.config, wanted, run, lifecycle).map_err(|error| error.context(&path))? {
+                Some(request) => {
+                    admit(&request.connection)?;
+                    lifecycle
+                        .observe(request)
+                        .await
+                        .map_err(|error| error.context(&path))?
+                        .resource
+                        .status
+                        .at_provider
+                }
+                None => None,
+            };
+        // Going on could make later steps leave out resources, which Crossplane would then delete.
+        if observed.is_none() && !wanted.optional {
+            return Err(Reason::Refused.because(format!(
+                "{path}: {} is not named or does not exist; fix that, or set optional",
+                wanted.name
+            )));
+        }
+        found.extend(observed.map(|observed| (wanted.name.clone(), observed)));
+    }
+    Ok(Answer { context: Some(json!({CONTEXT_KEY: found})), ..Answer::default() })
+}
+
+/// `None` if the composite's field is unset.
+fn request(config: &ConfigSpec, wanted: &Wanted, run: &Run, lifecycle: &Local) -> Result<Option<Request>> {
+    let namespace = &run.composite["metadata"]["namespace"];
+    let name = match (&wanted.external_name, &wanted.external_name_from) {
+        (Some(name), None) => Some(name.as_str()),
+        (None, Some(_)) if !namespace.is_string() => {
+            return Err(Error::invalid("externalNameFrom", "needs a namespaced composite"));
+        }
+        (None, Some(field)) => match field.split('.').fold(&run.composite, |parent, step| &parent[step]) {
+            Value::Null => None,
+            value => Some(value.as_str().ok_or_else(|| Error::invalid(field, "must be a string"))?),
+        },
+        _ => return Err(Error::invalid("externalName", "give either this or externalNameFrom")),
+    };
+    let Some(name) = name.filter(|name| !name.is_empty()) else { return Ok(None) };
+    let kind = lifecycle.kinds.iter().find(|kind| kind.about.kind == format!("{:?}", wanted.kind));
+    let kind = kind.ok_or_else(|| Error::invalid("kind", "is not served"))?;
+    let backend = kind.about.backend;
+    let credentials = run.credentials.get(backend.name()).and_then(|data| data.get("credentials")).cloned();
+    if credentials.is_none() && !config.uses_injected_identity(backend) {
+        return Err(Error::invalid(
+            "credentials",
+            format!("the step needs some named {}, with the key credentials", backend.name()),
+        ));
+    }
+    let metadata =
+        json!({"name": "lookup", "namespace": namespace, "annotations": {annotation::EXTERNAL_NAME: name}});
+    let resource = api::parse(
+        "",
+        &json!({"apiVersion": kind.api_version(), "kind": kind.about.kind, "metadata": metadata}),
+    )?;
+    let connection = Connection { config: config.clone(), credentials, password: None };
+    Ok(Some(Request {
+        sees_every_owner: wanted.external_name.is_some(),
+        ..Request::new(resource, connection)
+    }))
+}

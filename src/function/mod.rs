@@ -1,0 +1,80 @@
+//! The steps of a composition pipeline.
+
+mod compose;
+mod guard;
+mod lookup;
+
+use std::collections::BTreeMap;
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::{
+    api::{self, Condition, SecretData, VERSION},
+    engine::schema,
+    lifecycle::{Connection, Error, Local, Result},
+};
+
+pub const GROUP: &str = "fn.stowage.crossplane.io";
+
+/// One call of a step. Of the composed resources it has only ours, by their keys.
+pub struct Run {
+    pub input: Value,
+    pub composite: Value,
+    pub observed: BTreeMap<String, Value>,
+    pub desired: BTreeMap<String, Value>,
+    pub credentials: BTreeMap<String, SecretData>,
+}
+
+/// What a step adds. It has no way to take a resource away.
+#[derive(Default)]
+pub struct Answer {
+    /// Key, manifest, and whether it is ready.
+    pub resources: Vec<(String, Value, bool)>,
+    pub status: Option<Value>,
+    pub context: Option<Value>,
+    pub results: Vec<(Severity, String)>,
+    pub condition: Option<Condition>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Severity {
+    Fatal,
+    Warning,
+    Normal,
+}
+
+impl Answer {
+    pub fn fatal(error: Error) -> Self {
+        Self { results: vec![(Severity::Fatal, error.message)], ..Self::default() }
+    }
+}
+
+/// Each input's kind and schema.
+pub fn inputs() -> [(&'static str, Value); 3] {
+    [
+        ("Compose", schema::of::<compose::Input>()),
+        ("Guard", schema::of::<guard::Input>()),
+        ("Lookup", schema::of::<lookup::Input>()),
+    ]
+}
+
+/// `admit` has the last word on any connection that a step would use.
+pub async fn run(lifecycle: &Local, run: Run, admit: impl Fn(&Connection) -> Result<()>) -> Result<Answer> {
+    if run.input["apiVersion"] != format!("{GROUP}/{VERSION}") {
+        return Err(Error::invalid("input.apiVersion", format!("must be {GROUP}/{VERSION}")));
+    }
+    match run.input["kind"].as_str() {
+        Some("Compose") => compose::run(input(&run)?, &run),
+        Some("Guard") => guard::run(input(&run)?, &run, lifecycle),
+        Some("Lookup") => lookup::run(input(&run)?, &run, lifecycle, admit).await,
+        _ => Err(Error::invalid("input.kind", "must be Compose, Guard or Lookup")),
+    }
+}
+
+/// Crossplane never validates an input, so a misspelt field is refused here.
+fn input<T: DeserializeOwned>(run: &Run) -> Result<T> {
+    let fields = run.input.as_object().into_iter().flatten();
+    let own = fields.filter(|(name, _)| !matches!(name.as_str(), "apiVersion" | "kind" | "metadata"));
+    Ok(api::parse("input", &own.map(|(name, value)| (name.clone(), value.clone())).collect())?)
+}

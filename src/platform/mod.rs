@@ -1,0 +1,159 @@
+//! The shipped composites: what each asks for, and the resources that make it. Pure.
+
+mod object_store;
+mod sql_database;
+
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::{
+    api::{self, Backend, ConfigRef, VERSION},
+    engine::{Rule, schema, without_nulls},
+    function,
+    lifecycle::{Error, Result},
+};
+
+pub const GROUP: &str = "platform.stowage.crossplane.io";
+/// The name under which users install the function.
+const FUNCTION: &str = "function-stowage";
+
+trait Composite: JsonSchema + DeserializeOwned {
+    const KIND: &str;
+    const BACKEND: Backend;
+    /// The one field of its status, and what that says.
+    const SHOWN: (&str, &str);
+
+    fn render(self, parts: &mut Parts);
+}
+
+struct Definition {
+    kind: &'static str,
+    shown: (&'static str, &'static str),
+    schema: fn() -> Value,
+    rule: Rule,
+    render: fn(&Value, &str) -> Result<Parts>,
+}
+
+impl Definition {
+    fn of<C: Composite>() -> Self {
+        Self {
+            kind: C::KIND,
+            shown: C::SHOWN,
+            schema: schema::of::<C>,
+            rule: Rule::read(&schema::of::<C>(), &[]).expect("the schema of a shipped composite is usable"),
+            render: |spec, name| {
+                let mut parts = Parts {
+                    name: name.into(),
+                    backend: C::BACKEND,
+                    config: ConfigRef::default(),
+                    all: Vec::new(),
+                };
+                api::parse::<C>("spec", spec)?.render(&mut parts);
+                Ok(parts)
+            },
+        }
+    }
+}
+
+static DEFINITIONS: LazyLock<[Definition; 2]> = LazyLock::new(|| {
+    [Definition::of::<object_store::ObjectStore>(), Definition::of::<sql_database::SqlDatabase>()]
+});
+
+/// The resources of one composite.
+struct Parts {
+    name: String,
+    backend: Backend,
+    config: ConfigRef,
+    all: Vec<(String, Value)>,
+}
+
+impl Parts {
+    /// From the composite's name and never its UID, so that a rebuilt cluster finds its data. No key of a
+    /// kind ends in another, or two composites could ask for one name.
+    fn reference(&self, key: &str) -> Value {
+        json!({"name": format!("{}-{key}", self.name)})
+    }
+
+    fn add(&mut self, key: &str, kind: &str, is_kept: bool, fields: Value) -> &mut Value {
+        let policies =
+            if is_kept { json!(["Observe", "Create", "Update", "LateInitialize"]) } else { json!(["*"]) };
+        let manifest = json!({
+            "apiVersion": format!("{}/{VERSION}", self.backend.group()),
+            "kind": kind,
+            "metadata": self.reference(key),
+            "spec": {"forProvider": fields, "managementPolicies": policies, "providerConfigRef": self.config},
+        });
+        &mut self.all.push_mut((key.into(), without_nulls(manifest))).1
+    }
+}
+
+pub fn is_composite(object: &Value) -> bool {
+    object["apiVersion"].as_str().is_some_and(|it| it.split('/').next() == Some(GROUP))
+}
+
+/// Each resource's key and manifest.
+pub fn compose(composite: &Value) -> Result<Vec<(String, Value)>> {
+    let is_served = composite["apiVersion"] == format!("{GROUP}/{VERSION}");
+    let definition = DEFINITIONS.iter().find(|it| is_served && composite["kind"] == it.kind);
+    let definition = definition.ok_or_else(|| {
+        Error::invalid("kind", format!("must be ObjectStore or SQLDatabase of {GROUP}/{VERSION}"))
+    })?;
+    let name = composite["metadata"]["name"]
+        .as_str()
+        .ok_or_else(|| Error::invalid("metadata.name", "is required"))?;
+    let mut spec =
+        Some(without_nulls(composite["spec"].clone())).filter(|spec| !spec.is_null()).unwrap_or(json!({}));
+    spec.as_object_mut().map(|fields| fields.remove("crossplane"));
+    definition.rule.check(&"spec".into(), &spec)?;
+    Ok((definition.render)(&spec, name)?.all)
+}
+
+/// Each composite's kind, and the schema of its spec.
+pub fn schemas() -> impl Iterator<Item = (&'static str, Value)> {
+    DEFINITIONS.iter().map(|definition| (definition.kind, (definition.schema)()))
+}
+
+/// The XRDs and their Compositions.
+pub fn manifests() -> Vec<Value> {
+    DEFINITIONS.iter().flat_map(|definition| [xrd(definition), composition(definition.kind)]).collect()
+}
+
+fn xrd(definition: &Definition) -> Value {
+    let (plural, (field, description)) = (definition.kind.to_lowercase() + "s", definition.shown);
+    let spec = (definition.schema)();
+    let status =
+        json!({"type": "object", "properties": {field: {"type": "string", "description": description}}});
+    let root = json!({"type": "object", "description": spec["description"], "properties": {"spec": spec, "status": status}});
+    json!({
+        "apiVersion": "apiextensions.crossplane.io/v2",
+        "kind": "CompositeResourceDefinition",
+        "metadata": {"name": format!("{plural}.{GROUP}")},
+        "spec": {
+            "group": GROUP,
+            "scope": "Namespaced",
+            "names": {"kind": definition.kind, "plural": plural, "categories": ["stowage"]},
+            "defaultCompositionRef": {"name": format!("{plural}.{GROUP}")},
+            "versions": [{"name": VERSION, "served": true, "referenceable": true, "schema": {"openAPIV3Schema": root}}],
+        },
+    })
+}
+
+fn composition(kind: &str) -> Value {
+    let step = |input: &str| {
+        let head = json!({"apiVersion": format!("{}/{VERSION}", function::GROUP), "kind": input});
+        json!({"step": input.to_lowercase(), "functionRef": {"name": FUNCTION}, "input": head})
+    };
+    json!({
+        "apiVersion": "apiextensions.crossplane.io/v1",
+        "kind": "Composition",
+        "metadata": {"name": format!("{}s.{GROUP}", kind.to_lowercase())},
+        "spec": {
+            "compositeTypeRef": {"apiVersion": format!("{GROUP}/{VERSION}"), "kind": kind},
+            "mode": "Pipeline",
+            "pipeline": [step("Compose"), step("Guard")],
+        },
+    })
+}
