@@ -648,6 +648,7 @@ spec:
                       rule: "!self.matches('^[0-9]+([.][0-9]+){3}$|(^|[.])xn--|-s3alias$')"
                   quotas:
                     description: Limits on what the bucket holds.
+                    nullable: true
                     properties:
                       maxObjects:
                         description: The most objects.
@@ -665,6 +666,7 @@ spec:
                     type: object
                   website:
                     description: Serving the bucket as a website.
+                    nullable: true
                     properties:
                       enabled:
                         description: Whether anyone may read the objects through Garage's web endpoint.
@@ -1931,6 +1933,7 @@ spec:
                     type: string
                   diskEncryptionConfiguration:
                     description: Encryption with a key of your own.
+                    nullable: true
                     properties:
                       kmsKeyName:
                         description: The Cloud KMS key's resource name.
@@ -1989,6 +1992,7 @@ spec:
                     type: object
                   settings:
                     description: The instance's settings. Those that are not modelled here are left as they are.
+                    nullable: true
                     properties:
                       activationPolicy:
                         description: "`NEVER` stops the instance."
@@ -2004,9 +2008,11 @@ spec:
                         type: string
                       backupConfiguration:
                         description: Backups and point-in-time recovery.
+                        nullable: true
                         properties:
                           backupRetentionSettings:
                             description: How many backups are kept.
+                            nullable: true
                             properties:
                               retainedBackups:
                                 description: The number of backups.
@@ -2051,6 +2057,7 @@ spec:
                         type: string
                       dataCacheConfig:
                         description: The data cache of `ENTERPRISE_PLUS`.
+                        nullable: true
                         properties:
                           dataCacheEnabled:
                             description: Whether it is on.
@@ -2123,6 +2130,7 @@ spec:
                         type: string
                       insightsConfig:
                         description: Query insights.
+                        nullable: true
                         properties:
                           queryInsightsEnabled:
                             description: Whether they are on.
@@ -2148,6 +2156,7 @@ spec:
                         type: object
                       ipConfiguration:
                         description: Addresses, networks and TLS.
+                        nullable: true
                         properties:
                           allocatedIpRange:
                             description: The name of the range that the private address comes from.
@@ -2188,6 +2197,7 @@ spec:
                             type: string
                           pscConfig:
                             description: Private Service Connect.
+                            nullable: true
                             properties:
                               allowedConsumerProjects:
                                 description: The projects that may connect.
@@ -2209,6 +2219,7 @@ spec:
                         type: object
                       locationPreference:
                         description: The zones. A failover that swaps the two is left as it is.
+                        nullable: true
                         properties:
                           secondaryZone:
                             description: The standby's zone. Google drops it unless the instance is `REGIONAL`.
@@ -2219,6 +2230,7 @@ spec:
                         type: object
                       maintenanceWindow:
                         description: When Google may restart the instance for maintenance.
+                        nullable: true
                         properties:
                           day:
                             description: 1 is Monday, and 7 is Sunday.
@@ -2242,6 +2254,7 @@ spec:
                         type: object
                       passwordValidationPolicy:
                         description: Rules for the passwords of built-in users.
+                        nullable: true
                         properties:
                           complexity:
                             description: Asks for upper case, lower case, a digit and one other character.
@@ -2289,6 +2302,7 @@ spec:
                           type: string
                         description: Labels. `stowage-owner` is the provider's own.
                         maxProperties: 63
+                        nullable: true
                         type: object
                     type: object
                 type: object

@@ -68,22 +68,23 @@ def from_go(prefix: Path, packages: list[str]) -> None:
     unoptimised = "-gcflags=all=-N -l -dwarf=false"
     *commands, function = packages
     run(go, "install", unoptimised, link, *commands)
-    crds = module_directory(go, f"{CROSSPLANE}@{CROSSPLANE_VERSION}") / "cluster/crds"
-    shutil.copytree(crds, prefix / "crds", copy_function=shutil.copyfile)
-    (prefix / "crds").chmod(0o755)
-    # The function asks for the newest patch release of Go, and builds with the earlier ones too.
     with tempfile.TemporaryDirectory() as scratch:
-        source = module_directory(go, function)
+        source = unpack(go, f"{CROSSPLANE}@{CROSSPLANE_VERSION}", scratch)
+        shutil.copytree(source / "cluster/crds", prefix / "crds")
+        # The function asks for the newest patch release of Go, and builds with earlier ones too.
+        manifest = unpack(go, function, scratch) / "go.mod"
         version = subprocess.check_output([go, "env", "GOVERSION"], text=True).strip()
-        manifest = re.sub(r"(?m)^go .*", f"go {version[2:]}", (source / "go.mod").read_text())
-        Path(scratch, "go.mod").write_text(manifest)
-        shutil.copyfile(source / "go.sum", Path(scratch, "go.sum"))
-        run(go, "install", "-C", source, f"-modfile={scratch}/go.mod", unoptimised, link, ".")
+        manifest.write_text(re.sub(r"(?m)^go .*", f"go {version[2:]}", manifest.read_text()))
+        run(go, "install", "-C", manifest.parent, unoptimised, link, ".")
 
 
-def module_directory(go: str | Path, module: str) -> Path:
-    answer = subprocess.check_output([go, "mod", "download", "-json", module], cwd="/")
-    return Path(json.loads(answer)["Dir"])
+def unpack(go: str | Path, module: str, directory: str) -> Path:
+    download = [go, "mod", "download", "-json", module]
+    answer = json.loads(subprocess.run(download, cwd="/", stdout=subprocess.PIPE, check=False).stdout)
+    if "Zip" not in answer:
+        sys.exit(answer["Error"])
+    shutil.unpack_archive(answer["Zip"], directory)
+    return Path(directory, module)
 
 
 def from_cargo(prefix: Path, packages: list[str]) -> None:
@@ -104,6 +105,7 @@ SETS: dict[str, tuple[Callable[[Path, list[str]], None], list[str]]] = {
             "grpcurl",
             "kubernetes-client=1.34",
             "kubernetes-server=1.34",
+            "openssl",
             "postgresql=17",
             "rclone",
         ],

@@ -149,6 +149,7 @@ fn lay_over(field: &mut Value, mut schema: Value) {
 
 /// Re-pointing a reference would leave behind what was made at the old target.
 fn desired(kind: &Kind, mut schema: Value) -> Value {
+    allow_null_groups(&mut schema);
     for reference in kind.about.references {
         let (field, by_ref) = (reference.field, format!("{}Ref", reference.stem));
         let stays = |name: &str| match reference.is_required {
@@ -170,6 +171,18 @@ fn desired(kind: &Kind, mut schema: Value) -> Value {
         }
     }
     schema
+}
+
+/// When a server-side apply takes the last field out of a group that late-init once made, the API server
+/// leaves `null` in its place, and would then refuse the apply. `null` counts as unset.
+fn allow_null_groups(schema: &mut Value) {
+    let required = schema.get("required").and_then(Value::as_array).cloned().unwrap_or_default();
+    for (name, field) in schema.get_mut("properties").and_then(Value::as_object_mut).into_iter().flatten() {
+        if field["type"] == "object" && !is_unobserved(field) && !required.contains(&name.as_str().into()) {
+            allow_null_groups(field);
+            field["nullable"] = true.into();
+        }
+    }
 }
 
 fn without(schema: &mut Value, is_left_out: impl Fn(&str, &Value) -> bool) {

@@ -4,7 +4,7 @@ use std::{fs, path::PathBuf, process::Command, sync::OnceLock};
 
 use serde_json::{Value, json};
 
-use crate::{Http, Process, command, free_address, output, run_with_input, scratch_dir};
+use crate::{Garage, Http, LocalSql, Process, command, free_address, output, run_with_input, scratch_dir};
 
 pub struct Cluster {
     /// Signed in as an administrator.
@@ -112,10 +112,29 @@ impl Cluster {
         self.apply(&json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string());
     }
 
+    /// Makes the ClusterProviderConfig `default`, with the project `acme`.
+    pub fn configure(&self, garage: &Garage, garage_url: &str, sql: Option<&LocalSql>) {
+        let from = |key| json!({"secretRef": {"namespace": "kube-system", "name": "stowage", "key": key}});
+        let keys = json!({"garage": garage.admin.token, "sql": sql.map(|sql| sql.credentials(&sql.url)).unwrap_or_default()});
+        let mut spec = json!({"garage": {"endpoint": garage_url, "s3Endpoint": garage.s3_url, "credentials": from("garage")}});
+        if let Some(sql) = sql {
+            spec["sql"] = json!({"project": "acme", "endpoint": sql.url, "credentials": from("sql")});
+        }
+        let items = json!([
+            {"apiVersion": "v1", "kind": "Secret", "metadata": {"namespace": "kube-system", "name": "stowage"}, "stringData": keys},
+            {"apiVersion": "stowage.m.crossplane.io/v1beta1", "kind": "ClusterProviderConfig", "metadata": {"name": "default"}, "spec": spec},
+        ]);
+        self.apply(&json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string());
+    }
+
     pub fn install_crds(&self, crds: &str) {
         self.apply(crds);
         output(self.kubectl().args(["wait", "--for=condition=Established", "--timeout=2m", "crd", "--all"]));
     }
+}
+
+pub fn kubeconfig(url: &str, token: &str) -> PathBuf {
+    write_kubeconfig(url, token, None)
 }
 
 fn write_kubeconfig(url: &str, token: &str, acting_as: Option<&str>) -> PathBuf {

@@ -69,6 +69,13 @@ impl Garage {
         Self { admin, s3_url: format!("http://{s3}"), process: Process::spawn(garage), rpc }
     }
 
+    /// Spares a restarted node the wait to be found again.
+    pub fn reconnect(&self, node: &Self) {
+        let id = node.process.await_ready(|| node.get("GetNodeInfo?node=self").ok())["success"].take();
+        let id = id.as_object().and_then(|by_id| by_id.keys().next()).expect("a node has an id");
+        self.post("ConnectClusterNodes", &json!([format!("{id}@{}", node.rpc)])).success();
+    }
+
     fn node_id(&self) -> String {
         let status = self.process.await_ready(|| self.get("GetClusterStatus").ok());
         status["nodes"][0]["id"].as_str().expect("a node has an id").to_owned()

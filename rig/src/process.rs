@@ -56,11 +56,15 @@ pub fn free_address() -> SocketAddr {
     addresses.find(|address| TcpListener::bind(address).is_ok()).expect("the search has no end")
 }
 
-/// The directory of the servers and their clients, which are installed on first use.
+/// The directory of one of the sets of programs in `install.py`, which is installed on first use.
+pub fn installed(set: &str) -> PathBuf {
+    output(Command::new("python3").args(["-c", include_str!("../install.py"), set])).trim().into()
+}
+
+/// The directory of the servers and their clients.
 pub fn tools() -> &'static Path {
-    static TOOLS: LazyLock<String> =
-        LazyLock::new(|| output(Command::new("python3").args(["-c", include_str!("../install.py")])));
-    Path::new(TOOLS.trim())
+    static TOOLS: LazyLock<PathBuf> = LazyLock::new(|| installed("servers"));
+    &TOOLS
 }
 
 /// A command that finds the rig's tools first on its `PATH`.

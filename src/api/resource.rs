@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
 use super::{ConfigRef, LocalRef, Policies, Status, template::SecretTemplate};
-use crate::engine::Invalid;
+use crate::engine::{Invalid, without_nulls};
 
 pub mod annotation {
     pub const EXTERNAL_NAME: &str = "crossplane.io/external-name";
@@ -70,7 +70,7 @@ impl Spec {
     /// `forProvider` laid over `initProvider`.
     pub fn first_values(&self) -> Value {
         let mut values = self.init_provider.clone().unwrap_or(json!({}));
-        json_patch::merge(&mut values, &self.for_provider);
+        json_patch::merge(&mut values, &without_nulls(self.for_provider.clone()));
         values
     }
 }

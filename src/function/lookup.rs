@@ -11,6 +11,8 @@ use crate::{
 };
 
 const CONTEXT_KEY: &str = "stowage.crossplane.io/lookup";
+/// function-patch-and-transform reads nothing of the context but this.
+const ENVIRONMENT_KEY: &str = "apiextensions.crossplane.io/environment";
 const MAX_RESOURCES: usize = 32;
 
 /// Puts the `atProvider` of existing buckets and instances in the pipeline's context.
@@ -81,7 +83,10 @@ pub async fn run(
         }
         found.extend(observed.map(|observed| (wanted.name.clone(), observed)));
     }
-    Ok(Answer { context: Some(json!({CONTEXT_KEY: found})), ..Answer::default() })
+    Ok(Answer {
+        context: Some(json!({CONTEXT_KEY: found, ENVIRONMENT_KEY: {"lookup": found}})),
+        ..Answer::default()
+    })
 }
 
 /// `None` if the composite's field is unset.

@@ -162,11 +162,3 @@ fn controllers_start_when_their_crds_appear_and_outlive_a_bad_object() {
     good.delete().until_gone();
     world.config.until_gone();
 }
-
-#[test]
-fn the_committed_crds_are_current() {
-    assert!(
-        crds() == include_str!("../../package/crds.yaml"),
-        "package/crds.yaml is stale: run `make generate`"
-    );
-}

@@ -2,13 +2,17 @@
 
 mod bucket_contents;
 mod buckets;
+mod commands;
 mod configs;
 mod contract;
 mod databases;
 mod disasters;
+mod function;
 mod grpc;
 mod instances;
 mod keys;
+mod manual;
+mod operating;
 mod ownership;
 mod support;
 mod sweep;

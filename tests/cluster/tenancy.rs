@@ -245,7 +245,7 @@ fn a_namespace_selector_admits_by_label_and_fails_closed() {
     world.provider.restart();
     let bucket = world.make("Bucket", "photos", json!({}));
     assert_has(bucket.fails_with("NotAllowed"), "does not select this namespace");
-    let label = |value: Value| drop(world.home.patch(json!({"metadata": {"labels": {"storage": value}}})));
+    let label = |value: Value| world.home.patch(json!({"metadata": {"labels": {"storage": value}}}));
     label("yes".into());
     let name = bucket.external_name();
     label(Value::Null);

@@ -12,7 +12,7 @@ pub struct Sql {
     pub proxy: Proxy,
     /// For doing things behind the provider's back.
     pub api: Http,
-    pub server: LocalSql,
+    _server: LocalSql,
 }
 
 impl World {
@@ -27,7 +27,7 @@ impl World {
             _ => Ok(()),
         });
         self.credentials().patch(json!({"stringData": {"sql": server.credentials(&proxy.url)}}));
-        self.sql = Some(Sql { proxy, api: server.project("acme"), server });
+        self.sql = Some(Sql { proxy, api: server.project("acme"), _server: server });
         self.config.patch(json!({"spec": self.sql_config(Some(&self.home.name))}));
         self
     }

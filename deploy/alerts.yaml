@@ -1,0 +1,28 @@
+# Prometheus alerting rules. docs/operating.md has the remedy for each reason that a resource can show.
+groups:
+  - name: provider-stowage
+    rules:
+      - alert: StowageNotSynced
+        expr: crossplane_managed_resource_exists - crossplane_managed_resource_synced > 0
+        for: 30m
+        annotations:
+          summary: "{{ $value }} of {{ $labels.gvk }} are not Synced; see `kubectl get managed -A -o wide`"
+      - alert: StowageDrift
+        expr: stowage_drifted_resources > 0
+        for: 1h
+        annotations:
+          summary: "{{ $value }} of {{ $labels.gvk }} differ from their spec; see status.drift"
+      - alert: StowageBackendFailing
+        expr: sum by (backend) (rate(stowage_backend_calls_total{code=~"5xx|none"}[5m])) > 0
+        for: 10m
+        annotations:
+          summary: "Calls to {{ $labels.backend }} are failing"
+      - alert: StowagePollsLate
+        expr: histogram_quantile(0.9, sum by (le) (rate(stowage_poll_lag_seconds_bucket[30m]))) > 1500
+        for: 1h
+        annotations:
+          summary: Drift is noticed over 25 minutes late; raise --poll-rate if the back end can take it
+      - alert: StowageCrdSkew
+        expr: stowage_crd_skew{problem="stale"} > 0
+        annotations:
+          summary: "The CRD {{ $labels.crd }} is older than the provider"

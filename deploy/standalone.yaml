@@ -1,0 +1,55 @@
+# The provider without Crossplane. Apply package/crds.yaml first, and set the image.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: provider-stowage, namespace: crossplane-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: provider-stowage}
+rules:
+  - apiGroups: [stowage.m.crossplane.io, garage.stowage.m.crossplane.io, sql.stowage.m.crossplane.io]
+    resources: ["*"]
+    verbs: [get, list, watch, update, patch]
+  - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, create, patch]}
+  - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [get, create, patch]}
+  - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: provider-stowage}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: provider-stowage}
+subjects:
+  - {kind: ServiceAccount, name: provider-stowage, namespace: crossplane-system}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: provider-stowage, namespace: crossplane-system}
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app: provider-stowage}
+  template:
+    metadata:
+      labels: {app: provider-stowage}
+    spec:
+      serviceAccountName: provider-stowage
+      containers:
+        - name: provider
+          image: registry.example.com/provider-stowage:v0.1.0
+          # gRPC has no certificates here, so it listens inside the pod only.
+          args: [--leader-election, --insecure, "--address=127.0.0.1:9443"]
+          ports:
+            - {name: metrics, containerPort: 8080}
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+          resources:
+            requests: {cpu: 20m, memory: 64Mi}
+          securityContext:
+            runAsNonRoot: true
+            readOnlyRootFilesystem: true
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
