@@ -20,13 +20,13 @@ pub struct Forecast {
 
 impl Forecast {
     pub fn of(lifecycle: &Local, manifest: &Value, live: Option<&Value>) -> Result<Self> {
+        let before = live.map(|live| api::parse::<Resource>("", live)).transpose()?;
         let mut manifest = without_nulls(manifest.clone());
         json_patch::merge(&mut manifest, &json!({"status": null}));
         let resource: Resource =
             api::parse("", &live.map_or(manifest.clone(), |live| applied(&manifest, live)))?;
         let kind = lifecycle.kind_of(&resource)?;
         kind.validate(&resource)?;
-        let before = live.and_then(|live| api::parse::<Resource>("", live).ok());
         Ok(Self {
             kind,
             resource,
@@ -63,7 +63,7 @@ fn changes(kind: &Kind, resource: &Resource) -> Vec<Change> {
 /// An apply removes what the last one set and this one does not. What late-init filled in stays.
 fn applied(manifest: &Value, live: &Value) -> Value {
     let mut object = live.clone();
-    let managers = object["metadata"]["managedFields"].take();
+    let managers = object.pointer_mut("/metadata/managedFields").map(Value::take).unwrap_or_default();
     let mut appliers =
         managers.as_array().into_iter().flatten().filter(|it| it["operation"] == "Apply").peekable();
     if appliers.peek().is_some() {

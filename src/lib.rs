@@ -12,6 +12,8 @@ mod digest;
 mod engine;
 mod forecast;
 mod function;
+#[cfg(test)]
+mod fuzz;
 mod garage;
 mod grpc;
 mod kinds;

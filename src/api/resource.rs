@@ -117,7 +117,8 @@ impl Resource {
 
 /// Reads outside data into a type. A failure names the field, under `root`.
 pub fn parse<T: DeserializeOwned>(root: &str, value: &Value) -> Result<T, Invalid> {
-    serde_path_to_error::deserialize(value).map_err(|error| {
+    // Keeping track of the path is slow, so it is done only for the second try.
+    T::deserialize(value).or_else(|_| serde_path_to_error::deserialize(value)).map_err(|error| {
         let path = format!("{root}.{}", error.path());
         let path = Some(path.trim_matches('.')).filter(|path| !path.is_empty()).unwrap_or("the manifest");
         Invalid { path: path.into(), problem: error.into_inner().to_string() }

@@ -64,7 +64,7 @@ pub struct Brake {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct PasswordState {
-    /// A salted digest. Empty if setting it failed.
+    /// A salted digest. Empty while it is unknown which password is set.
     pub id: String,
     /// Whether the operation that sets it is still running.
     pub pending: bool,

@@ -135,12 +135,14 @@ impl Client {
         if let Some(body) = &request.body {
             http = http.json(body);
         }
+        // First, so that a caller whom Google does not know cannot spend the project's budget.
+        let token = self.identity.token().await?;
         match request.name.rsplit('.').next() {
             Some("get") => self.quotas.gets.spend().await,
             Some("list") => self.quotas.lists.spend().await,
             _ => self.quotas.writes.spend().await,
         }
-        let (token, start) = (self.identity.token().await?, Instant::now());
+        let start = Instant::now();
         let reply = self.http.send(http.bearer_auth(token)).await;
         metrics::backend_call(
             Backend::Sql,

@@ -57,7 +57,8 @@ async fn children(client: &Client, instance: &Instance, survey: &mut Survey) -> 
     });
     let users = client.children::<User>("users.list", parent).await?.into_iter().map(|it| {
         let fields = json!({"instance": parent, "type": it.kind, "host": Some(it.host).filter(|host| !host.is_empty())});
-        (it.name == instance.root_user(), Found::new("User", &it.name, fields))
+        let name = it.iam_email.as_ref().filter(|_| instance.is_mysql()).unwrap_or(&it.name);
+        (it.name == instance.root_user(), Found::new("User", name, fields))
     });
     for (is_built_in, found) in databases.chain(users) {
         match is_built_in {

@@ -17,7 +17,7 @@ use super::{
 use crate::{
     api::{Backend, Ref, RefSelector, SecretKeyRef, Sensitive, cel, secret_data},
     engine::Marker::*,
-    lifecycle::{About, Call, Error, External, PASSWORD, Plan, Progress, Report, Result},
+    lifecycle::{About, Call, Error, External, PASSWORD, Plan, Progress, Reason, Report, Result},
     net::{SharedReads, segment},
 };
 
@@ -86,7 +86,7 @@ impl External for User {
         default_name: |resource, _| Some(resource.name().into()),
         claim: |resource| {
             let host = resource.spec.for_provider["host"].as_str().unwrap_or(ANY_HOST);
-            Some(format!("{}@{host}", parent::claim(resource)?))
+            Some(format!("{}@{host}", parent::claim(resource)?.trim_end_matches(".gserviceaccount.com")))
         },
         password_field: |given| {
             given["type"].as_str().is_none_or(|it| it == BUILT_IN).then_some("passwordSecretRef")
@@ -212,7 +212,24 @@ impl User {
         let read = client.children("users.list", instance.name());
         let all =
             READS.get(client.key(instance.name()), call.max_age, |all| among(all).is_some(), read).await?;
-        Ok(among(&all).map(|user| Self { instance, user }))
+        let Some(user) = among(&all) else { return Ok(None) };
+        // Each of these would let two resources that look different manage, and delete, the same user.
+        let problem = if user.kind.as_deref().unwrap_or(BUILT_IN)
+            != call.parameters.kind.as_deref().unwrap_or(BUILT_IN)
+        {
+            "is of another type; set spec.forProvider.type, or choose another name"
+        } else if call.parameters.host.is_some() && !has_host {
+            "has no host; make a resource without spec.forProvider.host"
+        } else if user
+            .iam_email
+            .as_ref()
+            .is_some_and(|email| instance.is_mysql() && Some(email) != call.name().as_ref())
+        {
+            "has another e-mail address; choose another name"
+        } else {
+            return Ok(Some(Self { instance, user }));
+        };
+        Err(Reason::Conflict.because(format!("the user {name} {problem}")))
     }
 }
 

@@ -125,6 +125,8 @@ pub struct User {
     pub host: String,
     #[serde(rename = "type")]
     pub kind: Option<String>,
+    #[serde(rename = "iamEmail")]
+    pub iam_email: Option<String>,
 }
 
 /// An empty list has no `items`.

@@ -1,6 +1,10 @@
 //! Keeps the store and the lookups fed. A watch on a kind whose CRD is absent keeps asking until it is there.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{
+    collections::HashSet,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use futures::{StreamExt, stream::BoxStream};
 use k8s_openapi::api::core::v1::{Namespace, Secret};
@@ -52,21 +56,22 @@ struct Watch {
 
 impl Watch {
     async fn run(mut self) {
-        let (mut events, mut retry) = (self.events(), Retry::default());
+        let (mut events, mut retry, mut failed_at) = (self.events(), Retry::default(), Instant::now());
         while let Some(event) = events.next().await {
             match event {
                 Ok(Event::Init) => self.begin_list(),
                 Ok(Event::InitApply(object)) => self.apply(object, true),
-                Ok(Event::InitDone) => {
-                    self.end_list();
-                    retry = Retry::default();
-                }
+                Ok(Event::InitDone) => self.end_list(),
                 Ok(Event::Apply(object)) => self.apply(object, false),
                 Ok(Event::Delete(object)) if self.is_mirrored() => {
                     self.context.store.remove(&self.scope.collection.key_of(&object));
                 }
                 Ok(Event::Delete(object)) => self.apply(object, false),
                 Err(error) => {
+                    // A list that succeeds proves little: the watch after it may be what is refused.
+                    if std::mem::replace(&mut failed_at, Instant::now()).elapsed() > LONGEST_PAUSE * 6 {
+                        retry = Retry::default();
+                    }
                     // Starting over tells a CRD that has gone from a connection that has broken.
                     if self.fail(&error) {
                         events = self.events();

@@ -79,37 +79,42 @@ impl Limits {
 impl Rule {
     /// Finds the first thing wrong with `value`, which sits at `path`. A `null` field counts as unset.
     pub fn check(&self, path: &Path, value: &Value) -> Result<(), Invalid> {
+        self.check_at(&|| path.clone(), value)
+    }
+
+    /// The path is made only when there is something to report.
+    fn check_at(&self, path: &dyn Fn() -> Path, value: &Value) -> Result<(), Invalid> {
         let invalid = |path: Path, problem: String| Err(Invalid { path, problem });
         if !self.shape.admits(value) {
-            return invalid(path.clone(), format!("must be {}", self.shape.name()));
+            return invalid(path(), format!("must be {}", self.shape.name()));
         }
         if let Some(problem) = self.limits.problem(value) {
-            return invalid(path.clone(), problem);
+            return invalid(path(), problem);
         }
         if let Some(name) = self.limits.required.iter().find(|name| value[name].is_null()) {
-            return invalid(path.field(name), "is required".into());
+            return invalid(path().field(name), "is required".into());
         }
         match (&self.shape, value) {
             (Shape::Object(fields), Value::Object(given)) => {
                 given.iter().try_for_each(|(name, value)| match fields.get(name) {
                     Some(_) if value.is_null() => Ok(()),
-                    Some(field) => field.check(&path.field(name), value),
+                    Some(field) => field.check_at(&|| path().field(name), value),
                     None => {
                         let known: Vec<_> = fields.keys().map(String::as_str).collect();
                         invalid(
-                            path.field(name),
+                            path().field(name),
                             format!("unknown field; the fields here are {}", known.join(", ")),
                         )
                     }
                 })
             }
             (Shape::Map(entry), Value::Object(given)) => {
-                given.iter().try_for_each(|(key, value)| entry.check(&path.key(key), value))
+                given.iter().try_for_each(|(key, value)| entry.check_at(&|| path().key(key), value))
             }
             (Shape::List(element, order), Value::Array(given)) => {
                 let mut seen = HashSet::new();
                 given.iter().enumerate().try_for_each(|(index, value)| {
-                    element.check(&path.key(index), value)?;
+                    element.check_at(&|| path().key(index), value)?;
                     let is_new = match order {
                         Order::Significant => true,
                         Order::Set => seen.insert(vec![value]),
@@ -118,7 +123,7 @@ impl Rule {
                     if is_new {
                         Ok(())
                     } else {
-                        invalid(path.key(index), "repeats an earlier element; remove one".into())
+                        invalid(path().key(index), "repeats an earlier element; remove one".into())
                     }
                 })
             }

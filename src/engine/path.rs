@@ -11,7 +11,7 @@ pub struct Path(String);
 
 impl Path {
     pub fn field(&self, name: &str) -> Self {
-        if self.0.is_empty() { Self(name.to_owned()) } else { Self(format!("{self}.{name}")) }
+        if self.0.is_empty() { Self(name.to_owned()) } else { Self([&self.0, ".", name].concat()) }
     }
 
     pub fn key(&self, key: impl Display) -> Self {

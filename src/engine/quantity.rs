@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{MAX_EXACT_INTEGER, Normalizer};
 
 /// What [`bytes`] reads, short of overflow. Suffixes below one byte (`m`) are surely a slip for `M`.
-const PATTERN: &str = r"^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE]\+?[0-9]{1,2})?$";
+pub const PATTERN: &str = r"^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE]\+?[0-9]{1,2})?$";
 
 pub const NORMALIZER: Normalizer = Normalizer {
     name: "quantity",

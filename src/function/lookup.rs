@@ -52,7 +52,7 @@ pub async fn run(
     input: Input,
     run: &Run,
     lifecycle: &Local,
-    admit: impl Fn(&Connection) -> Result<()>,
+    admit: impl Fn(&Request) -> Result<()>,
 ) -> Result<Answer> {
     if input.resources.len() > MAX_RESOURCES {
         return Err(Error::invalid("input.resources", format!("must have at most {MAX_RESOURCES} elements")));
@@ -63,7 +63,7 @@ pub async fn run(
         let observed =
             match request(&input.config, wanted, run, lifecycle).map_err(|error| error.context(&path))? {
                 Some(request) => {
-                    admit(&request.connection)?;
+                    admit(&request)?;
                     lifecycle
                         .observe(request)
                         .await
@@ -114,8 +114,9 @@ fn request(config: &ConfigSpec, wanted: &Wanted, run: &Run, lifecycle: &Local) -
             format!("the step needs some named {}, with the key credentials", backend.name()),
         ));
     }
+    // No object can have this name, so with a `controlPlaneId` it shares a tag with none.
     let metadata =
-        json!({"name": "lookup", "namespace": namespace, "annotations": {annotation::EXTERNAL_NAME: name}});
+        json!({"name": "_lookup", "namespace": namespace, "annotations": {annotation::EXTERNAL_NAME: name}});
     let resource = api::parse(
         "",
         &json!({"apiVersion": kind.api_version(), "kind": kind.about.kind, "metadata": metadata}),

@@ -12,7 +12,7 @@ use serde_json::Value;
 use crate::{
     api::{self, Condition, SecretData, VERSION},
     engine::schema,
-    lifecycle::{Connection, Error, Local, Result},
+    lifecycle::{Error, Local, Request, Result},
 };
 
 pub const GROUP: &str = "fn.stowage.crossplane.io";
@@ -59,8 +59,8 @@ pub fn inputs() -> [(&'static str, Value); 3] {
     ]
 }
 
-/// `admit` has the last word on any connection that a step would use.
-pub async fn run(lifecycle: &Local, run: Run, admit: impl Fn(&Connection) -> Result<()>) -> Result<Answer> {
+/// `admit` has the last word on any request that a step would make.
+pub async fn run(lifecycle: &Local, run: Run, admit: impl Fn(&Request) -> Result<()>) -> Result<Answer> {
     if run.input["apiVersion"] != format!("{GROUP}/{VERSION}") {
         return Err(Error::invalid("input.apiVersion", format!("must be {GROUP}/{VERSION}")));
     }

@@ -43,7 +43,7 @@ impl FunctionRunnerService for Function {
             ..Default::default()
         };
         let answer =
-            async { function::run(&self.lifecycle, read(request)?, |it| self.limits.check(it)).await };
+            async { function::run(&self.lifecycle, read(request)?, |it| self.limits.admit(it)).await };
         write(answer.await.unwrap_or_else(Answer::fatal), &mut response);
         Ok(Response::new(response))
     }

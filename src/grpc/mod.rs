@@ -4,7 +4,7 @@ mod client;
 mod codec;
 mod convert;
 mod function;
-mod json;
+pub mod json;
 mod server;
 mod service;
 #[cfg(test)]

@@ -27,10 +27,14 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn check(self, connection: &Connection) -> lifecycle::Result<()> {
-        let borrows =
-            Backend::ALL.into_iter().any(|backend| connection.config.uses_injected_identity(backend));
-        if borrows && !self.allow_injected_identity {
+    pub fn admit(self, request: &Request) -> lifecycle::Result<()> {
+        let mut backends =
+            Backend::ALL.into_iter().filter(|it| request.resource.api_version.starts_with(&it.group()));
+        backends.try_for_each(|backend| self.check(backend, &request.connection))
+    }
+
+    fn check(self, backend: Backend, connection: &Connection) -> lifecycle::Result<()> {
+        if connection.config.uses_injected_identity(backend) && !self.allow_injected_identity {
             let refusal = "this server lends its own identity only with --allow-injected-identity";
             return Err(Reason::Forbidden.because(refusal));
         }
@@ -47,7 +51,7 @@ pub struct Service {
 impl Service {
     fn admit(&self, request: tonic::Request<proto::ResourceRequest>) -> lifecycle::Result<Request> {
         let request = Request::try_from(request.into_inner())?;
-        self.limits.check(&request.connection)?;
+        self.limits.admit(&request)?;
         Ok(request)
     }
 
@@ -124,7 +128,7 @@ impl ResourceService for Service {
         let backend = Backend::from_str(&backend, false);
         let backend = backend.map_err(|_| Error::invalid("backend", "must be garage or sql"))?;
         let connection = read_connection(connection)?;
-        self.limits.check(&connection)?;
+        self.limits.check(backend, &connection)?;
         self.lifecycle.check_connection(backend, connection).await?;
         Ok(Response::new(proto::CheckConnectionResponse {}))
     }

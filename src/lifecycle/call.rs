@@ -56,7 +56,7 @@ impl<E: External> Call<E> {
             // A write never acts on a shared read.
             max_age: if verb == Verb::Observe { max_age } else { Duration::ZERO },
         };
-        if !call.is_deleting {
+        if !call.is_deleting || verb == Verb::Update {
             E::validate(&call)?;
         }
         Ok(call)

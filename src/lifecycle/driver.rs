@@ -129,7 +129,11 @@ fn unset_outside(kind: &Kind, resource: &Resource, desired: Value) -> Vec<Change
 /// Whether a create was cut off before it had sent values that no update will bring.
 fn lacks_first_values<E: External>(kind: &Kind, call: &Call<E>, outcome: &Outcome) -> bool {
     let resource = &outcome.resource;
-    if !resource.status.conditions.is_creating() || call.owner.standing(&outcome.tags) != Standing::Own {
+    // An operation that was followed to its end has sent all that it could.
+    if !resource.status.conditions.is_creating()
+        || call.resource.status.operation.is_some()
+        || call.owner.standing(&outcome.tags) != Standing::Own
+    {
         return false;
     }
     let will_update = resource.spec.management_policies.allow(Policy::Update);

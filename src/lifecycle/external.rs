@@ -23,7 +23,7 @@ pub trait External: Sized + Send + Sync + 'static {
 
     const ABOUT: About;
 
-    /// Refuses what the schema cannot. Skipped on deletion, so that a bad spec never holds a finalizer.
+    /// Refuses what the schema cannot. A deletion skips it, so that a bad spec never holds a finalizer.
     fn validate(_call: &Call<Self>) -> Result<()> {
         Ok(())
     }

@@ -80,12 +80,16 @@ impl Composite for SqlDatabase {
         settings["availabilityType"] =
             if self.high_availability == Some(true) { "REGIONAL" } else { "ZONAL" }.into();
         settings["deletionProtectionEnabled"] = is_kept.into();
-        parts.add(
+        let primary = parts.add(
             "instance",
             "DatabaseInstance",
             is_kept,
             json!({"region": self.region, "databaseVersion": version, "settings": settings}),
         );
+        // MySQL's root would otherwise have no password, and be open to all.
+        if version.starts_with("MYSQL") {
+            primary["spec"]["writeConnectionSecretToRef"] = instance.clone();
+        }
 
         let (database, secret) =
             (self.database.as_deref().unwrap_or(APP), self.secret_name.unwrap_or(parts.name.clone()));

@@ -104,7 +104,16 @@ fn init_provider_applies_once(door: Door) {
         .garage
         .intercept(|call| call.path.contains("UpdateBucket").then(|| Fault::Refuse(500, String::new())));
     let bucket = world.make_with("Bucket", "photos", json!({"quotas": {"maxObjects": 2}}), initial);
-    bucket.fails_with("ReconcileError");
+    eventually("three tries", || {
+        world
+            .garage
+            .writes()
+            .iter()
+            .filter(|call| call.path.contains("UpdateBucket"))
+            .nth(2)
+            .map(drop)
+            .ok_or(())
+    });
     world.garage.heal();
     let name = bucket.external_name();
     outside(&name, "/quotas", json!({"maxSize": 1000, "maxObjects": 2}));

@@ -111,8 +111,9 @@ fn protection_covers_the_children_and_can_be_lifted_while_terminating() {
     for object in children.iter().chain([&instance]) {
         assert_has(object.delete().fails_with("DeletionBlocked"), "deletionProtectionEnabled");
     }
+    instance.set(json!({"settings": {"userLabels": {"stowage-owner": "forged"}}})).fails_with("InvalidSpec");
     assert!(world.sql().proxy.writes().iter().all(|call| call.method == "POST"));
-    instance.set(json!({"settings": {"deletionProtectionEnabled": false}}));
+    instance.set(json!({"settings": {"deletionProtectionEnabled": false, "userLabels": null}}));
     children.iter().chain([&instance, dots.delete()]).for_each(Object::until_gone);
     assert!(world.sql().names("").is_empty());
 }
@@ -153,4 +154,36 @@ fn an_idle_instance_with_thirteen_children_costs_three_reads_a_poll() {
     let (calls, polls) = (world.sql().proxy.calls(), start.elapsed().as_secs() / 2 + 1);
     assert!(calls.len() as u64 <= 3 * polls, "{polls} polls: {calls:#?}");
     assert!(world.proxies().iter().all(|proxy| proxy.writes().is_empty()));
+}
+
+#[test]
+fn a_password_whose_reply_was_lost_is_not_taken_for_the_old_one() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let given =
+        |password| world.home.sibling("Secret", "given").apply(json!({"stringData": {"key": password}}));
+    given("first");
+    let user = world.child(
+        "User",
+        "app",
+        &world.instance("db", json!({})),
+        json!({"passwordSecretRef": {"name": "given", "key": "key"}}),
+    );
+    signs_in(&user);
+    world.sql().proxy.intercept(|call| call.is_write().then_some(rig::Fault::LoseReply));
+    given("second");
+    user.fails_with("ReconcileError");
+    world.provider.process.kill();
+    world.sql().proxy.heal();
+    given("first");
+    world.provider.restart();
+    assert_eq!(signs_in(&user), "first");
+
+    for (name, fields) in [("hosted", json!({"host": "x"})), ("iam", json!({"type": "CLOUD_IAM_USER"}))] {
+        let lookalike = world.child("User", name, &world.home.sibling("DatabaseInstance", "db"), fields);
+        lookalike
+            .patch(json!({"metadata": {"annotations": named("app")["metadata"]["annotations"]}}))
+            .fails_with("Conflict");
+        lookalike.delete().until_gone();
+    }
+    signs_in(&user);
 }

@@ -165,6 +165,15 @@ fn bad_values_name_their_field() {
     ] {
         assert_has(world.instance("db", settings).fails_with("InvalidSpec"), field);
     }
+    let mut open_root = instance_fields(json!({}));
+    open_root["databaseVersion"] = "MYSQL_8_4".into();
+    let open_root = world.make_with(
+        "DatabaseInstance",
+        "my",
+        open_root,
+        json!({"spec": {"writeConnectionSecretToRef": null}}),
+    );
+    assert_has(open_root.fails_with("InvalidSpec"), "rootPasswordSecretRef");
     let renamed =
         world.instance("db", json!({"tier": null})).annotate("crossplane.io/external-name", "../db").clone();
     renamed.until("refuse the name", |it| {

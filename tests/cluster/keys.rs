@@ -211,3 +211,15 @@ fn bad_keys_and_grants_are_refused() {
     assert!(access.data().is_empty());
     access.delete().until_gone();
 }
+
+#[test]
+fn a_grant_is_not_left_behind_when_its_key_is_replaced() {
+    let world = World::unpolled(Door::InProcess);
+    let trio = Trio::new(&world, "app", json!({}));
+    let old = trio.s3().0["AWS_ACCESS_KEY_ID"].clone();
+    trio.key.patch(json!({"spec": {"managementPolicies": ["Observe"]}})).delete().until_gone();
+    world.make("AccessKey", &trio.key.name, json!({}));
+    assert_has(trio.access.fails_with("Conflict"), &old);
+    trio.access.delete().until_gone();
+    assert_eq!(permissions(&old), Value::Null);
+}

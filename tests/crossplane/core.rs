@@ -42,7 +42,9 @@ impl Crossplane {
                 .env("TLS_CLIENT_SECRET_NAME", "crossplane-tls-client");
             core
         };
-        output(core(&["core", "init"]).env("CRDS_PATH", installed("crossplane").join("../crds")));
+        // It can fail on a CRD that it has only just made. A kubelet would run it again too.
+        let crds = installed("crossplane").join("../crds");
+        eventually("core's init", || rig::run_with_input(core(&["core", "init"]).env("CRDS_PATH", &crds), ""));
         let mut this = Self { cluster, registry: free_address(), _processes: Vec::new() };
         let mut start = core(&["core", "start"]);
         start

@@ -160,8 +160,11 @@ fn crossplane_render_runs_the_example_pipeline() {
     garage
         .post(&format!("UpdateBucket?id={}", id.as_str().unwrap()), &json!({"quotas": {"maxSize": 4096}}))
         .success();
-    let (mut ours, mut theirs, address) =
-        (command(env!("CARGO_BIN_EXE_stowage")), program("function-patch-and-transform"), free_address());
+    let (mut ours, mut theirs, address) = (
+        command(env!("CARGO_BIN_EXE_stowage")),
+        command(rig::installed("patch-and-transform").join("function-patch-and-transform")),
+        free_address(),
+    );
     ours.args(["serve", "--insecure"]);
     theirs.args(["--insecure", &format!("--address={address}")]);
     let (ours, theirs, folder) = (Stowage::start(ours), Process::spawn(theirs), scratch_dir("pipeline"));

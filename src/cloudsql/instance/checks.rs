@@ -52,11 +52,16 @@ pub fn check(parameters: &Parameters) -> Result<()> {
 }
 
 /// What only a new instance needs.
-pub fn check_new(parameters: &Parameters) -> Result<()> {
+pub fn check_new(parameters: &Parameters, has_password: bool) -> Result<()> {
     let required = |field| Error::invalid_field(field, "is required to create an instance");
     let version = parameters.database_version.as_deref().ok_or_else(|| required("databaseVersion"))?;
     let settings = parameters.settings.as_ref();
     let tier = settings.and_then(|it| it.tier.as_deref()).ok_or_else(|| required("settings.tier"))?;
+    if version.starts_with("MYSQL") && parameters.master_instance_name.is_none() && !has_password {
+        let problem =
+            "is required for MySQL, or else spec.writeConnectionSecretToRef: Google would leave root open";
+        return Err(Error::invalid_field("rootPasswordSecretRef", problem));
+    }
     let major = version.strip_prefix("POSTGRES_").and_then(|major| major.parse::<u32>().ok());
     let is_plus_by_default =
         major.is_some_and(|major| major >= 16) && settings.is_some_and(|it| it.edition.is_none());

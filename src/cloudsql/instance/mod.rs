@@ -104,6 +104,8 @@ impl External for DatabaseInstance {
         let client = Client::new(&call.connection)?;
         let earlier = Self::earlier(&client, call, &call.name().unwrap_or_default()).await?;
         if let Some(instance) = &earlier {
+            call.progress.operation.clone_from(&call.resource.status.operation);
+            client.follow(instance.name(), &mut call.progress).await?;
             client.rediscover(instance.name(), false, &mut call.progress).await?;
         }
         Ok(earlier.map(Self))
@@ -143,8 +145,8 @@ impl External for DatabaseInstance {
             mapping::inherit(&mut call.parameters, &source);
             queue = primary;
         }
-        checks::check_new(&call.parameters)?;
         let password = client.password()?.filter(|_| queue == name);
+        checks::check_new(&call.parameters, password.is_some())?;
         let body = mapping::insert_body(&name, &call.parameters, &tag, password);
         let request = Request::new("instances.insert", Method::POST, &["instances"]).with(body);
         match client.write(&queue, request, Length::Minutes, &mut call.progress).await {

@@ -31,7 +31,7 @@ impl Pass<'_> {
         let mut seen = self.observe().await?;
         let mut has_written = false;
         loop {
-            let changes = self.take_in(&mut seen).await?;
+            let changes = self.take_in(&mut seen, has_written).await?;
             let step = decide(&self.policies, self.facts(&seen, &changes));
             seen = match step {
                 decide::Step::Release => return self.release().await,
@@ -126,7 +126,7 @@ impl Pass<'_> {
     }
 
     /// Makes an outcome ours: its status, its Secret, its name and its late-init. Gives what still differs.
-    async fn take_in(&mut self, seen: &mut Outcome) -> Step<Vec<Change>> {
+    async fn take_in(&mut self, seen: &mut Outcome, has_written: bool) -> Step<Vec<Change>> {
         if let Err(conflict) = self.check_rivals(seen) {
             if !self.resource.is_terminating() {
                 return Err(Halt::Failed("CannotObserveExternalResource", conflict));
@@ -154,9 +154,15 @@ impl Pass<'_> {
             changes = diff.map_err(call_failed("CannotObserveExternalResource", "diff"))?;
         }
         self.resource.status.drift.clear();
-        self.set_ready(seen.ready && !self.is_password_unsettled());
+        let is_half_made = seen.unfinished && self.policies.allow(Policy::Create);
+        self.set_ready(seen.ready && !is_half_made && !self.is_password_unsettled());
         match &seen.failure {
-            Some(text) if !self.resource.is_terminating() || self.stored.status.operation.is_some() => {
+            // An old failure must not keep a failed instance from being deleted.
+            Some(text)
+                if !self.resource.is_terminating()
+                    || has_written
+                    || self.stored.status.operation.is_some() =>
+            {
                 Err(Halt::Failed("CannotUpdateExternalResource", Reason::Refused.because(text)))
             }
             _ => Ok(changes),
@@ -216,6 +222,7 @@ impl Pass<'_> {
 
     async fn update(&mut self, seen: &Outcome, changes: &[Change]) -> Step<Outcome> {
         let is_drift = self.stored.status.observed_generation == self.resource.metadata.generation;
+        self.forget_password_if_due();
         self.record_intent().await?;
         let updated = self.context.lifecycle.update(self.request(self.is_password_due())).await;
         let updated = updated.map_err(call_failed("CannotUpdateExternalResource", "update"))?;
@@ -224,6 +231,16 @@ impl Pass<'_> {
         let password = updated.sent.contains(&PASSWORD.into()).then(|| "set the password".to_owned());
         let chores = seen.chores.iter().filter(|chore| !updated.chores.contains(chore)).cloned();
         let done: Vec<_> = sent.chain(password).chain(chores).collect();
+        if done.is_empty()
+            && updated.sent.is_empty()
+            && updated.resource.status.operation.is_none()
+            && (self.is_password_due() || !updated.chores.is_empty())
+        {
+            let work = updated.chores.first().map_or("set the password", String::as_str);
+            let stuck = Reason::NotConverging
+                .because(format!("an update did not {work}; is the spec right for this object?"));
+            return Err(Halt::Failed("CannotUpdateExternalResource", stuck));
+        }
         if !done.is_empty() {
             self.announce(Event::Normal("UpdatedExternalResource"), &done.join("; ")).await;
         }
@@ -254,12 +271,15 @@ impl Pass<'_> {
         }
     }
 
-    /// Stores what a crash after the coming write must not forget: which paths are ours to remove, and
-    /// what the references stood for.
+    /// Stores what a crash after the coming write must not forget: which paths are ours to remove,
+    /// what the references stood for, and that the password is about to be in doubt.
     async fn record_intent(&mut self) -> Step {
         self.kind.record_managed_paths(&mut self.resource);
         let (new, old) = (&self.resource.status, &self.stored.status);
-        if new.managed_paths.is_subset(&old.managed_paths) && new.references == old.references {
+        if new.managed_paths.is_subset(&old.managed_paths)
+            && new.references == old.references
+            && new.password == old.password
+        {
             return Ok(());
         }
         self.save_status().await

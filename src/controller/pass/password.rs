@@ -125,6 +125,13 @@ impl Pass<'_> {
         }
     }
 
+    /// If the reply to the update is lost, neither the old password nor the new is known to be set.
+    pub(super) fn forget_password_if_due(&mut self) {
+        if self.is_password_due() {
+            self.resource.status.password = Some(PasswordState::default());
+        }
+    }
+
     pub(super) fn is_password_due(&self) -> bool {
         let applied = self.resource.status.password.as_ref().map(|state| &state.id);
         self.policies.allow(Policy::Update)

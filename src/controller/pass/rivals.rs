@@ -61,7 +61,10 @@ impl Pass<'_> {
         }
         let is_same_backend = address_of(self.context, self.kind, key)
             == self.connection.config.address(self.kind.about.backend);
-        // One that has staked its claim in a pass may not have stored its status yet.
-        (is_same_backend && claim_of(self.kind, &rival).is_none_or(|other| other == claim)).then_some(rival)
+        // A neighbour that has staked its claim in a pass may not have stored its status yet.
+        (is_same_backend
+            && claim_of(self.kind, &rival)
+                .map_or(key.namespace() == self.key.namespace(), |other| other == claim))
+        .then_some(rival)
     }
 }

@@ -150,10 +150,10 @@ impl External for Bucket {
             return Ok(None);
         }
         let BucketInfo { objects, unfinished_uploads, .. } = self.info;
-        let force = if is_forced {
-            "give the provider config an s3Endpoint"
-        } else {
-            "set spec.forProvider.forceDestroy"
+        let force = match client.config.s3_url() {
+            _ if !is_forced => "set spec.forProvider.forceDestroy",
+            None => "give the provider config an s3Endpoint",
+            Some(_) => "stop what still writes to it and delete any K2V items",
         };
         Err(Reason::DeletionBlocked.because(format!(
             "the bucket holds {objects} objects and {unfinished_uploads} unfinished uploads; empty it, {force}, or \

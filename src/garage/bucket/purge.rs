@@ -30,7 +30,19 @@ const SIGNATURE_LIFE: Duration = Duration::from_secs(300);
 /// off leaves a key that the next one finds, and it is deleted before the bucket is.
 pub async fn empty(client: &Client, bucket: &BucketInfo, owner: &Owner, s3_url: &str) -> Result<bool> {
     let name = KeyName { label: PURPOSE.into(), mark: Some(owner.mark()?), ..KeyName::default() };
-    let mut key = client.import_key_from(&key_name::first_id(PURPOSE, owner.tag()?), &name).await?;
+    let first = key_name::first_id(PURPOSE, owner.tag()?);
+    let mut key = match client.keyring(&first, &[]).await? {
+        Some(leftover) => leftover.current,
+        // A bucket that keeps filling uses up an id on each try, so each starts somewhere new.
+        None => {
+            client
+                .import_key_from(
+                    &key_name::later_id(&first, fastrand::u32(..1 << 23)).unwrap_or(first),
+                    &name,
+                )
+                .await?
+        }
+    };
     client.update_key(&mut key, json!({"expiration": Timestamp::now() + KEY_LIFE})).await?;
     let read_write = Permissions { read: true, write: true, owner: false };
     client.set_permissions(&bucket.id, &key.access_key_id, Permissions::default(), read_write).await?;

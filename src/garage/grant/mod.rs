@@ -61,9 +61,7 @@ impl External for BucketAccess {
                 "at least one of read, write and owner must be true",
             ));
         }
-        let is_guest = Kind::referent(&call.resource, "bucket")
-            .is_some_and(|it| it.namespace != call.resource.namespace());
-        if is_guest && permissions.owner {
+        if is_guest(call) && permissions.owner {
             let problem =
                 "a grant across namespaces never includes owner, which could strip the bucket's mark";
             return Err(Reason::NotAllowed.because(format!("spec.forProvider.permissions.owner: {problem}")));
@@ -75,6 +73,13 @@ impl External for BucketAccess {
     }
 
     async fn find(call: &mut Call<Self>) -> Result<Option<Self>> {
+        if let Some(earlier) = Self::earlier(call).await? {
+            let Self { key_id, bucket, .. } = &earlier;
+            let problem = format!(
+                "its references have moved, and it still grants {bucket} to {key_id}; delete it and apply it again"
+            );
+            return if call.is_deleting { Ok(Some(earlier)) } else { Err(Reason::Conflict.because(problem)) };
+        }
         let mut found = match Self::with_key(call).await {
             Err(error) if call.is_deleting && error.reason == Reason::WaitingForReference => return Ok(None),
             found => found?,
@@ -159,6 +164,10 @@ impl External for BucketAccess {
     }
 }
 
+fn is_guest(call: &Call<BucketAccess>) -> bool {
+    Kind::referent(&call.resource, "bucket").is_some_and(|it| it.namespace != call.resource.namespace())
+}
+
 fn grant_on<'a>(key: &'a KeyInfo, bucket: &str) -> Option<&'a Grant> {
     key.buckets
         .iter()
@@ -179,7 +188,43 @@ impl BucketAccess {
             Reason::WaitingForReference.because(format!("waiting for the key {key_id} to exist"))
         })?;
         owner.admit_referent(format_args!("the key {key_id}"), &ring.current.name.tags())?;
+        if is_guest(call) && !call.is_deleting && ring.current.name.mark.is_none() {
+            let problem = "has no owner's mark, so the bucket's owner could never revoke it; adopt it with an AccessKey";
+            return Err(Reason::NotAllowed.because(format!("the key {key_id} {problem}")));
+        }
         Ok(Self { ring, bucket, key_id, bucket_id: String::new(), _lock: lock })
+    }
+
+    /// The grant that it made when its references led to another key or bucket than they do now.
+    async fn earlier(call: &Call<Self>) -> Result<Option<Self>> {
+        let (seen, now) =
+            (|field| call.resource.observed(field), |field| Kind::referent(&call.resource, field));
+        let (Some(key_id), Some(bucket), Some(new_key), Some(new_bucket)) =
+            (seen("accessKeyId"), seen("bucket"), now("accessKeyId"), now("bucket"))
+        else {
+            return Ok(None);
+        };
+        let is_same_key = key_name::series(key_id) == key_name::series(&new_key.value);
+        if is_same_key && bucket == new_bucket.value {
+            return Ok(None);
+        }
+        let ring = Client::new(&call.connection)?.keyring(key_id, &[]).await?;
+        let Some(ring) = ring.filter(|ring| call.owner.admit_referent("", &ring.current.name.tags()).is_ok())
+        else {
+            return Ok(None);
+        };
+        let is_only_renamed =
+            |grant: &&Grant| is_same_key && grant.global_aliases.contains(&new_bucket.value);
+        let bucket_id = grant_on(&ring.current, bucket)
+            .filter(|grant| !is_only_renamed(grant))
+            .map(|grant| grant.id.clone());
+        Ok(bucket_id.map(|bucket_id| Self {
+            ring,
+            bucket: bucket.into(),
+            key_id: key_id.into(),
+            bucket_id,
+            _lock: None,
+        }))
     }
 
     fn held_by(&self, key: &KeyInfo) -> Grant {

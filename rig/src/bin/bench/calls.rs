@@ -2,6 +2,7 @@
 
 use std::{path::Path, time::Instant};
 
+use futures::{StreamExt, stream};
 use prost::Message;
 use prost_types::{ListValue, Struct, value::Kind};
 use rig::{Stowage, command, run_with_input};
@@ -9,7 +10,8 @@ use serde_json::{Value, json};
 
 use crate::{cpu_time, percentile, row, serve};
 
-const CALLS: usize = 3000;
+const CALLS: usize = 4000;
+const IN_FLIGHT: usize = 64;
 const HEALTH: &str = "grpc.health.v1.Health/Check";
 const FUNCTION: &str = "apiextensions.fn.proto.v1.FunctionRunnerService/RunFunction";
 
@@ -44,7 +46,7 @@ fn field(number: u32, bytes: Vec<u8>) -> Vec<u8> {
     message
 }
 
-/// Makes the call many times, one after another. Gives calls per second of the server's CPU, and the median time.
+/// Gives the calls per second of the server's CPU with many in flight, and the median time of a call alone.
 fn measure(server: &Stowage, method: &str, message: &[u8]) -> (String, String) {
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_all().build().expect("a runtime starts");
@@ -61,12 +63,10 @@ fn measure(server: &Stowage, method: &str, message: &[u8]) -> (String, String) {
         assert!(reply.bytes().await.expect("it answers").len() > 5, "{method} gave an empty reply");
         start.elapsed()
     };
+    let times = (0..CALLS / 4).map(|_| runtime.block_on(call())).collect();
     let before = cpu_time(server);
-    let times = (0..CALLS).map(|_| runtime.block_on(call())).collect();
-    (
-        format!("{:.0} a second", CALLS as f64 / (cpu_time(server) - before).as_secs_f64()),
-        percentile(times, 50),
-    )
+    runtime.block_on(stream::iter(0..CALLS).map(|_| call()).buffer_unordered(IN_FLIGHT).count());
+    (format!("{:.0} a second", CALLS as f64 / (cpu_time(server) - before).as_secs_f64()), percentile(times, 50))
 }
 
 fn full_instance() -> Value {

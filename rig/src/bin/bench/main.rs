@@ -24,9 +24,10 @@ fn row(figure: &str, measured: String, floor: String, target: &str) {
     println!("| {figure} | {measured} | {floor} | {target} |");
 }
 
+/// On one core.
 fn serve(program: &Path) -> Stowage {
-    let mut serve = command(program);
-    serve.args(["serve", "--insecure"]);
+    let mut serve = command("taskset");
+    serve.args(["--cpu-list", "0"]).arg(program).args(["serve", "--insecure"]);
     Stowage::start(serve)
 }
 
