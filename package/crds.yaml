@@ -1104,7 +1104,7 @@ spec:
                 properties:
                   id:
                     default: ""
-                    description: A salted digest. Empty if setting it failed.
+                    description: A salted digest. Empty while it is unknown which password is set.
                     type: string
                   pending:
                     default: false
@@ -1400,7 +1400,7 @@ spec:
                 properties:
                   id:
                     default: ""
-                    description: A salted digest. Empty if setting it failed.
+                    description: A salted digest. Empty while it is unknown which password is set.
                     type: string
                   pending:
                     default: false
@@ -1824,7 +1824,7 @@ spec:
                 properties:
                   id:
                     default: ""
-                    description: A salted digest. Empty if setting it failed.
+                    description: A salted digest. Empty while it is unknown which password is set.
                     type: string
                   pending:
                     default: false
@@ -3072,7 +3072,7 @@ spec:
                 properties:
                   id:
                     default: ""
-                    description: A salted digest. Empty if setting it failed.
+                    description: A salted digest. Empty while it is unknown which password is set.
                     type: string
                   pending:
                     default: false
@@ -3384,7 +3384,7 @@ spec:
                 properties:
                   id:
                     default: ""
-                    description: A salted digest. Empty if setting it failed.
+                    description: A salted digest. Empty while it is unknown which password is set.
                     type: string
                   pending:
                     default: false
@@ -3736,7 +3736,7 @@ spec:
                 properties:
                   id:
                     default: ""
-                    description: A salted digest. Empty if setting it failed.
+                    description: A salted digest. Empty while it is unknown which password is set.
                     type: string
                   pending:
                     default: false

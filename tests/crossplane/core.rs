@@ -44,7 +44,9 @@ impl Crossplane {
         };
         // It can fail on a CRD that it has only just made. A kubelet would run it again too.
         let crds = installed("crossplane").join("../crds");
-        eventually("core's init", || rig::run_with_input(core(&["core", "init"]).env("CRDS_PATH", &crds), ""));
+        eventually("core's init", || {
+            rig::run_with_input(core(&["core", "init"]).env("CRDS_PATH", &crds), "")
+        });
         let mut this = Self { cluster, registry: free_address(), _processes: Vec::new() };
         let mut start = core(&["core", "start"]);
         start

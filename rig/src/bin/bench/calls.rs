@@ -66,7 +66,10 @@ fn measure(server: &Stowage, method: &str, message: &[u8]) -> (String, String) {
     let times = (0..CALLS / 4).map(|_| runtime.block_on(call())).collect();
     let before = cpu_time(server);
     runtime.block_on(stream::iter(0..CALLS).map(|_| call()).buffer_unordered(IN_FLIGHT).count());
-    (format!("{:.0} a second", CALLS as f64 / (cpu_time(server) - before).as_secs_f64()), percentile(times, 50))
+    (
+        format!("{:.0} a second", CALLS as f64 / (cpu_time(server) - before).as_secs_f64()),
+        percentile(times, 50),
+    )
 }
 
 fn full_instance() -> Value {
