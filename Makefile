@@ -4,18 +4,19 @@ INSTALL := python3 rig/install.py
 HOST := $(shell rustc --print host-tuple)
 BUILD := $(abspath $(or $(CARGO_TARGET_DIR),target))
 STATIC := $(BUILD)/$(HOST)/release/stowage
+BUILD_ALL := cargo build --locked --workspace --bins --examples
 # The tests spend most of their time waiting for servers.
 THREADS := --test-threads=4
 
 .PHONY: demo playground test e2e e2e-crossplane e2e-garage e2e-sweep bench package static generate lint
 
 demo: ## Start everything on loopback, show it at work, and stop.
-	cargo build --locked --workspace
-	$(BUILD)/debug/playground bash rig/demo.sh
+	$(BUILD_ALL)
+	$(BUILD)/debug/examples/playground bash rig/demo.sh
 
 playground: ## Start everything on loopback, and leave it running.
-	cargo build --locked --workspace
-	$(BUILD)/debug/playground
+	$(BUILD_ALL)
+	$(BUILD)/debug/examples/playground
 
 test:
 	cargo test --locked --workspace --no-fail-fast -- $(THREADS)
@@ -36,8 +37,8 @@ e2e-sweep:
 	STOWAGE_SWEEP=whole cargo test --locked --workspace --test cluster -- --test-threads=5 --nocapture sweep::
 
 bench: static
-	cargo build --locked --workspace
-	$(BUILD)/debug/bench $(STATIC) $(ONLY)
+	$(BUILD_ALL)
+	$(BUILD)/debug/examples/bench $(STATIC) $(ONLY)
 
 package: static ## Write the three .xpkg files to dist/.
 	roots=$$($(INSTALL) roots) && python3 package/build.py $(STATIC) $$(dirname $$roots)/ssl/cacert.pem dist
@@ -48,7 +49,7 @@ static:
 		cargo build --locked --release --target $(HOST) --package provider-stowage --bin stowage
 
 generate: ## Rewrite what is made from the Rust types.
-	cargo build --locked --workspace
+	$(BUILD_ALL)
 	$(BUILD)/debug/stowage crds > package/crds.yaml
 	$(BUILD)/debug/stowage crds --of function > package/inputs.yaml
 	$(BUILD)/debug/stowage crds --of platform > package/platform.yaml

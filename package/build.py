@@ -30,7 +30,7 @@ def archive(files: dict[str, bytes], executable: str = "") -> bytes:
     """A tar with no times and no owners."""
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w", format=tarfile.USTAR_FORMAT) as tar:
-        for name in sorted({str(parent) for name in files for parent in Path(name).parents} - {"."}):
+        for name in sorted({str(parent) for path in files for parent in Path(path).parents} - {"."}):
             directory = tarfile.TarInfo(name)
             directory.type, directory.mode = tarfile.DIRTYPE, 0o755
             tar.addfile(directory)

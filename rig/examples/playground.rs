@@ -7,7 +7,11 @@ use rig::{Cluster, Garage, LocalSql, Stowage, command, output, tools};
 use serde_json::json;
 
 fn main() -> ExitCode {
-    let programs = std::env::current_exe().expect("a program has a path").with_file_name("");
+    let programs = std::env::current_exe()
+        .expect("a program has a path")
+        .with_file_name("..")
+        .canonicalize()
+        .expect("it is in a folder");
     let stowage = programs.join("stowage");
     eprintln!("Starting a Kubernetes API, Garage, a local Cloud SQL and the provider, all on loopback");
     let (cluster, garage) = (Cluster::start(), Garage::start());
