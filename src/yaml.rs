@@ -130,11 +130,23 @@ fn parse(file: &str, bytes: &[u8]) -> anyhow::Result<Vec<Document>> {
         let object = serde_saphyr::from_str_with_options(part, options).map_err(|error| {
             let line = error.location().map_or(skipped, |it| it.line().saturating_sub(1) as usize);
             let message = error.to_string();
-            anyhow!("{}: {}", place(first_line + line), message.split(" at line").next().unwrap_or_default())
+            let cause = message.split(" at line").next().unwrap_or_default();
+            anyhow!("{}: {cause}{}", place(first_line + line), likely_slip(part))
         })?;
         flatten(place(first_line + skipped), object, &mut documents)?;
     }
     Ok(documents)
+}
+
+/// What a parser's own words would not lead anyone to.
+fn likely_slip(text: &str) -> &'static str {
+    let starts = |prefix| text.lines().any(|line| line.trim_start().starts_with(prefix));
+    match text {
+        _ if text.contains('\u{a0}') => "; there is a no-break space, where a plain space is needed",
+        _ if starts("//") || starts("/*") => "; a comment must start with #",
+        _ if starts("```") => "; remove the Markdown fence",
+        _ => "",
+    }
 }
 
 fn flatten(place: Place, mut object: Value, documents: &mut Vec<Document>) -> anyhow::Result<()> {
@@ -188,6 +200,8 @@ mod tests {
         let message = objects(format!("{CLEAN}---\na: 1\npassword: [hunter2\n  b: }}\n")).unwrap_err();
         assert!(message.starts_with("f:7: ") && !message.contains("hunter2"), "{message}");
         assert!(objects(b"a: 1\nb: caf\xe9\n").unwrap_err().starts_with("f:2: the encoding"));
+        assert!(objects("a:\u{a0}1\nb: 2\n").unwrap_err().contains("no-break space"));
+        assert!(objects("// note\n{\n\"a\": 1}").unwrap_err().contains("a comment must"));
         assert!(objects("# intro\n\nname: x\n").unwrap_err().starts_with("f:3: this is not a manifest"));
     }
 

@@ -89,14 +89,20 @@ impl Key {
 
     /// A name from a spec goes into a URL, where a slash or a dot segment would lead elsewhere.
     pub fn check(&self) -> Result<()> {
-        let is_plain = |text: &str| {
-            text.starts_with(|c: char| c.is_ascii_alphanumeric())
-                && text.chars().all(|c| c.is_ascii_alphanumeric() || ".-".contains(c))
+        let is_label = |text: &str| {
+            !text.is_empty()
+                && text.trim_matches('-') == text
+                && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
         };
-        if is_plain(self.name()) && (!self.collection.is_namespaced() || is_plain(self.namespace())) {
+        if self.name().split('.').all(is_label)
+            && (!self.collection.is_namespaced() || is_label(self.namespace()))
+        {
             return Ok(());
         }
-        Err(Error::invalid(&self.to_string(), "is not a possible name; use a-z, 0-9, . and -"))
+        Err(Error::invalid(
+            &self.to_string().escape_debug().to_string(),
+            "is not a possible name; use a-z, 0-9 and -",
+        ))
     }
 }
 

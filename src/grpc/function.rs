@@ -14,6 +14,7 @@ use crate::{
     lifecycle::{Local, Result},
 };
 
+#[expect(clippy::enum_variant_names, reason = "the names are Crossplane's")]
 pub mod proto {
     tonic::include_proto!("apiextensions.r#fn.proto.v1");
 }

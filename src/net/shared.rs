@@ -10,8 +10,11 @@ use tokio::sync::Mutex;
 use super::Pool;
 use crate::lifecycle::Result;
 
+/// The last read, and when it began.
+type Slot<V> = Mutex<Option<(Instant, Arc<V>)>>;
+
 /// A key must include who is asking, or one tenant's read would answer another.
-pub struct SharedReads<V>(Pool<String, Mutex<Option<(Instant, Arc<V>)>>>);
+pub struct SharedReads<V>(Pool<String, Slot<V>>);
 
 impl<V> Default for SharedReads<V> {
     fn default() -> Self {

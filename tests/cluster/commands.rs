@@ -36,7 +36,7 @@ fn what_is_imported_applies_and_plans_as_no_change_without_a_write_outside() {
     let (world, garage) = (World::new(Door::InProcess).with_sql(), Garage::start());
     let line = Proxy::to(&garage.admin.url);
     world.credentials().patch(json!({"stringData": {"garage": garage.admin.token}}));
-    world.config.patch(json!({"spec": {"allowAdoption": true, "garage": {"endpoint": line.url}}}));
+    world.reconfigure(json!({"allowAdoption": true, "garage": {"endpoint": line.url}}));
     let bucket = garage.post("CreateBucket", &json!({"globalAlias": "old.photos"})).success()["id"].take();
     garage
         .post(&format!("UpdateBucket?id={}", bucket.as_str().unwrap()), &json!({"quotas": {"maxSize": 1024}}))
@@ -219,6 +219,8 @@ fn a_bad_file_gives_its_name_line_and_cause() {
         ),
         (format!("{head}---\n{head}"), "is also at"),
         (head.replace("v1beta1", "v9"), "the kinds are"),
+        (head.replace("db}", "DB}"), "is not a possible name"),
+        (String::new(), "it is empty"),
         ("#".repeat(17 << 20), "larger than 16 MiB"),
     ] {
         let plan = run(&world, &["plan", "-f", "FILE"], &text);

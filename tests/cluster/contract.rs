@@ -148,7 +148,7 @@ fn controllers_start_when_their_crds_appear_and_outlive_a_bad_object() {
     let world = Setup { cluster: Some(cluster), ..Setup::default() }.start();
     // As a CRD from a later release might: it admits a policy that this program does not know.
     cluster.install_crds(&crds().replace("- LateInitialize", "- Migrate"));
-    let world = world.configured();
+    let world = world.configured_while_running();
     let bad = world.make_with("Bucket", "a-bad", json!({}), policies(&["Migrate"]));
     assert_has(bad.fails_with("InvalidSpec"), "spec.managementPolicies[0]");
     world.provider.restart();

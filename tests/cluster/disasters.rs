@@ -106,8 +106,7 @@ fn a_restore_from_a_backup_finds_everything_again() {
 #[test]
 fn a_rebuild_from_git_alone_finds_everything_again() {
     let world = World::unpolled(Door::InProcess).with_sql();
-    world.config.patch(json!({"spec": {"controlPlaneId": "prod"}}));
-    world.provider.restart();
+    world.reconfigure(json!({"controlPlaneId": "prod"}));
     drill(&world, |_, manifest| manifest.clone());
 }
 

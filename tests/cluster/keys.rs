@@ -177,7 +177,7 @@ fn a_key_keeps_its_secret_follows_its_spec_and_comes_back_under_a_new_id() {
 #[test]
 fn an_adopted_key_keeps_its_name_and_its_secret() {
     let world = World::unpolled(Door::InProcess);
-    world.config.patch(json!({"spec": {"allowAdoption": true}}));
+    world.reconfigure(json!({"allowAdoption": true}));
     let legacy = Garage::shared().post("CreateKey", &json!({"name": "the old app"})).success();
     let id = legacy["accessKeyId"].as_str().unwrap();
     let mut extra = named(id);

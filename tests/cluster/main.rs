@@ -1,5 +1,10 @@
 //! The product from outside: real binaries against a real API server and real back ends.
 
+#![expect(
+    clippy::unwrap_used,
+    reason = "clippy does not see a test in a function that runs through both doors"
+)]
+
 mod bucket_contents;
 mod buckets;
 mod commands;

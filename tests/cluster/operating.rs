@@ -34,7 +34,7 @@ fn a_missing_and_a_stale_crd_are_each_named_and_the_rest_is_served() {
         .success();
     eventually("the CRD to go", || cluster.api.get(&path("users.sql")).ok().map_or(Ok(()), Err));
 
-    let world = Setup { cluster: Some(cluster), ..Setup::default() }.start().configured();
+    let world = Setup { cluster: Some(cluster), ..Setup::default() }.start().configured_while_running();
     let bucket = world.make("Bucket", "photos", json!({"quotas": {"maxObjects": 1}}));
     by_hand(
         &bucket.external_name(),
@@ -81,7 +81,7 @@ fn a_shard_needs_only_its_own_roles_and_leaves_other_namespaces_alone() {
         {"apiGroups": [""], "resources": ["secrets", "events"], "verbs": ["get", "list", "watch", "create", "patch"]},
     ]);
     cluster.grant("shard", Some(&world.home.name), &["shard"], &namespaced);
-    let world = world.configured();
+    let world = world.configured_while_running();
     world.config.patch(json!({"spec": {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": world.home.name}}}}));
     let bucket = world.make("Bucket", "photos", json!({}));
     assert_has(bucket.fails_with("Forbidden"), "clusterproviderconfigs");
@@ -119,7 +119,7 @@ fn a_leader_killed_in_mid_create_is_replaced_and_one_that_is_cut_off_stops() {
     let world =
         Setup { flags: vec!["--leader-election", "--lease-seconds=10"], ..Setup::unpolled(Door::InProcess) }
             .start()
-            .configured();
+            .configured_while_running();
     world.make("Bucket", "first", json!({})).ready();
     let line = Proxy::to(&world.home.cluster.api.url);
     let standby = world.another_provider(&line, &[]);
@@ -190,9 +190,10 @@ fn a_back_end_that_hangs_holds_up_no_other() {
     let world = World::unpolled(Door::InProcess);
     let dead = Proxy::to(&Garage::shared().admin.url);
     dead.intercept(|_| Some(Fault::Hang));
-    let config =
-        world.home.sibling("ProviderConfig", "dead").apply(json!({"spec": world.garage_config(None)}));
-    config.patch(json!({"spec": {"garage": {"endpoint": dead.url}}}));
+    let mut spec = world.garage_config(None);
+    spec["garage"]["endpoint"] = dead.url.clone().into();
+    world.home.sibling("ProviderConfig", "dead").apply(json!({"spec": spec}));
+    world.provider.restart();
     let stuck: Vec<_> = (0..12)
         .map(|it| world.make_with("Bucket", &format!("stuck-{it}"), json!({}), own_config("dead")))
         .collect();
@@ -227,7 +228,7 @@ fn an_api_server_restart_and_an_expired_watch_lose_no_edit() {
 fn a_garage_without_a_quorum_makes_and_releases_nothing_and_recovers() {
     let (world, nodes) = (World::new(Door::InProcess), Garage::start_nodes(3));
     world.credentials().patch(json!({"stringData": {"garage": nodes[0].admin.token}}));
-    world.config.patch(json!({"spec": {"garage": {"endpoint": nodes[0].admin.url}}}));
+    world.reconfigure(json!({"garage": {"endpoint": nodes[0].admin.url}}));
     let doomed = world.make("Bucket", "doomed", json!({}));
     doomed.ready();
     nodes[1..].iter().for_each(|node| node.process.kill());

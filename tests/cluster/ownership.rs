@@ -28,7 +28,7 @@ pub fn strangers_bucket(name: &str) -> Value {
 
 fn a_name_that_is_taken_is_a_conflict_until_it_is_free(door: Door) {
     let world = World::new(door);
-    world.config.patch(json!({"spec": {"allowAdoption": true}}));
+    world.reconfigure(json!({"allowAdoption": true}));
     let name = world.unique("taken");
     let theirs = strangers_bucket(&name);
     let fields = json!({"nameOverride": name, "quotas": {"maxObjects": 1}});
@@ -86,7 +86,7 @@ fn an_unmarked_bucket_is_adopted_only_by_name_and_with_leave(door: Door) {
 
 fn another_namespaces_bucket_is_never_used(door: Door) {
     let world = World::new(door);
-    world.config.patch(json!({"spec": {"allowAdoption": true}}));
+    world.reconfigure(json!({"allowAdoption": true}));
     let victim = world.make("Bucket", "photos", json!({}));
     let name = victim.external_name();
     let twin = world.make_in(&world.away, "Bucket", "photos", json!({}), json!({}));

@@ -71,7 +71,7 @@ struct Heist {
 impl Heist {
     fn new() -> Self {
         let world = World::unpolled(Door::InProcess).with_sql();
-        world.config.patch(json!({"spec": {"allowAdoption": true}}));
+        world.reconfigure(json!({"allowAdoption": true}));
         let (victim, instance) = (Trio::new(&world, "victim", json!({})), world.instance("db", json!({})));
         let own_key = world.make_in(&world.away, "AccessKey", "own", json!({}), json!({}));
         let own_bucket = world.make_in(&world.away, "Bucket", "own-bucket", json!({}), json!({}));
@@ -233,16 +233,14 @@ fn not_by_a_secret_in_another_namespace() {
 
 #[test]
 fn a_namespace_selector_admits_by_label_and_fails_closed() {
-    let selector = json!({"spec": {"namespaceSelector": {"matchLabels": {"storage": "yes"}}}});
+    let selector = json!({"namespaceSelector": {"matchLabels": {"storage": "yes"}}});
     let blind = World::unpolled(Door::InProcess);
-    blind.config.patch(selector.clone());
-    blind.provider.restart();
+    blind.reconfigure(selector.clone());
     assert_has(blind.make("Bucket", "photos", json!({})).fails_with("Forbidden"), "resources: [namespaces]");
 
     let world =
         Setup { user: PROVIDER_WITH_NAMESPACES, ..Setup::unpolled(Door::InProcess) }.start().configured();
-    world.config.patch(selector);
-    world.provider.restart();
+    world.reconfigure(selector);
     let bucket = world.make("Bucket", "photos", json!({}));
     assert_has(bucket.fails_with("NotAllowed"), "does not select this namespace");
     let label = |value: Value| world.home.patch(json!({"metadata": {"labels": {"storage": value}}}));

@@ -62,6 +62,9 @@ struct Input {
 pub async fn run(arguments: Arguments) -> anyhow::Result<ExitCode> {
     let documents =
         arguments.files.iter().map(|path| yaml::read(path)).collect::<anyhow::Result<Vec<_>>>()?;
+    if documents.iter().all(Vec::is_empty) {
+        bail!("there are no manifests in the input: it is empty");
+    }
     let cluster = Cluster::connect().await?;
     let namespace = arguments.namespace.unwrap_or_else(|| cluster.client().default_namespace().into());
     let mut input = Input::default();

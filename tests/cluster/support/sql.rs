@@ -28,7 +28,7 @@ impl World {
         });
         self.credentials().patch(json!({"stringData": {"sql": server.credentials(&proxy.url)}}));
         self.sql = Some(Sql { proxy, api: server.project("acme"), _server: server });
-        self.config.patch(json!({"spec": self.sql_config(Some(&self.home.name))}));
+        self.reconfigure(self.sql_config(Some(&self.home.name)));
         self
     }
 

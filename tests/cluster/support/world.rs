@@ -103,6 +103,18 @@ impl World {
     }
 
     pub fn configured(self) -> Self {
+        let world = self.configured_while_running();
+        world.provider.restart();
+        world
+    }
+
+    /// The restart makes sure that the provider has seen it before it sees the next resource.
+    pub fn reconfigure(&self, spec: Value) {
+        self.config.patch(json!({"spec": spec}));
+        self.provider.restart();
+    }
+
+    pub fn configured_while_running(self) -> Self {
         self.config.apply(json!({"spec": self.garage_config(Some(&self.home.name))}));
         self.credentials()
             .apply(json!({"stringData": {"garage": format!("{}\n", Garage::shared().admin.token)}}));
