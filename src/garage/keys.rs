@@ -149,7 +149,8 @@ impl Client {
             .map(drop)
     }
 
-    /// Revokes before it grants, so that a cut between the two leaves less rather than more.
+    /// Revokes before it grants, so that a cut between the two leaves less rather than more. The exception
+    /// is when that would leave nothing, since Garage then hides the grant and its local aliases.
     pub async fn set_permissions(
         &self,
         bucket_id: &str,
@@ -157,9 +158,11 @@ impl Client {
         held: Permissions,
         wanted: Permissions,
     ) -> Result<()> {
-        for (name, flags) in
-            [("DenyBucketKey", held.without(wanted)), ("AllowBucketKey", wanted.without(held))]
-        {
+        let mut steps = [("DenyBucketKey", held.without(wanted)), ("AllowBucketKey", wanted.without(held))];
+        if held.without(wanted) == held {
+            steps.reverse();
+        }
+        for (name, flags) in steps {
             if flags.any() {
                 let body = json!({"bucketId": bucket_id, "accessKeyId": key_id, "permissions": flags});
                 self.call::<BucketInfo>(Endpoint(name, &[], Some(body))).await?;
