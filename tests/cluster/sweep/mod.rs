@@ -72,7 +72,7 @@ impl Run<'_> {
 #[derive(Clone, Copy)]
 pub enum Extent {
     Whole,
-    /// So many runs, chosen by `STOWAGE_SEED`. `STOWAGE_SWEEP=whole` makes it whole.
+    /// So many runs, chosen by `STOWAGE_SEED`, unless `STOWAGE_SWEEP` is `whole` or `kills`.
     Slice(usize),
 }
 
@@ -86,8 +86,11 @@ pub fn sweep(world: &World, extent: Extent, story: impl Fn(&mut Run)) {
     };
     let (points, _) = run(0, None);
     let mut plans: Vec<_> = (0..points).flat_map(|index| MISHAPS.map(|mishap| (index, mishap))).collect();
-    if let Extent::Slice(count) = extent
-        && std::env::var("STOWAGE_SWEEP").as_deref() != Ok("whole")
+    let asked_for = std::env::var("STOWAGE_SWEEP").unwrap_or_default();
+    if asked_for == "kills" {
+        plans.retain(|(_, mishap)| *mishap == Mishap::Kills);
+    } else if let Extent::Slice(count) = extent
+        && asked_for != "whole"
     {
         let seed = std::env::var("STOWAGE_SEED").map_or(1, |text| text.parse().expect("a number"));
         fastrand::Rng::with_seed(seed).shuffle(&mut plans);
