@@ -4,7 +4,6 @@ use std::{
     ffi::OsStr,
     fs::{self, File, Permissions},
     io::Write,
-    net::{SocketAddr, TcpListener},
     os::unix::{fs::PermissionsExt, process::CommandExt},
     path::{Path, PathBuf},
     process::{Child, Command, ExitStatus, Stdio},
@@ -46,14 +45,6 @@ pub fn scratch_dir(name: &str) -> PathBuf {
     let path = JANITOR.directory.join(format!("{name}-{}", COUNT.fetch_add(1, Ordering::Relaxed)));
     make_directory(&path);
     path
-}
-
-/// A loopback port below the ephemeral range, where no outgoing connection can take it meanwhile.
-pub fn free_address() -> SocketAddr {
-    static NEXT: LazyLock<AtomicU32> = LazyLock::new(|| fastrand::u32(..20_000).into());
-    let ports = std::iter::repeat_with(|| 12_000 + (NEXT.fetch_add(1, Ordering::Relaxed) % 20_000) as u16);
-    let mut addresses = ports.map(|port| SocketAddr::from(([127, 0, 0, 1], port)));
-    addresses.find(|address| TcpListener::bind(address).is_ok()).expect("the search has no end")
 }
 
 /// The directory of one of the sets of programs in `install.py`, which is installed on first use.
