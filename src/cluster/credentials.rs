@@ -59,10 +59,22 @@ impl Config {
         }))
     }
 
-    /// Reads the credentials live. The controller has its own way, through a cache.
+    /// Reads the credentials live.
     pub async fn connect(&self, cluster: &Cluster, backend: Backend) -> Result<Connection> {
+        self.connect_through(backend, |secret| async move { cluster.get(&secret).await }).await
+    }
+
+    /// Leaves the reading of the Secret to `read`, which may have a cache.
+    pub async fn connect_through<F>(
+        &self,
+        backend: Backend,
+        read: impl FnOnce(Key) -> F,
+    ) -> Result<Connection>
+    where
+        F: Future<Output = Result<Option<Value>>>,
+    {
         let credentials = match self.credentials(backend)? {
-            Some(entry) => Some(entry.value_in(cluster.get(&entry.secret).await?.as_ref())?),
+            Some(entry) => Some(entry.value_in(read(entry.secret.clone()).await?.as_ref())?),
             None => None,
         };
         Ok(Connection { config: self.spec.clone(), credentials, password: None })

@@ -19,7 +19,7 @@ use crate::{
     api::{self, Condition, ConfigStatus},
     cluster::{Collection, Config, Key},
     digest,
-    lifecycle::{Connection, Reason, Result},
+    lifecycle::{Reason, Result},
 };
 
 const FINALIZER: &str = "in-use.crossplane.io";
@@ -105,19 +105,17 @@ impl Pass<'_> {
     async fn check_health(&mut self, config: Result<Config>) -> Result<()> {
         let (config, mut connections) = (config?, Vec::new());
         for backend in config.backends() {
-            let credentials = match config.credentials(backend)? {
-                Some(entry) => Some(entry.value_in(self.look_up(&entry.secret).await?.as_ref())?),
-                None => None,
-            };
-            connections.push((backend, credentials));
+            let pass = &mut *self;
+            let read = |secret| async move { pass.look_up(&secret).await };
+            connections.push((backend, config.connect_through(backend, read).await?));
         }
-        let identity = hash((&self.object["spec"], &connections));
+        let credentials: Vec<_> = connections.iter().map(|(_, it)| &it.credentials).collect();
+        let identity = hash((&self.object["spec"], credentials));
         if self.memory.healthy.is_some_and(|(known, at)| known == identity && at.elapsed() < HEALTH_INTERVAL)
         {
             return Ok(());
         }
-        for (backend, credentials) in connections {
-            let connection = Connection { config: config.spec.clone(), credentials, password: None };
+        for (backend, connection) in connections {
             let check = self.context.lifecycle.check_connection(backend, connection);
             self.context.stop.run_until_cancelled(check).await.transpose()?;
         }

@@ -42,7 +42,8 @@ struct Entry {
     /// Changes with what a referrer reads of it.
     face: u64,
     claim: Option<u64>,
-    config: u64,
+    /// The config that it uses, if it is a managed resource.
+    config: Option<Key>,
 }
 
 pub fn hash(value: impl Hash) -> u64 {
@@ -82,8 +83,8 @@ impl Inner {
     fn put(&mut self, key: &Key, object: Value) {
         let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
         let is_ready = conditions.any(|it| it["type"] == Condition::READY && it["status"] == "True");
-        let (version, intent, config) =
-            (version_of(&object), intent_of(&object), hash(config_of(key, &object)));
+        let (version, intent) = (version_of(&object), intent_of(&object));
+        let config = matches!(key.collection, Collection::Managed(..)).then(|| config_of(key, &object));
         let face = match key.collection {
             // Our own finalizer on a config is no news to its users.
             Collection::Config(_) => hash((&object["metadata"]["uid"], &object["spec"])),
@@ -233,9 +234,10 @@ impl Store {
     }
 
     pub fn users_of(&self, config: &Key) -> usize {
-        let (config, inner) = (hash(config), self.0.lock());
-        let managed =
-            inner.objects.iter().filter(|(key, _)| matches!(key.collection, Collection::Managed(..)));
-        managed.filter(|(_, entry)| entry.config == config).count()
+        self.0.lock().objects.values().filter(|entry| entry.config.as_ref() == Some(config)).count()
+    }
+
+    pub fn config_used_by(&self, key: &Key) -> Option<Key> {
+        self.0.lock().objects.get(key)?.config.clone()
     }
 }

@@ -13,7 +13,6 @@ use super::{
     lanes::Priority,
     pass::{self, Memory},
     signals::Reads,
-    store::config_of,
 };
 use crate::{
     api::{self, Condition, ConfigKind, Resource},
@@ -113,7 +112,7 @@ async fn take_turn(
 
 /// Where the resource's back end is, going by the store.
 pub fn address_of(context: &Context, kind: &Kind, key: &Key) -> Option<String> {
-    let config = config_of(key, &context.store.peek(key)?);
+    let config = context.store.config_used_by(key)?;
     Config::read(&config, context.store.peek(&config).as_ref()).ok()?.spec.address(kind.about.backend)
 }
 

@@ -7,7 +7,7 @@ use crate::{
     api::{self, Policies, Policy},
     cluster::{Collection, Config, Key},
     controller::lanes::Priority,
-    lifecycle::{Connection, Error, Reason, Result},
+    lifecycle::{Error, Reason, Result},
 };
 
 impl Pass<'_> {
@@ -27,11 +27,9 @@ impl Pass<'_> {
             config.spec.allow_adoption = false;
             self.policies = Policies(vec![Policy::Observe, Policy::Delete]);
         }
-        let credentials = match config.credentials(self.kind.about.backend)? {
-            Some(entry) => Some(entry.value_in(self.look_up(&entry.secret, Priority::Poll).await?.as_ref())?),
-            None => None,
-        };
-        self.connection = Connection { config: config.spec, credentials, password: None };
+        let (backend, pass) = (self.kind.about.backend, &mut *self);
+        let read = |secret| async move { pass.look_up(&secret, Priority::Poll).await };
+        self.connection = config.connect_through(backend, read).await?;
         Ok(())
     }
 

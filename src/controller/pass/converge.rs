@@ -1,24 +1,18 @@
 //! The order of a pass: observe, late-initialize, diff, and at most one write outside.
 
-use super::{End, Halt, Pass, Step, failed};
+use super::{End, Halt, Pass, Step, call_failed, failed};
 use crate::{
     api::{Policies, Policy, annotation},
     controller::{
         decide::{self, Facts, decide},
         events::Event,
-        retry::Retry,
     },
     engine::Change,
-    lifecycle::{Error, Outcome, Owner, PASSWORD, Reason, Request, brake},
+    lifecycle::{Outcome, Owner, Reason, Request, brake},
     metrics::Timing,
 };
 
 const FINALIZER: &str = "finalizer.managedresource.crossplane.io";
-
-/// Crossplane's event for a failed call, and the start of its message.
-fn call_failed(event: &'static str, verb: &'static str) -> impl Fn(Error) -> Halt {
-    move |error| Halt::Failed(event, error.context(format_args!("{verb} failed")))
-}
 
 impl Pass<'_> {
     pub(super) async fn converge(&mut self) -> Step<End> {
@@ -52,8 +46,7 @@ impl Pass<'_> {
 
     /// All that can be settled without a back end.
     async fn screen(&mut self) -> Step<Option<End>> {
-        let finalizers = self.resource.metadata.finalizers.clone().unwrap_or_default();
-        if self.resource.is_terminating() && !finalizers.iter().any(|name| name == FINALIZER) {
+        if self.resource.is_terminating() && !self.has_finalizer() {
             return Ok(Some(End::Released));
         }
         if self.resource.is_paused() {
@@ -70,7 +63,7 @@ impl Pass<'_> {
                 return Err(Halt::Failed("CannotDeleteExternalResource", held));
             } else if !self.policies.allow(Policy::Delete) {
                 return self.release().await.map(Some);
-            } else if finalizers.len() > 1 {
+            } else if self.resource.metadata.finalizers.iter().flatten().any(|name| name != FINALIZER) {
                 return Ok(Some(End::Working));
             }
         } else if let Some(template) = &self.resource.spec.connection_secret_template {
@@ -93,11 +86,11 @@ impl Pass<'_> {
         }
     }
 
-    fn owner(&self) -> Owner {
+    pub(super) fn owner(&self) -> Owner {
         Owner::of(&self.resource, &self.connection.config)
     }
 
-    fn request(&self, with_password: bool) -> Request {
+    pub(super) fn request(&self, with_password: bool) -> Request {
         let mut request = Request::new(self.resource.clone(), self.connection.clone());
         request.connection.password =
             self.password.as_ref().filter(|_| with_password).map(|it| it.value.clone());
@@ -181,7 +174,7 @@ impl Pass<'_> {
         Ok(())
     }
 
-    fn facts(&self, seen: &Outcome, changes: &[Change]) -> Facts {
+    pub(super) fn facts(&self, seen: &Outcome, changes: &[Change]) -> Facts {
         let has_changes = brake::sendable(&self.resource, changes).next().is_some();
         Facts {
             is_terminating: self.resource.is_terminating(),
@@ -200,89 +193,6 @@ impl Pass<'_> {
             }
             _ => Ok(End::InSync { recheck_after: seen.recheck_after }),
         }
-    }
-
-    async fn create(&mut self) -> Step<Outcome> {
-        let default_name = (self.kind.about.default_name)(&self.resource, &self.owner());
-        if let Some(name) = default_name.filter(|_| self.resource.external_name().is_none()) {
-            self.resource.annotate(annotation::EXTERNAL_NAME, name);
-        }
-        self.generate_password_for_create().await?;
-        self.hold().await?;
-        self.record_intent().await?;
-        let made = self.context.lifecycle.create(self.request(true)).await;
-        let made = made.map_err(call_failed("CannotCreateExternalResource", "create"))?;
-        self.announce(
-            Event::Normal("CreatedExternalResource"),
-            "requested creation of the external resource",
-        )
-        .await;
-        Ok(made)
-    }
-
-    async fn update(&mut self, seen: &Outcome, changes: &[Change]) -> Step<Outcome> {
-        let is_drift = self.stored.status.observed_generation == self.resource.metadata.generation;
-        self.forget_password_if_due();
-        self.record_intent().await?;
-        let updated = self.context.lifecycle.update(self.request(self.is_password_due())).await;
-        let updated = updated.map_err(call_failed("CannotUpdateExternalResource", "update"))?;
-        let sent =
-            changes.iter().filter(|change| updated.sent.contains(&change.path)).map(ToString::to_string);
-        let password = updated.sent.contains(&PASSWORD.into()).then(|| "set the password".to_owned());
-        let chores = seen.chores.iter().filter(|chore| !updated.chores.contains(chore)).cloned();
-        let done: Vec<_> = sent.chain(password).chain(chores).collect();
-        if done.is_empty()
-            && updated.sent.is_empty()
-            && updated.resource.status.operation.is_none()
-            && (self.is_password_due() || !updated.chores.is_empty())
-        {
-            let work = updated.chores.first().map_or("set the password", String::as_str);
-            let stuck = Reason::NotConverging
-                .because(format!("an update did not {work}; is the spec right for this object?"));
-            return Err(Halt::Failed("CannotUpdateExternalResource", stuck));
-        }
-        if !done.is_empty() {
-            self.announce(Event::Normal("UpdatedExternalResource"), &done.join("; ")).await;
-        }
-        if !updated.sent.is_empty() {
-            self.memory.wait = Retry::default();
-        }
-        if let Some(at) = self.memory.in_sync_at.take().filter(|_| is_drift && !changes.is_empty()) {
-            self.time(Timing::Drift, at.elapsed());
-        }
-        Ok(updated)
-    }
-
-    async fn delete(&mut self, seen: &Outcome, changes: &[Change]) -> Step<Outcome> {
-        let may_edit = self.policies.allow(Policy::Update) && self.facts(seen, changes).has_work;
-        match self.context.lifecycle.delete(self.request(false)).await {
-            // The edit may be the one that lifts the block.
-            Err(error) if error.reason == Reason::DeletionBlocked && may_edit => {
-                self.update(seen, changes).await
-            }
-            Err(error) => Err(call_failed("CannotDeleteExternalResource", "delete")(error)),
-            Ok(after) => {
-                if !after.exists || after.resource.status.operation.is_some() {
-                    let message = "requested deletion of the external resource";
-                    self.announce(Event::Normal("DeletedExternalResource"), message).await;
-                }
-                Ok(after)
-            }
-        }
-    }
-
-    /// Stores what a crash after the coming write must not forget: which paths are ours to remove,
-    /// what the references stood for, and that the password is about to be in doubt.
-    async fn record_intent(&mut self) -> Step {
-        self.kind.record_managed_paths(&mut self.resource);
-        let (new, old) = (&self.resource.status, &self.stored.status);
-        if new.managed_paths.is_subset(&old.managed_paths)
-            && new.references == old.references
-            && new.password == old.password
-        {
-            return Ok(());
-        }
-        self.save_status().await
     }
 
     fn has_finalizer(&self) -> bool {

@@ -7,6 +7,7 @@ mod references;
 mod rivals;
 mod secret;
 mod stored;
+mod write;
 
 use std::time::{Duration, Instant};
 
@@ -86,6 +87,11 @@ type Step<T = ()> = Result<T, Halt>;
 
 fn failed(event: &'static str) -> impl Fn(Error) -> Halt {
     move |error| Halt::Failed(event, error)
+}
+
+/// Crossplane's event for a failed call, and the start of its message.
+fn call_failed(event: &'static str, verb: &'static str) -> impl Fn(Error) -> Halt {
+    move |error| Halt::Failed(event, error.context(format_args!("{verb} failed")))
 }
 
 /// `None` if the object is gone.
