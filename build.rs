@@ -3,6 +3,7 @@
 use std::{env, error::Error, fs, path::Path};
 
 use prost::Message;
+use prost_types::{FileDescriptorSet, field_descriptor_proto::Type};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=proto");
@@ -16,6 +17,18 @@ fn main() -> Result<(), Box<dyn Error>> {
     tonic_prost_build::configure()
         .btree_map(".")
         .codec_path("crate::grpc::codec::Codec")
-        .compile_fds(descriptors)?;
+        .compile_fds(with_structs_as_bytes(descriptors))?;
     Ok(())
+}
+
+/// The two are the same on the wire. `src/grpc/json.rs` reads the bytes, and only those that are needed.
+fn with_structs_as_bytes(mut descriptors: FileDescriptorSet) -> FileDescriptorSet {
+    let ours = descriptors.file.iter_mut().filter(|file| file.package() != "google.protobuf");
+    for field in ours.flat_map(|file| &mut file.message_type).flat_map(|message| &mut message.field) {
+        if matches!(field.type_name(), ".google.protobuf.Struct" | ".google.protobuf.Value") {
+            field.set_type(Type::Bytes);
+            (field.type_name, field.proto3_optional) = (None, Some(true));
+        }
+    }
+    descriptors
 }

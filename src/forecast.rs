@@ -23,20 +23,22 @@ impl Forecast {
         let before = live.map(|live| api::parse::<Resource>("", live)).transpose()?;
         let mut manifest = without_nulls(manifest.clone());
         json_patch::merge(&mut manifest, &json!({"status": null}));
-        let resource: Resource =
-            api::parse("", &live.map_or(manifest.clone(), |live| applied(&manifest, live)))?;
+        let resource = Resource::from_json(match live {
+            Some(live) => applied(manifest, live),
+            None => manifest,
+        })?;
         let kind = lifecycle.kind_of(&resource)?;
         kind.validate(&resource)?;
         Ok(Self {
             kind,
             resource,
-            earlier_changes: before.map(|before| changes(kind, &before)).unwrap_or_default(),
+            earlier_changes: before.map(|before| changes(kind, before)).unwrap_or_default(),
         })
     }
 
     /// Late-init, and then the diff.
     pub fn changes(&self) -> Vec<Change> {
-        changes(self.kind, &self.resource)
+        changes(self.kind, self.resource.clone())
     }
 
     /// What a create would set.
@@ -51,17 +53,16 @@ impl Forecast {
     }
 }
 
-fn changes(kind: &Kind, resource: &Resource) -> Vec<Change> {
+fn changes(kind: &Kind, mut resource: Resource) -> Vec<Change> {
     if resource.status.at_provider.is_none() {
         return Vec::new();
     }
-    let mut filled = resource.clone();
-    kind.late_initialize(&mut filled);
-    kind.diff(&filled)
+    kind.late_initialize(&mut resource);
+    kind.diff(&resource)
 }
 
 /// An apply removes what the last one set and this one does not. What late-init filled in stays.
-fn applied(manifest: &Value, live: &Value) -> Value {
+fn applied(mut manifest: Value, live: &Value) -> Value {
     let mut object = live.clone();
     let managers = object.pointer_mut("/metadata/managedFields").map(Value::take).unwrap_or_default();
     let mut appliers =
@@ -75,10 +76,9 @@ fn applied(manifest: &Value, live: &Value) -> Value {
     }
     let given =
         json!({"spec": manifest["spec"], "metadata": {"annotations": manifest["metadata"]["annotations"]}});
-    let mut whole = manifest.clone();
-    json_patch::merge(&mut whole, &object);
-    json_patch::merge(&mut whole, &without_nulls(given));
-    whole
+    json_patch::merge(&mut manifest, &object);
+    json_patch::merge(&mut manifest, &without_nulls(given));
+    manifest
 }
 
 /// Server-side: each value goes by itself, and a list goes whole.

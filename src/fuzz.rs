@@ -4,6 +4,7 @@ use proptest::{
     prelude::*,
     test_runner::{Config, RngSeed},
 };
+use prost::Message;
 use serde_json::{Value, json};
 
 use crate::{
@@ -69,7 +70,17 @@ proptest! {
 
     #[test]
     fn json_survives_a_struct(value in any_json()) {
-        prop_assert_eq!(grpc::json::from_value("", grpc::json::to_value(value.clone())), Ok(value));
+        let by_prost = prost_types::Value::decode(&grpc::json::to_value(&value)[..]).unwrap().encode_to_vec();
+        prop_assert_eq!(grpc::json::from_value("", &by_prost), Ok(value));
+    }
+
+    #[test]
+    fn a_damaged_struct_is_refused_or_read_as_json(value in any_json(), place: prop::sample::Index, byte: u8) {
+        let mut message = grpc::json::to_value(&value);
+        *place.get_mut(&mut message) = byte;
+        if let Ok(read) = grpc::json::from_value("", &message) {
+            prop_assert_eq!(grpc::json::from_value("", &grpc::json::to_value(&read)), Ok(read));
+        }
     }
 
     #[test]

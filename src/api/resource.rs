@@ -110,8 +110,24 @@ impl Resource {
         self.status.at_provider.as_ref()?[field].as_str()
     }
 
-    pub fn to_json(&self) -> Value {
-        json!(self)
+    /// Moves the two large parts, which serde would copy.
+    pub fn from_json(mut json: Value) -> Result<Self, Invalid> {
+        let mut take = |part: &str, field: &str| json.get_mut(part)?.as_object_mut()?.remove(field);
+        let (desired, observed) = (take("spec", "forProvider"), take("status", "atProvider"));
+        let mut resource: Self = parse("", &json)?;
+        resource.spec.for_provider = desired.unwrap_or(resource.spec.for_provider);
+        resource.status.at_provider = observed.filter(|observed| !observed.is_null());
+        Ok(resource)
+    }
+
+    pub fn into_json(mut self) -> Value {
+        let (desired, observed) = (self.spec.for_provider.take(), self.status.at_provider.take());
+        let mut json = json!(self);
+        json["spec"]["forProvider"] = desired;
+        if let Some(observed) = observed {
+            json["status"]["atProvider"] = observed;
+        }
+        json
     }
 }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::{
     Path, Rule,
+    compare::elements,
     rule::{Order, Scalar, Shape},
 };
 
@@ -84,6 +85,32 @@ impl Rule {
 
     /// The path is made only when there is something to report.
     fn check_at(&self, path: &dyn Fn() -> Path, value: &Value) -> Result<(), Invalid> {
+        self.check_itself(path, value)?;
+        match (&self.shape, value) {
+            (Shape::Object(fields), Value::Object(given)) => {
+                given.iter().try_for_each(|(name, value)| match fields.get(name) {
+                    Some(_) if value.is_null() => Ok(()),
+                    Some(field) => field.check_at(&|| path().field(name), value),
+                    None => {
+                        let known: Vec<_> = fields.keys().map(String::as_str).collect();
+                        let problem = format!("unknown field; the fields here are {}", known.join(", "));
+                        Err(Invalid { path: path().field(name), problem })
+                    }
+                })
+            }
+            (Shape::Map(entry), Value::Object(given)) => {
+                given.iter().try_for_each(|(key, value)| entry.check_at(&|| path().key(key), value))
+            }
+            (Shape::List(element, _), Value::Array(given)) => given
+                .iter()
+                .enumerate()
+                .try_for_each(|(index, it)| element.check_at(&|| path().key(index), it)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes it that whatever `value` holds is right.
+    pub(super) fn check_itself(&self, path: &dyn Fn() -> Path, value: &Value) -> Result<(), Invalid> {
         let invalid = |path: Path, problem: String| Err(Invalid { path, problem });
         if !self.shape.admits(value) {
             return invalid(path(), format!("must be {}", self.shape.name()));
@@ -94,45 +121,27 @@ impl Rule {
         if let Some(name) = self.limits.required.iter().find(|name| value[name].is_null()) {
             return invalid(path().field(name), "is required".into());
         }
-        match (&self.shape, value) {
-            (Shape::Object(fields), Value::Object(given)) => {
-                given.iter().try_for_each(|(name, value)| match fields.get(name) {
-                    Some(_) if value.is_null() => Ok(()),
-                    Some(field) => field.check_at(&|| path().field(name), value),
-                    None => {
-                        let known: Vec<_> = fields.keys().map(String::as_str).collect();
-                        invalid(
-                            path().field(name),
-                            format!("unknown field; the fields here are {}", known.join(", ")),
-                        )
-                    }
-                })
-            }
-            (Shape::Map(entry), Value::Object(given)) => {
-                given.iter().try_for_each(|(key, value)| entry.check_at(&|| path().key(key), value))
-            }
-            (Shape::List(element, order), Value::Array(given)) => {
-                let mut seen = HashSet::new();
-                given.iter().enumerate().try_for_each(|(index, value)| {
-                    element.check_at(&|| path().key(index), value)?;
-                    let is_new = match order {
-                        Order::Significant => true,
-                        Order::Set => seen.insert(vec![value]),
-                        Order::Keyed(keys) => seen.insert(keys.iter().map(|key| &value[key]).collect()),
-                    };
-                    if is_new {
-                        Ok(())
-                    } else {
-                        invalid(path().key(index), "repeats an earlier element; remove one".into())
-                    }
-                })
-            }
-            _ => Ok(()),
+        match self.shape.first_repeat(elements(Some(value))) {
+            Some(index) => invalid(path().key(index), "repeats an earlier element; remove one".into()),
+            None => Ok(()),
         }
     }
 }
 
 impl Shape {
+    fn first_repeat(&self, elements: &[Value]) -> Option<usize> {
+        let mut seen = HashSet::new();
+        elements.iter().position(|element| match self {
+            Self::List(_, Order::Set) => !seen.insert(vec![element]),
+            // One that lacks its key is refused for that.
+            Self::List(_, Order::Keyed(keys)) => {
+                let key: Vec<_> = keys.iter().map(|key| &element[key]).collect();
+                key.iter().any(|part| !part.is_null()) && !seen.insert(key)
+            }
+            _ => false,
+        })
+    }
+
     fn admits(&self, value: &Value) -> bool {
         match self {
             Self::Scalar(Scalar::Boolean) => value.is_boolean(),

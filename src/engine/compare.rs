@@ -89,15 +89,19 @@ impl Rule {
 }
 
 /// Unset is written by leaving a field out: the API server refuses an explicit `null`.
-pub fn without_nulls(value: Value) -> Value {
-    match value {
-        Value::Object(fields) => {
-            let set = fields.into_iter().filter(|(_, field)| !field.is_null());
-            set.map(|(name, field)| (name, without_nulls(field))).collect()
+pub fn without_nulls(mut value: Value) -> Value {
+    fn strip(value: &mut Value) {
+        match value {
+            Value::Object(fields) => {
+                fields.retain(|_, field| !field.is_null());
+                fields.values_mut().for_each(strip);
+            }
+            Value::Array(elements) => elements.iter_mut().for_each(strip),
+            _ => {}
         }
-        Value::Array(elements) => elements.into_iter().map(without_nulls).collect(),
-        scalar => scalar,
     }
+    strip(&mut value);
+    value
 }
 
 pub(super) fn member<'a>(parent: Option<&'a Value>, name: &str) -> Option<&'a Value> {

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::{Comparison, Marker, Path, node::Node, rule::Shape};
+use super::{Comparison, Marker, Path, compare::entries, node::Node, rule::Shape};
 
 impl Comparison<'_> {
     /// The spec with its gaps filled, and the paths that were filled.
@@ -29,22 +29,29 @@ fn fill(node: &Node, paths: &mut Vec<Path>) -> Option<Value> {
             observed.clone()
         }
         Shape::Object(_) | Shape::Map(_) => {
-            let mut members = node.desired.and_then(Value::as_object).map_or_else(Map::new, Map::clone);
-            for (name, child) in node.children() {
-                members.extend(fill(&child, paths).map(|value| (name.to_owned(), value)));
+            let children = node.children().into_iter();
+            let mut members: Map<_, _> =
+                children.filter_map(|(name, child)| Some((name.to_owned(), fill(&child, paths)?))).collect();
+            if members.is_empty() {
+                return None;
+            }
+            for (name, value) in entries(node.desired) {
+                members.entry(name).or_insert_with(|| value.clone());
             }
             members.into()
         }
         Shape::List(..) => {
             let elements = node.keyed_elements().into_iter();
-            elements.filter_map(|element| fill(&element, paths).or(element.desired.cloned())).collect()
+            elements
+                .filter_map(|element| fill(&element, paths).or_else(|| element.desired.cloned()))
+                .collect()
         }
     };
     if paths.len() == before {
         return None;
     }
     // A value that the schema refuses, such as an enum member newer than we are, would fail the whole write.
-    if node.rule.check(&node.path, &filled).is_err() {
+    if node.rule.check_itself(&Path::default, &filled).is_err() {
         paths.truncate(before);
         return None;
     }

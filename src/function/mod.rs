@@ -44,12 +44,6 @@ pub enum Severity {
     Normal,
 }
 
-impl Answer {
-    pub fn fatal(error: Error) -> Self {
-        Self { results: vec![(Severity::Fatal, error.message)], ..Self::default() }
-    }
-}
-
 /// Each input's kind and schema.
 pub fn inputs() -> [(&'static str, Value); 3] {
     [

@@ -56,13 +56,13 @@ impl Lifecycle for Remote {
     }
 
     async fn late_initialize(&self, resource: Resource) -> Result<(Resource, Vec<Path>)> {
-        let request = proto::LateInitializeRequest { resource: write_resource(&resource) };
+        let request = proto::LateInitializeRequest { resource: write_resource(resource) };
         let reply = self.client().late_initialize(request).await?.into_inner();
         Ok((read_resource(reply.resource)?, reply.paths.into_iter().map(Path::from).collect()))
     }
 
     async fn diff(&self, resource: Resource) -> Result<Vec<Change>> {
-        let reply = self.client().diff(proto::DiffRequest { resource: write_resource(&resource) }).await?;
+        let reply = self.client().diff(proto::DiffRequest { resource: write_resource(resource) }).await?;
         reply.into_inner().changes.into_iter().map(TryInto::try_into).collect()
     }
 

@@ -37,8 +37,6 @@ impl<Out, In: Message + Default> codec::Decoder for Codec<Out, In> {
     type Error = Status;
 
     fn decode(&mut self, bytes: &mut DecodeBuf<'_>) -> Result<Option<In>, Status> {
-        let refusal =
-            |_| Status::invalid_argument("the message is malformed, or nested more than 32 levels deep");
-        In::decode(bytes).map(Some).map_err(refusal)
+        In::decode(bytes).map(Some).map_err(|_| Status::invalid_argument("the message is malformed"))
     }
 }

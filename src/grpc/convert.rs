@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeMap, time::Duration};
 
-use prost_types::Struct;
 use serde_json::json;
 use tonic::{Code, Status};
 
@@ -45,13 +44,13 @@ impl From<Status> for Error {
     }
 }
 
-pub fn read_resource(resource: Option<Struct>) -> Result<Resource> {
+pub fn read_resource(resource: Option<Vec<u8>>) -> Result<Resource> {
     let resource = resource.ok_or_else(|| Error::invalid("resource", "is required"))?;
-    Ok(api::parse("", &json::from_struct("", resource)?)?)
+    Ok(Resource::from_json(json::from_struct("", &resource)?)?)
 }
 
-pub fn write_resource(resource: &Resource) -> Option<Struct> {
-    Some(json::to_struct(resource.to_json()))
+pub fn write_resource(resource: Resource) -> Option<Vec<u8>> {
+    Some(json::to_struct(&resource.into_json()))
 }
 
 pub fn write_paths(paths: Vec<Path>) -> Vec<String> {
@@ -65,7 +64,7 @@ fn read_duration(duration: Option<prost_types::Duration>) -> Option<Duration> {
 pub fn read_connection(connection: Option<proto::Connection>) -> Result<Connection> {
     let proto::Connection { config, mut secrets } = connection.unwrap_or_default();
     let config = config.ok_or_else(|| Error::invalid("connection.config", "is required"))?;
-    let config = api::parse("connection.config", &json::from_struct("connection.config", config)?)?;
+    let config = api::parse("connection.config", &json::from_struct("connection.config", &config)?)?;
     let mut take = |key| secrets.remove(key).map(Sensitive::from);
     let connection = Connection { config, credentials: take("credentials"), password: take("password") };
     if !secrets.is_empty() {
@@ -78,7 +77,7 @@ pub fn write_connection(connection: Connection) -> Option<proto::Connection> {
     let secrets = [("credentials", connection.credentials), ("password", connection.password)];
     let secrets = secrets.into_iter().filter_map(|(key, value)| Some((key.into(), value?.bytes().into())));
     Some(proto::Connection {
-        config: Some(json::to_struct(json!(connection.config))),
+        config: Some(json::to_struct(&json!(connection.config))),
         secrets: secrets.collect(),
     })
 }
@@ -99,7 +98,7 @@ impl TryFrom<proto::ResourceRequest> for Request {
 impl From<Request> for proto::ResourceRequest {
     fn from(request: Request) -> Self {
         Self {
-            resource: write_resource(&request.resource),
+            resource: write_resource(request.resource),
             connection: write_connection(request.connection),
             max_age: request.max_age.try_into().ok(),
         }
@@ -110,7 +109,7 @@ impl From<Outcome> for proto::ResourceResponse {
     fn from(outcome: Outcome) -> Self {
         let details = outcome.connection_details.into_iter().map(|(key, value)| (key, value.bytes().into()));
         Self {
-            resource: write_resource(&outcome.resource),
+            resource: write_resource(outcome.resource),
             exists: outcome.exists,
             ready: outcome.ready,
             connection_details: details.collect::<BTreeMap<_, _>>(),
@@ -153,8 +152,8 @@ impl From<Change> for proto::Change {
         };
         Self {
             path: change.path.to_string(),
-            desired: change.desired.map(json::to_value),
-            observed: change.observed.map(json::to_value),
+            desired: change.desired.as_ref().map(json::to_value),
+            observed: change.observed.as_ref().map(json::to_value),
             impact: impact.into(),
         }
     }
@@ -169,7 +168,8 @@ impl TryFrom<proto::Change> for Change {
             proto::Impact::Restart => Impact::Restart,
             proto::Impact::Impossible | proto::Impact::Unspecified => Impact::Impossible,
         };
-        let read = |value: Option<_>| value.map(|value| json::from_value(&change.path, value)).transpose();
+        let read =
+            |value: Option<Vec<u8>>| value.map(|value| json::from_value(&change.path, &value)).transpose();
         let (desired, observed) = (read(change.desired)?, read(change.observed)?);
         Ok(Self { path: change.path.into(), desired, observed, impact })
     }
@@ -181,7 +181,7 @@ impl From<Description> for proto::Kind {
         Self {
             api_version,
             kind,
-            schema: Some(json::to_struct(schema)),
+            schema: Some(json::to_struct(&schema)),
             fields: fields.collect(),
             secret_keys,
         }
@@ -193,7 +193,7 @@ impl TryFrom<proto::Kind> for Description {
 
     fn try_from(proto::Kind { api_version, kind, schema, fields, secret_keys }: proto::Kind) -> Result<Self> {
         let fields = fields.into_iter().map(|field| (field.path.into(), field.rules)).collect();
-        let schema = json::from_struct("schema", schema.unwrap_or_default())?;
+        let schema = json::from_struct("schema", &schema.unwrap_or_default())?;
         Ok(Self { api_version, kind, schema, fields, secret_keys })
     }
 }

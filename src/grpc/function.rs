@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use prost::Message;
 use prost_types::{Struct, value::Kind};
 use serde_json::{Value, json};
 use tonic::{Request, Response, Status};
@@ -11,7 +12,7 @@ use super::{Limits, json};
 use crate::{
     api::{ConfigKind, SecretData},
     function::{self, Answer, Run, Severity},
-    lifecycle::{Local, Result},
+    lifecycle::{Error, Local, Result},
 };
 
 #[expect(clippy::enum_variant_names, reason = "the names are Crossplane's")]
@@ -45,7 +46,9 @@ impl FunctionRunnerService for Function {
         };
         let answer =
             async { function::run(&self.lifecycle, read(request)?, |it| self.limits.admit(it)).await };
-        write(answer.await.unwrap_or_else(Answer::fatal), &mut response);
+        if let Err(error) = answer.await.and_then(|answer| write(answer, &mut response)) {
+            response.results.push(result((Severity::Fatal, error.message)));
+        }
         Ok(Response::new(response))
     }
 }
@@ -62,10 +65,10 @@ fn read(request: proto::RunFunctionRequest) -> Result<Run> {
             .collect::<SecretData>()
     };
     Ok(Run {
-        input: json::from_struct("input", request.input.unwrap_or_default())?,
+        input: json::from_struct("input", &request.input.unwrap_or_default())?,
         composite: json::from_struct(
             "composite",
-            observed.composite.and_then(|it| it.resource).unwrap_or_default(),
+            &observed.composite.and_then(|it| it.resource).unwrap_or_default(),
         )?,
         observed: ours_among(observed.resources)?,
         desired: ours_among(request.desired.unwrap_or_default().resources)?,
@@ -78,16 +81,28 @@ fn read(request: proto::RunFunctionRequest) -> Result<Run> {
 }
 
 fn ours_among(resources: BTreeMap<String, proto::Resource>) -> Result<BTreeMap<String, Value>> {
-    let is_ours = |resource: &Struct| match resource.fields.get("apiVersion").and_then(|it| it.kind.as_ref())
-    {
-        Some(Kind::StringValue(api_version)) => api_version.contains(&format!(".{}/", ConfigKind::GROUP)),
-        _ => false,
+    let group = format!(".{}/", ConfigKind::GROUP);
+    let is_ours = |resource: &Vec<u8>| {
+        json::member(resource, "apiVersion")
+            .is_some_and(|it| it.as_str().is_some_and(|it| it.contains(&group)))
     };
     let ours = resources.into_iter().filter_map(|(key, it)| Some((key, it.resource.filter(is_ours)?)));
-    ours.map(|(key, resource)| Ok((key.clone(), json::from_struct(&key, resource)?))).collect()
+    ours.map(|(key, resource)| Ok((key.clone(), json::from_struct(&key, &resource)?))).collect()
 }
 
-/// Lays `patch` over `target`, leaving every other field as it came.
+/// Lays `patch` over an encoded `Struct`. Not by way of JSON, which cannot hold all that others may have put there.
+fn lay_over(target: &mut Vec<u8>, patch: &Value) -> Result<()> {
+    let decode = |bytes: &[u8]| {
+        Struct::decode(bytes).map_err(|_| {
+            Error::invalid("the desired composite or the context", "is malformed, or nested too deeply")
+        })
+    };
+    let mut merged = decode(target)?;
+    merge(&mut merged, decode(&json::to_struct(patch))?);
+    *target = merged.encode_to_vec();
+    Ok(())
+}
+
 fn merge(target: &mut Struct, patch: Struct) {
     for (name, value) in patch.fields {
         match (target.fields.get_mut(&name).and_then(|old| old.kind.as_mut()), value.kind) {
@@ -97,11 +112,11 @@ fn merge(target: &mut Struct, patch: Struct) {
     }
 }
 
-fn write(answer: Answer, response: &mut proto::RunFunctionResponse) {
+fn write(answer: Answer, response: &mut proto::RunFunctionResponse) -> Result<()> {
     for (key, manifest, is_ready) in answer.resources {
         let ready = if is_ready { proto::Ready::True } else { proto::Ready::False };
         let resource = proto::Resource {
-            resource: Some(json::to_struct(manifest)),
+            resource: Some(json::to_struct(&manifest)),
             ready: ready.into(),
             ..Default::default()
         };
@@ -109,19 +124,12 @@ fn write(answer: Answer, response: &mut proto::RunFunctionResponse) {
     }
     if let Some(status) = answer.status {
         let composite = response.desired.get_or_insert_default().composite.get_or_insert_default();
-        merge(composite.resource.get_or_insert_default(), json::to_struct(json!({"status": status})));
+        lay_over(composite.resource.get_or_insert_default(), &json!({"status": status}))?;
     }
     if let Some(context) = answer.context {
-        merge(response.context.get_or_insert_default(), json::to_struct(context));
+        lay_over(response.context.get_or_insert_default(), &context)?;
     }
-    response.results.extend(answer.results.into_iter().map(|(severity, message)| {
-        let severity = match severity {
-            Severity::Fatal => proto::Severity::Fatal,
-            Severity::Warning => proto::Severity::Warning,
-            Severity::Normal => proto::Severity::Normal,
-        };
-        proto::Result { severity: severity.into(), message }
-    }));
+    response.results.extend(answer.results.into_iter().map(result));
     response.conditions.extend(answer.condition.map(|condition| {
         let status = if condition.status == "True" {
             proto::Status::ConditionTrue
@@ -135,4 +143,14 @@ fn write(answer: Answer, response: &mut proto::RunFunctionResponse) {
             message: condition.message,
         }
     }));
+    Ok(())
+}
+
+fn result((severity, message): (Severity, String)) -> proto::Result {
+    let severity = match severity {
+        Severity::Fatal => proto::Severity::Fatal,
+        Severity::Warning => proto::Severity::Warning,
+        Severity::Normal => proto::Severity::Normal,
+    };
+    proto::Result { severity: severity.into(), message }
 }

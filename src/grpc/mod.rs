@@ -10,6 +10,7 @@ mod service;
 #[cfg(test)]
 mod tests;
 mod tls;
+mod wire;
 
 pub use client::Remote;
 pub use server::Server;

@@ -90,7 +90,7 @@ impl ResourceService for Service {
     ) -> Reply<proto::LateInitializeResponse> {
         let resource = read_resource(request.into_inner().resource)?;
         let (resource, paths) = self.lifecycle.late_initialize(resource).await?;
-        let (resource, paths) = (write_resource(&resource), write_paths(paths));
+        let (resource, paths) = (write_resource(resource), write_paths(paths));
         Ok(Response::new(proto::LateInitializeResponse { resource, paths }))
     }
 
