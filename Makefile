@@ -5,6 +5,9 @@ HOST := $(shell rustc --print host-tuple)
 BUILD := $(abspath $(or $(CARGO_TARGET_DIR),target))
 STATIC := $(BUILD)/$(HOST)/release/stowage
 BUILD_ALL := cargo build --locked --workspace --bins --examples
+# The explicit target keeps the flags off build scripts. The remapping keeps this machine's paths out.
+BUILD_STATIC := RUSTFLAGS="-C target-feature=+crt-static --remap-path-prefix=$(or $(CARGO_HOME),$(HOME)/.cargo)=cargo --remap-path-prefix=$(BUILD)=target" \
+	cargo build --locked --release --target $(HOST)
 # The tests spend most of their time waiting for servers.
 THREADS := --test-threads=4
 
@@ -37,16 +40,14 @@ e2e-sweep:
 	STOWAGE_SWEEP=whole cargo test --locked --workspace --test cluster -- --test-threads=5 --nocapture sweep::
 
 bench: static
-	$(BUILD_ALL)
-	$(BUILD)/debug/examples/bench $(STATIC) $(ONLY)
+	$(BUILD_STATIC) --package stowage-rig --example bench
+	$(dir $(STATIC))examples/bench $(STATIC) $(ONLY)
 
 package: static ## Write the three .xpkg files to dist/.
 	roots=$$($(INSTALL) roots) && python3 package/build.py $(STATIC) $$(dirname $$roots)/ssl/cacert.pem dist
 
-# The explicit target keeps the flags off build scripts. The remapping keeps this machine's paths out.
 static:
-	RUSTFLAGS="-C target-feature=+crt-static --remap-path-prefix=$(or $(CARGO_HOME),$(HOME)/.cargo)=cargo --remap-path-prefix=$(BUILD)=target" \
-		cargo build --locked --release --target $(HOST) --package provider-stowage --bin stowage
+	$(BUILD_STATIC) --package provider-stowage --bin stowage
 
 generate: ## Rewrite what is made from the Rust types.
 	$(BUILD_ALL)

@@ -20,7 +20,7 @@ pub struct Arguments {
     #[arg(long, default_value = "1m", value_parser = interval)]
     poll: Duration,
     /// The most polls a second for each back end. Beyond that, polls come later.
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u32).range(1..))]
     poll_rate: u32,
     /// Serve only this namespace. May be repeated.
     #[arg(long = "namespace", value_name = "NAMESPACE", value_parser = super::namespace)]

@@ -1,22 +1,29 @@
-//! `bench STOWAGE [calls|scale]`: prints each figure beside its floor, measured in the same run.
+//! `bench STOWAGE [calls|waits|scale]`: prints each figure beside its floor, measured in the same run.
 
 mod calls;
 mod scale;
+mod stage;
+mod waits;
 
 use std::{fs, path::Path, time::Duration};
 
 use rig::{Stowage, command};
 
+use self::stage::Stage;
+
 fn main() {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let program = Path::new(arguments.first().expect("usage: bench STOWAGE [calls|scale]"));
+    let program = Path::new(arguments.first().expect("usage: bench STOWAGE [calls|waits|scale]"));
     let is_wanted = |part: &str| arguments.get(1).is_none_or(|only| only == part);
     println!("| Figure | Measured | Floor | Target |\n|---|---|---|---|");
     if is_wanted("calls") {
         calls::run(program);
     }
+    if is_wanted("waits") {
+        waits::run(&Stage::start(program));
+    }
     if is_wanted("scale") {
-        scale::run(program);
+        scale::run(Stage::start(program));
     }
 }
 

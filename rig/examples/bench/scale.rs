@@ -2,29 +2,25 @@
 
 use std::{
     ops::Range,
-    path::Path,
     sync::{Mutex, mpsc},
     thread,
     time::{Duration, Instant},
 };
 
-use rig::{Cluster, Garage, Http, Proxy, Stowage, command, eventually_within, output, scratch_dir};
+use futures::executor::block_on;
+use rig::{Http, Stowage, eventually_within, output, scratch_dir};
 use serde_json::{Value, json};
+use tokio::sync::Semaphore;
 
-use crate::{cpu_time, peak_memory, percentile, row, serve};
+use crate::{
+    cpu_time, peak_memory, percentile, row, serve,
+    stage::{GROUP_VERSION, Stage},
+};
 
 /// The provider's own: passes at a time, and Garage calls at a time.
 const PASSES: usize = 8;
 const GARAGE_CALLS: usize = 2;
 const EDITS: usize = 40;
-const GROUP_VERSION: &str = "garage.stowage.m.crossplane.io/v1beta1";
-
-struct Bench<'a> {
-    program: &'a Path,
-    cluster: Cluster,
-    line: Proxy,
-    garage: Http,
-}
 
 fn in_parallel(threads: usize, range: Range<usize>, work: impl Fn(usize) + Sync) -> Duration {
     let (queue, start) = (Mutex::new(range), Instant::now());
@@ -47,7 +43,7 @@ fn manifest(index: usize) -> Value {
     json!({"apiVersion": GROUP_VERSION, "kind": "Bucket", "metadata": {"name": format!("b{index}")}})
 }
 
-impl Bench<'_> {
+impl Stage<'_> {
     const BUCKETS: &'static str = "/apis/garage.stowage.m.crossplane.io/v1beta1/namespaces/default/buckets";
 
     fn add_buckets(&self, range: Range<usize>) {
@@ -56,24 +52,8 @@ impl Bench<'_> {
         });
     }
 
-    fn patch(&self, index: usize, suffix: &str, patch: Value) {
-        let path = format!("{}/b{index}{suffix}", Self::BUCKETS);
-        self.cluster
-            .api
-            .send("PATCH", &path, "application/merge-patch+json", Some(patch.to_string()))
-            .success();
-    }
-
-    fn stowage(&self) -> std::process::Command {
-        let mut stowage = command(self.program);
-        stowage.env("KUBECONFIG", &self.cluster.kubeconfig);
-        stowage
-    }
-
-    fn provider(&self) -> Stowage {
-        let mut provider = self.stowage();
-        provider.args(["provider", "--insecure"]);
-        Stowage::start(provider)
+    fn patch_bucket(&self, index: usize, suffix: &str, patch: Value) {
+        self.patch(&format!("{}/b{index}{suffix}", Self::BUCKETS), patch);
     }
 
     fn await_ready(&self, provider: &Stowage, count: usize) {
@@ -99,17 +79,17 @@ impl Bench<'_> {
 
     fn bare_loop(&self) -> Duration {
         self.add_buckets(0..1000);
-        let slots = [const { Mutex::new(()) }; GARAGE_CALLS];
+        let slots = Semaphore::new(GARAGE_CALLS);
         let taken = in_parallel(PASSES, 0..1000, |index| {
-            self.patch(index, "", json!({"metadata": {"annotations": {"bare": "loop"}}}));
-            let slot = slots[index % GARAGE_CALLS].lock();
+            self.patch_bucket(index, "", json!({"metadata": {"annotations": {"bare": "loop"}}}));
+            let slot = block_on(slots.acquire());
             let id = self
                 .garage
                 .post("/v2/CreateBucket", &json!({"globalAlias": format!("bare-{index}")}))
                 .success()["id"]
                 .take();
             drop(slot);
-            self.patch(index, "/status", json!({"status": {"atProvider": {"id": id}}}));
+            self.patch_bucket(index, "/status", json!({"status": {"atProvider": {"id": id}}}));
         });
         self.cluster.api.send("DELETE", Self::BUCKETS, "application/json", None).success();
         taken
@@ -124,7 +104,7 @@ impl Bench<'_> {
         });
         let edit = |number: usize| {
             let start = Instant::now();
-            self.patch(
+            self.patch_bucket(
                 9999 - number * 211,
                 "",
                 json!({"spec": {"forProvider": {"quotas": {"maxObjects": quota}}}}),
@@ -157,18 +137,13 @@ impl Bench<'_> {
     }
 }
 
-pub fn run(program: &Path) {
-    let (cluster, server) = (Cluster::start(), Garage::start());
-    cluster.install_crds(&output(command(program).arg("crds")));
-    let line = Proxy::to(&server.admin.url);
-    cluster.configure(&server, &line.url, None);
-    let bench =
-        Bench { program, garage: Http { url: line.url.clone(), ..server.admin.clone() }, cluster, line };
+pub fn run(bench: Stage) {
     in_parallel(PASSES, 0..4000, |index| {
         let secret = json!({"metadata": {"name": format!("unrelated-{index}")}, "stringData": {"key": "x".repeat(2000)}});
         bench.cluster.api.post("/api/v1/namespaces/default/secrets", &secret).success();
     });
-    let (idle, memory_floor) = (bench.provider(), format!("{} for `serve`", peak_memory(&serve(program))));
+    let (idle, memory_floor) =
+        (bench.provider(&[]), format!("{} for `serve`", peak_memory(&serve(bench.program))));
     thread::sleep(Duration::from_secs(3));
     row("Peak memory, idle beside 4,000 Secrets", peak_memory(&idle), memory_floor.clone(), "25 MiB");
     let cpu_to_start = cpu_time(&idle);
@@ -176,7 +151,7 @@ pub fn run(program: &Path) {
 
     let bare = bench.bare_loop();
     bench.add_buckets(0..1000);
-    let (writes, start, provider) = (bench.kubernetes_writes(), Instant::now(), bench.provider());
+    let (writes, start, provider) = (bench.kubernetes_writes(), Instant::now(), bench.provider(&[]));
     bench.await_ready(&provider, 1000);
     let (taken, cpu_of_first) = (start.elapsed(), cpu_time(&provider));
     let ratio = taken.as_secs_f64() / bare.as_secs_f64();
@@ -195,9 +170,12 @@ pub fn run(program: &Path) {
     row("Peak memory at 1,000", peak_memory(&provider), memory_floor.clone(), "35 MiB");
     bench.plan();
 
+    // As the first 1,000 were: they are there when the provider starts.
+    drop(provider);
     bench.add_buckets(1000..10_000);
+    let provider = bench.provider(&[]);
     bench.await_ready(&provider, 10_000);
-    let (first, rest) = ((cpu_of_first - cpu_to_start) / 1000, (cpu_time(&provider) - cpu_of_first) / 9000);
+    let (first, rest) = ((cpu_of_first - cpu_to_start) / 1000, (cpu_time(&provider) - cpu_to_start) / 9000);
     let growth = (rest.as_secs_f64() / first.as_secs_f64() - 1.0) * 100.0;
     row(
         "CPU per resource, from 1,000 to 10,000",
@@ -232,7 +210,7 @@ pub fn run(program: &Path) {
     let read = || drop(bench.garage.get("/v2/GetBucketInfo?globalAlias=bare-0").success());
     let floor = (0..EDITS).map(|index| {
         in_parallel(1, 0..1, |_| {
-            bench.patch(index, "", json!({"metadata": {"labels": {"a": "b"}}}));
+            bench.patch_bucket(index, "", json!({"metadata": {"labels": {"a": "b"}}}));
             read();
         })
     });
