@@ -57,7 +57,7 @@ fn changes(node: &Node, inherited: Impact) -> Vec<Change> {
             node.is_withdrawn() && node.exists_outside()
         }
         // A label with an empty value is still a label.
-        Shape::Scalar(_) if node.is_map_entry && node.observed.is_none() => true,
+        Shape::Scalar(_) if node.is_map_entry() && node.observed.is_none() => true,
         Shape::Scalar(_) => match rule.compare(node.desired, node.observed) {
             Some(Ordering::Equal) => false,
             Some(Ordering::Greater) => true,
@@ -83,7 +83,7 @@ fn changes(node: &Node, inherited: Impact) -> Vec<Change> {
         return Vec::new();
     }
     let desired = whole_list.or_else(|| node.desired.cloned());
-    vec![Change { path: node.path.clone(), desired, observed: node.observed.cloned(), impact }]
+    vec![Change { path: node.path(), desired, observed: node.observed.cloned(), impact }]
 }
 
 /// A list is sent whole, so an element has to repeat the fields on which the spec has no opinion.

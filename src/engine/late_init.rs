@@ -25,7 +25,7 @@ fn fill(node: &Node, paths: &mut Vec<Path>) -> Option<Value> {
             return None;
         }
         Shape::Scalar(_) => {
-            paths.push(node.path.clone());
+            paths.push(node.path());
             observed.clone()
         }
         Shape::Object(_) | Shape::Map(_) => {
@@ -41,15 +41,18 @@ fn fill(node: &Node, paths: &mut Vec<Path>) -> Option<Value> {
             members.into()
         }
         Shape::List(..) => {
-            let elements = node.keyed_elements().into_iter();
-            elements
-                .filter_map(|element| fill(&element, paths).or_else(|| element.desired.cloned()))
+            let elements = node.keyed_elements();
+            let filled: Vec<_> = elements.iter().map(|element| fill(element, paths)).collect();
+            if paths.len() == before {
+                return None;
+            }
+            filled
+                .into_iter()
+                .zip(elements)
+                .filter_map(|(filled, it)| filled.or_else(|| it.desired.cloned()))
                 .collect()
         }
     };
-    if paths.len() == before {
-        return None;
-    }
     // A value that the schema refuses, such as an enum member newer than we are, would fail the whole write.
     if node.rule.check_itself(&Path::default, &filled).is_err() {
         paths.truncate(before);

@@ -26,12 +26,11 @@ impl<'a> Comparison<'a> {
     pub(super) fn root(&self) -> Node<'a> {
         Node {
             rule: self.rule,
-            path: Path::default(),
+            place: None,
             desired: Some(self.desired),
             initial: self.initial,
             observed: Some(self.observed),
             managed: self.managed,
-            is_map_entry: false,
             is_floor: false,
             is_dormant: false,
         }
@@ -42,7 +41,7 @@ impl<'a> Comparison<'a> {
         fn collect(node: &Node, paths: &mut BTreeSet<Path>) {
             if node.is_removable() && (node.desired.is_some() || node.is_withdrawn() && node.exists_outside())
             {
-                paths.insert(node.path.clone());
+                paths.insert(node.path());
             }
             node.children().iter().for_each(|(_, child)| collect(child, paths));
         }
@@ -54,20 +53,44 @@ impl<'a> Comparison<'a> {
 
 pub(super) struct Node<'a> {
     pub rule: &'a Rule,
-    pub path: Path,
+    /// Its parent and the way from there. Few nodes ever need their path spelled out.
+    place: Option<(&'a Node<'a>, Step<'a>)>,
     pub desired: Option<&'a Value>,
     pub initial: Option<&'a Value>,
     pub observed: Option<&'a Value>,
     managed: &'a BTreeSet<Path>,
-    pub is_map_entry: bool,
     pub is_floor: bool,
     /// Its switch is off, so it is neither filled nor compared.
     pub is_dormant: bool,
 }
 
+#[derive(Clone, Copy)]
+enum Step<'a> {
+    Field(&'a str),
+    Entry(&'a str),
+    /// An element of a keyed list, and the fields that are its key.
+    Element(&'a Value, &'a [String]),
+}
+
 impl<'a> Node<'a> {
+    pub fn path(&self) -> Path {
+        let Some((parent, step)) = self.place else { return Path::default() };
+        match step {
+            Step::Field(name) => parent.path().field(name),
+            Step::Entry(key) => parent.path().key(key),
+            Step::Element(element, keys) => {
+                let text = |key| element[key].as_str().map_or_else(|| element[key].to_string(), Into::into);
+                parent.path().key(keys.iter().map(text).collect::<Vec<_>>().join(","))
+            }
+        }
+    }
+
+    pub fn is_map_entry(&self) -> bool {
+        matches!(self.place, Some((_, Step::Entry(_))))
+    }
+
     fn is_removable(&self) -> bool {
-        self.is_map_entry || self.rule.is_removable()
+        self.is_map_entry() || self.rule.is_removable()
     }
 
     /// Whether the spec once held this and no longer does.
@@ -75,7 +98,7 @@ impl<'a> Node<'a> {
         self.desired.is_none()
             && self.initial.is_none()
             && self.is_removable()
-            && self.managed.contains(&self.path)
+            && self.managed.contains(&self.path())
     }
 
     pub fn exists_outside(&self) -> bool {
@@ -83,52 +106,48 @@ impl<'a> Node<'a> {
     }
 
     /// The fields of an object or the entries of a map, where either side has them.
-    pub fn children(&self) -> Vec<(&'a str, Self)> {
-        let is_present = |name: &str| member(self.desired, name).or(member(self.observed, name)).is_some();
+    pub fn children(&'a self) -> Vec<(&'a str, Self)> {
         match &self.rule.shape {
             Shape::Object(fields) => fields
                 .iter()
-                .filter(|(name, rule)| is_present(name) && !rule.has(&Marker::Unobserved))
-                .map(|(name, rule)| (name.as_str(), self.field(name, rule)))
+                .filter(|(_, rule)| !rule.has(&Marker::Unobserved))
+                .filter_map(|(name, rule)| Some((name.as_str(), self.field(name, rule)?)))
                 .collect(),
             Shape::Map(rule) => {
-                let keys: BTreeSet<_> =
-                    entries(self.desired).chain(entries(self.observed)).map(|(key, _)| key).collect();
-                let entry =
-                    |key: &str| Self { is_map_entry: true, ..self.child(key, rule, self.path.key(key)) };
-                keys.into_iter().map(|key| (key.as_str(), entry(key))).collect()
+                let keys: BTreeSet<_> = entries(self.desired)
+                    .chain(entries(self.observed))
+                    .map(|(key, _)| key.as_str())
+                    .collect();
+                keys.into_iter().map(|key| (key, self.child(key, rule, Step::Entry(key)))).collect()
             }
             Shape::Scalar(_) | Shape::List(..) => Vec::new(),
         }
     }
 
     /// Each desired element of a keyed list, beside the observed one with its key.
-    pub fn keyed_elements(&self) -> Vec<Self> {
+    pub fn keyed_elements(&'a self) -> Vec<Self> {
         let Shape::List(rule, Order::Keyed(keys)) = &self.rule.shape else { return Vec::new() };
         let twin_among = |list, desired: &Value| {
-            let mut candidates = elements(list).iter().filter(|other| rule.same_key(keys, desired, other));
+            let mut candidates = elements(list).iter();
             let spelled_alike =
                 candidates.clone().find(|other| keys.iter().all(|key| other[key] == desired[key]));
-            spelled_alike.or_else(|| candidates.next())
+            spelled_alike.or_else(|| candidates.find(|other| rule.same_key(keys, desired, other)))
         };
-        let pair = |desired: &'a Value| {
-            let key = keys
-                .iter()
-                .map(|key| desired[key].as_str().map_or_else(|| desired[key].to_string(), Into::into));
-            Self {
-                rule,
-                path: self.path.key(key.collect::<Vec<_>>().join(",")),
-                desired: Some(desired),
-                initial: twin_among(self.initial, desired),
-                observed: twin_among(self.observed, desired),
-                ..*self
-            }
+        let pair = |desired: &'a Value| Self {
+            rule,
+            place: Some((self, Step::Element(desired, keys))),
+            desired: Some(desired),
+            initial: twin_among(self.initial, desired),
+            observed: twin_among(self.observed, desired),
+            ..*self
         };
         elements(self.desired).iter().map(pair).collect()
     }
 
-    fn field(&self, name: &str, rule: &'a Rule) -> Self {
-        let mut field = self.child(name, rule, self.path.field(name));
+    /// `None` if neither side has it.
+    fn field(&'a self, name: &'a str, rule: &'a Rule) -> Option<Self> {
+        let mut field = self.child(name, rule, Step::Field(name));
+        field.desired.or(field.observed)?;
         for marker in rule.markers() {
             match marker {
                 Marker::Floor => field.is_floor = true,
@@ -137,26 +156,25 @@ impl<'a> Node<'a> {
                 _ => {}
             }
         }
-        field
+        Some(field)
     }
 
     /// The value that a boolean field will have outside once the spec is applied.
-    fn will_be_true(&self, name: &str) -> bool {
+    fn will_be_true(&'a self, name: &'a str) -> bool {
         let Shape::Object(fields) = &self.rule.shape else { return false };
         let Some(rule) = fields.get(name) else { return false };
-        let switch = self.child(name, rule, self.path.field(name));
+        let switch = self.child(name, rule, Step::Field(name));
         !switch.is_withdrawn() && switch.desired.or(switch.observed) == Some(&Value::Bool(true))
     }
 
-    fn child(&self, name: &str, rule: &'a Rule, path: Path) -> Self {
+    fn child(&'a self, name: &str, rule: &'a Rule, step: Step<'a>) -> Self {
         Self {
             rule,
-            path,
+            place: Some((self, step)),
             desired: member(self.desired, name),
             initial: member(self.initial, name),
             observed: member(self.observed, name),
             managed: self.managed,
-            is_map_entry: false,
             is_floor: false,
             is_dormant: false,
         }
