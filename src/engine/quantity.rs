@@ -44,7 +44,8 @@ fn multiplier(suffix: &str) -> Option<u128> {
     if let Some(power) = power_among(["", "k", "M", "G", "T", "P", "E"]) {
         return Some(1000_u128.pow(power));
     }
-    10_u128.checked_pow(suffix.strip_prefix(['e', 'E'])?.parse().ok()?)
+    let exponent = suffix.strip_prefix(['e', 'E']).filter(|it| it.trim_start_matches('+').len() <= 2)?;
+    10_u128.checked_pow(exponent.parse().ok()?)
 }
 
 #[cfg(test)]
@@ -75,9 +76,22 @@ mod tests {
 
     #[test]
     fn anything_else_is_refused() {
-        for text in
-            ["", ".", "Gi", "10 bananas", "1GB", "1K", "100m", "-1", "1.2.3", "8Ei", "1e99", "1e-3", "١"]
-        {
+        for text in [
+            "",
+            ".",
+            "Gi",
+            "10 bananas",
+            "1GB",
+            "1K",
+            "100m",
+            "-1",
+            "1.2.3",
+            "8Ei",
+            "1e99",
+            "1e-3",
+            "1e003",
+            "١",
+        ] {
             assert_eq!(bytes(&json!(text)), None, "{text}");
         }
         assert_eq!(bytes(&json!(-1)), None);
