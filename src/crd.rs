@@ -223,3 +223,29 @@ fn observed(kind: &Kind, mut schema: Value) -> Value {
     });
     schema
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    fn patterns(definition: &Value) -> Vec<&str> {
+        match definition {
+            Value::Object(fields) => {
+                definition["pattern"].as_str().into_iter().chain(fields.values().flat_map(patterns)).collect()
+            }
+            Value::Array(elements) => elements.iter().flat_map(patterns).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The engine compiles one only when it needs it, and a bad one would refuse every value.
+    #[test]
+    fn every_pattern_compiles() {
+        let definitions = [super::all(), crate::platform::manifests()].concat().into();
+        let all = patterns(&definitions);
+        assert!(all.contains(&crate::engine::quantity::PATTERN));
+        for pattern in all {
+            regex::Regex::new(pattern).unwrap();
+        }
+    }
+}

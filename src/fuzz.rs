@@ -1,10 +1,13 @@
 //! Our own parsers, on input that nobody would write. `PROPTEST_CASES` and `STOWAGE_SEED` search further.
 
+use std::sync::LazyLock;
+
 use proptest::{
     prelude::*,
     test_runner::{Config, RngSeed},
 };
 use prost::Message;
+use regex::Regex;
 use serde_json::{Value, json};
 
 use crate::{
@@ -41,9 +44,9 @@ proptest! {
 
     #[test]
     fn a_quantity_is_read_only_if_the_schema_admits_it(text in "[+-]{0,2}[0-9.]{0,45}[eEkKMGTPi+é-]{0,2}[0-9]{0,3}") {
-        let pattern = regex_lite::Regex::new(quantity::PATTERN).unwrap();
+        static PATTERN: LazyLock<Regex> = LazyLock::new(|| Regex::new(quantity::PATTERN).unwrap());
         if let Some(bytes) = quantity::bytes(&json!(text)) {
-            prop_assert!(bytes >= 0 && pattern.is_match(&text));
+            prop_assert!(bytes >= 0 && PATTERN.is_match(&text));
         }
     }
 

@@ -1,8 +1,8 @@
 //! Checks a value against its rule, as the API server would, for callers that never meet one.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::OnceLock};
 
-use regex_lite::Regex;
+use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -35,17 +35,13 @@ pub(super) struct Limits {
     min_length: Option<usize>,
     #[serde(alias = "maxItems", alias = "maxProperties")]
     max_length: Option<usize>,
+    pattern: Option<String>,
+    /// On first use, since a process meets few of them.
     #[serde(skip)]
-    pattern: Option<Regex>,
+    compiled: OnceLock<Option<Regex>>,
 }
 
 impl Limits {
-    pub fn read(schema: &Value) -> Result<Self, String> {
-        let limits = Self::deserialize(schema).map_err(|error| error.to_string())?;
-        let pattern = schema["pattern"].as_str().map(Regex::new).transpose();
-        Ok(Self { pattern: pattern.map_err(|error| error.to_string())?, ..limits })
-    }
-
     /// What is wrong with `value` itself, leaving aside what it holds.
     fn problem(&self, value: &Value) -> Option<String> {
         match value {
@@ -59,8 +55,10 @@ impl Limits {
                 (!self.choices.contains(text)).then(|| format!("must be one of {}", self.choices.join(", ")))
             }
             Value::String(text) => self.length_problem(text.chars().count(), "characters").or_else(|| {
-                let pattern = self.pattern.as_ref().filter(|pattern| !pattern.is_match(text))?;
-                Some(format!("must match {pattern} ({})", self.description))
+                let pattern = self.pattern.as_ref()?;
+                let regex = self.compiled.get_or_init(|| Regex::new(pattern).ok());
+                let is_match = regex.as_ref().is_some_and(|regex| regex.is_match(text));
+                (!is_match).then(|| format!("must match {pattern} ({})", self.description))
             }),
             Value::Array(elements) => self.length_problem(elements.len(), "elements"),
             Value::Object(entries) => self.length_problem(entries.len(), "entries"),

@@ -56,7 +56,7 @@ mod tests {
 
     #[test]
     fn quantities_are_read_exactly() {
-        let pattern = regex_lite::Regex::new(PATTERN).unwrap();
+        let pattern = regex::Regex::new(PATTERN).unwrap();
         for (text, expected) in [
             ("0", 0),
             ("1.5Gi", 1_610_612_736),

@@ -79,7 +79,7 @@ impl Rule {
             }
             other => return Err(bad(&format!("the type {other:?} is not supported"))),
         };
-        let limits = Limits::read(schema).map_err(|error| bad(&error))?;
+        let limits = Limits::deserialize(schema).map_err(|error| bad(&error))?;
         Ok(Self { shape, limits, normalizer: normalizer.transpose()?, markers })
     }
 
