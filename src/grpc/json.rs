@@ -1,4 +1,4 @@
-//! `Struct` ⇄ JSON, straight from and to the wire: a tree of prost's in between doubles the cost of a call.
+//! `Struct` ⇄ JSON, straight from and to the wire: prost's own tree would be one more to build and drop.
 //!
 //! A `Struct`'s numbers are all doubles, so whole ones become integers here.
 
