@@ -4,7 +4,9 @@ use std::{fs, path::PathBuf, process::Command, sync::OnceLock};
 
 use serde_json::{Value, json};
 
-use crate::{Garage, Http, LocalSql, Process, command, free_address, output, run_with_input, scratch_dir};
+use crate::{
+    Garage, Http, LocalSql, Process, command, eventually, free_address, output, run_with_input, scratch_dir,
+};
 
 pub struct Cluster {
     /// Signed in as an administrator.
@@ -129,7 +131,15 @@ impl Cluster {
 
     pub fn install_crds(&self, crds: &str) {
         self.apply(crds);
-        output(self.kubectl().args(["wait", "--for=condition=Established", "--timeout=2m", "crd", "--all"]));
+        // Discovery, by which kubectl and the garbage collector go, lists a kind only once it is served.
+        eventually("the CRDs to be served", || {
+            let names = output(self.kubectl().args(["get", "crds", "-o", "name"]));
+            let served = run_with_input(self.kubectl().args(["api-resources", "-o", "name"]), "")?;
+            let mut names = names.lines().filter_map(|name| name.rsplit('/').next());
+            names
+                .find(|name| !served.lines().any(|it| it == *name))
+                .map_or(Ok(()), |name| Err(name.to_owned()))
+        });
     }
 }
 

@@ -5,6 +5,8 @@ use std::{sync::LazyLock, time::Duration};
 use serde_json::Value;
 use tokio::runtime::Runtime;
 
+use crate::lag::lag;
+
 pub(crate) static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| Runtime::new().expect("a runtime starts"));
 
 /// The API server makes its own certificate, and everything here is on loopback.
@@ -52,6 +54,7 @@ impl Http {
         let request = request.bearer_auth(&self.token).header("content-type", content_type);
         let request = request.timeout(Duration::from_secs(90)).body(body.unwrap_or_default());
         let exchange = RUNTIME.spawn(async {
+            lag().await;
             let response = request.send().await?;
             Ok::<_, reqwest::Error>((response.status().as_u16(), response.text().await?))
         });

@@ -7,6 +7,7 @@ mod cluster;
 mod discovery;
 mod garage;
 mod http;
+mod lag;
 mod localsql;
 mod manual;
 mod pki;

@@ -19,6 +19,7 @@ use tokio::{sync::watch, task::JoinHandle};
 use crate::{
     free_address,
     http::{CLIENT, RUNTIME},
+    lag::lag,
 };
 
 #[derive(Clone, Debug)]
@@ -144,13 +145,15 @@ async fn relay(
     mut headers: HeaderMap,
     body: Bytes,
 ) -> Response {
+    lag().await;
+    // Before the interceptor is read, so that a call which hangs by it cannot miss the cut that follows a heal.
+    let mut cut = shared.cut.subscribe();
+    let cut = async move { _ = cut.changed().await };
     let path = uri.to_string();
     let json = serde_json::from_slice(&body).unwrap_or_default();
     let call = Call { method: method.to_string(), path: path.clone(), body: json };
     shared.calls.lock().expect("no holder panics").push(call.clone());
     let decide = shared.interceptor.lock().expect("no holder panics").clone();
-    let mut cut = shared.cut.subscribe();
-    let cut = async move { _ = cut.changed().await };
     let fault = match tokio::task::block_in_place(|| decide(&call)) {
         Some(Fault::Refuse(status, text)) => {
             return (StatusCode::from_u16(status).expect("an HTTP status"), text).into_response();
@@ -170,11 +173,14 @@ async fn relay(
     headers.remove(header::TRANSFER_ENCODING);
     if fault.is_none() && shared.auditor.get().is_none() {
         let chunks = stream::try_unfold(reply, async |mut reply| {
-            Ok::<_, reqwest::Error>(reply.chunk().await?.map(|chunk| (chunk, reply)))
+            let chunk = reply.chunk().await?;
+            lag().await;
+            Ok::<_, reqwest::Error>(chunk.map(|chunk| (chunk, reply)))
         });
         return (status, headers, Body::from_stream(chunks.take_until(cut))).into_response();
     }
     let whole = reply.bytes().await.unwrap_or_default();
+    lag().await;
     let mut json = serde_json::from_slice(&whole).unwrap_or_default();
     if let Some(Err(complaint)) =
         shared.auditor.get().map(|audit| audit(&call, status.is_success().then_some(&json)))

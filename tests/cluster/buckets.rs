@@ -157,10 +157,10 @@ fn the_brake_stops_an_update_that_never_takes(door: Door) {
     let world = World::new(door);
     let bucket = world.make("Bucket", "photos", json!({"quotas": {"maxObjects": 1}}));
     bucket.ready();
+    world.forget_calls();
     world
         .garage
         .intercept(|_| Some(Fault::Rewrite(Box::new(|reply| reply["quotas"]["maxObjects"] = 9.into()))));
-    world.forget_calls();
     assert_has(bucket.fails_with("NotConverging"), "quotas.maxObjects: 9 -> 1");
     assert_eq!(world.garage.writes().len(), 3);
     world.assert_quiet();

@@ -1,6 +1,6 @@
 //! Restoring a namespace, and deleting one.
 
-use rig::{Garage, S3, psql};
+use rig::{Garage, S3, eventually, psql};
 use serde_json::{Value, json};
 
 use crate::{
@@ -71,7 +71,7 @@ fn drill(world: &World, restored: impl Fn(Value, &Value) -> Value) {
     app.manifests[1]["metadata"] = json!({"annotations": {ROTATE: "1"}});
     switched(app.part("key").annotate(ROTATE, "1"), &first);
     switched(app.part("access"), &first);
-    app.part("key").shows("/status/atProvider/previousAccessKeyId", Value::Null);
+    eventually("the old key to go", || Garage::shared().key(&first).map_or(Ok(()), |_| Err(())));
     let (outside, keys, password) =
         (app.outside(world), app.part("access").data(), signs_in(app.part("generated")));
     S3(keys.clone()).put("precious", "data").unwrap();

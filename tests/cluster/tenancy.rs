@@ -20,8 +20,9 @@ fn reference(target: &Object) -> Value {
 fn a_grant_across_namespaces_lasts_exactly_as_long_as_the_owners_consent() {
     let world = World::unpolled(Door::InProcess);
     // The guest's namespace is a prefix of the owner's.
-    let bucket = world.make_in(&world.away, "Bucket", "shared", json!({}), json!({}));
-    bucket.annotate(ALLOWED, format!("{}x", world.home.name)).ready();
+    let near_miss = json!({"metadata": {"annotations": {ALLOWED: format!("{}x", world.home.name)}}});
+    let bucket = world.make_in(&world.away, "Bucket", "shared", json!({}), near_miss);
+    bucket.ready();
     let key = world.make("AccessKey", "key", json!({})).external_name();
     world.forget_calls();
     let fields = json!({"bucketRef": reference(&bucket), "accessKeyRef": {"name": "key"}, "permissions": {"write": true}});

@@ -5,7 +5,7 @@ mod core;
 #[path = "../cluster/support/object.rs"]
 mod object;
 
-use std::{fs, net::TcpStream, path::Path, thread, time::Duration};
+use std::{collections::BTreeMap, fs, net::TcpStream, path::Path, thread, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use rig::{
@@ -56,6 +56,16 @@ fn function(crossplane: &Crossplane) -> Stowage {
     crossplane.set_status(&format!("functionrevision/{revision}"), &status);
     crossplane.wait(&format!("functionrevision/{revision}"), "RevisionHealthy");
     function
+}
+
+/// The resource version of each composite, managed resource and Secret, by its kind and name.
+fn versions(cluster: &Cluster) -> BTreeMap<String, Value> {
+    let list = output(cluster.kubectl().args(["get", "managed,composite,secrets", "-o", "json"]));
+    let list: Value = list.parse().expect("JSON");
+    let entry = |it: &Value| {
+        (format!("{} {}", it["kind"], it["metadata"]["name"]), it["metadata"]["resourceVersion"].clone())
+    };
+    list["items"].as_array().expect("a list").iter().map(entry).collect()
 }
 
 #[test]
@@ -109,24 +119,19 @@ fn the_packages_install_and_the_composites_live_and_die() {
     );
     database.ready();
 
-    let versions = || {
-        let all = output(cluster.kubectl().args([
-            "get",
-            "managed,composite,secrets",
-            "-o",
-            "jsonpath={..resourceVersion}",
-        ]));
-        (
-            all,
-            sql.project("acme").get("/operations").success(),
-            garage_line.writes().len(),
-            kube.writes().len(),
-        )
+    let traces = || {
+        let writes = [garage_line.writes().len(), kube.writes().len()];
+        let operations = sql.project("acme").get("/operations").success()["items"].as_array().unwrap().len();
+        (versions(cluster), writes, operations)
     };
-    thread::sleep(Duration::from_secs(12));
-    let at_rest = versions();
-    thread::sleep(Duration::from_secs(60));
-    assert_eq!(versions(), at_rest, "late-init and the composition must not fight");
+    let unchanged_for = |seconds| {
+        let before = traces();
+        thread::sleep(Duration::from_secs(seconds));
+        Some(traces()).filter(|after| *after != before).map_or(Ok(()), |after| Err((before, after)))
+    };
+    assert_eq!(versions(cluster).len(), 16, "the watch is on every object");
+    eventually("the last edit to settle", || unchanged_for(12));
+    unchanged_for(60).expect("late-init and the composition must not fight");
 
     database.patch(json!({"spec": {"region": "us-east1"}}));
     database.until("be stopped", |it| condition(it, "PlanAccepted")["reason"] == "Stopped");

@@ -5,10 +5,7 @@ mod garage;
 mod sql;
 
 use std::{
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::{Arc, Mutex},
     thread::{self, JoinHandle},
 };
 
@@ -36,22 +33,32 @@ pub struct Run<'a> {
     faults: usize,
 }
 
+/// Under one lock, so that no call can kill the provider once its phase is over.
+#[derive(Default)]
+struct Phase {
+    calls: usize,
+    restart: Option<JoinHandle<()>>,
+}
+
 impl Run<'_> {
     /// `act` changes something, waits for the provider to converge, and checks the result.
     pub fn phase<T>(&mut self, act: impl FnOnce() -> T) -> T {
-        let (calls, restart) = (Arc::new(AtomicUsize::new(0)), Arc::new(Mutex::new(None::<JoinHandle<()>>)));
+        let running = Arc::new(Mutex::new(Some(Phase::default())));
         for proxy in self.world.proxies() {
-            let (calls, restart, plan) = (calls.clone(), restart.clone(), self.plan);
+            let (running, plan) = (running.clone(), self.plan);
             let processes: Vec<_> = self.world.server.iter().chain([&self.world.provider]).cloned().collect();
             proxy.intercept(move |call| {
-                let index = (!call.is_watch()).then(|| calls.fetch_add(1, Ordering::SeqCst))?;
-                match plan.filter(|(chosen, _)| *chosen == index)?.1 {
+                let mut running = running.lock().ok()?;
+                let phase = running.as_mut().filter(|_| !call.is_watch())?;
+                phase.calls += 1;
+                match plan.filter(|(index, _)| index + 1 == phase.calls)?.1 {
                     Mishap::FailsBeforeLanding => Some(Fault::Refuse(500, "injected".into())),
                     Mishap::LosesItsReply => Some(Fault::LoseReply),
                     Mishap::Kills => {
-                        let (mut restart, processes) = (restart.lock().ok()?, processes.clone());
+                        let processes = processes.clone();
                         processes.iter().for_each(|it| it.process.kill());
-                        *restart = Some(thread::spawn(move || processes.iter().for_each(|it| it.restart())));
+                        phase.restart =
+                            Some(thread::spawn(move || processes.iter().for_each(|it| it.restart())));
                         None
                     }
                 }
@@ -59,10 +66,11 @@ impl Run<'_> {
         }
         let result = act();
         self.world.proxies().iter().for_each(|proxy| proxy.heal());
-        if let Some(restart) = restart.lock().expect("no holder panics").take() {
+        let Phase { calls, restart } =
+            running.lock().expect("no holder panics").take().expect("it ends once");
+        if let Some(restart) = restart {
             restart.join().expect("the provider starts again");
         }
-        let calls = calls.load(Ordering::SeqCst);
         self.most_calls = self.most_calls.max(calls);
         self.faults += usize::from(self.plan.is_some_and(|(index, _)| index < calls));
         result
