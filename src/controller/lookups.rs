@@ -36,10 +36,17 @@ struct Inner {
     watched_since: HashMap<Key, Instant>,
 }
 
-struct Copy {
+#[derive(Clone)]
+pub struct Copy {
     json: Option<Arc<str>>,
     version: u64,
     taken: Instant,
+}
+
+impl Copy {
+    fn object(&self) -> Option<Value> {
+        serde_json::from_str(self.json.as_ref()?).ok()
+    }
 }
 
 impl Inner {
@@ -55,9 +62,14 @@ impl Inner {
             self.copies.retain(|key, _| self.versions.current(key).is_some());
             self.size_after_sweep = self.copies.len();
         }
-        reads.record(self.versions.subscribe(key, 0), copy.version, priority);
+        self.lend(key, copy.clone(), reads, priority);
         self.versions.announce(key, |known| known.max(copy.version));
         self.copies.insert(key.clone(), copy);
+    }
+
+    fn lend(&mut self, key: &Key, copy: Copy, reads: &mut Reads, priority: Priority) {
+        reads.record(self.versions.subscribe(key, 0), copy.version, priority);
+        reads.copies.insert(key.clone(), copy);
     }
 }
 
@@ -90,8 +102,9 @@ impl Lookups {
                     && copy.version == known
                     && since.map_or(copy.taken.elapsed() < UNWATCHED_LIFE, |since| copy.taken > since)
             };
-            if let Some(copy) = inner.copies.get(key).filter(is_fresh) {
-                return Ok(copy.json.as_ref().and_then(|json| serde_json::from_str(json).ok()));
+            if let Some(copy) = reads.copies.get(key).or(inner.copies.get(key).filter(is_fresh)).cloned() {
+                inner.lend(key, copy.clone(), reads, priority);
+                return Ok(copy.object());
             }
             (known, Instant::now())
         };
@@ -105,7 +118,7 @@ impl Lookups {
     /// Takes in the reply to a write, or `None` if that found our copy stale.
     pub fn wrote(&self, key: &Key, object: Option<&Value>, reads: &mut Reads) {
         let mut inner = self.0.lock();
-        let Some(object) = object else { return drop(inner.copies.remove(key)) };
+        let Some(object) = object else { return drop((inner.copies.remove(key), reads.copies.remove(key))) };
         let copy =
             Copy { json: Some(compact(object.clone())), version: version_of(object), taken: Instant::now() };
         inner.keep(key, copy, reads, Priority::Urgent);

@@ -1,11 +1,11 @@
 //! How a sleeping worker learns that something it read has changed.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use futures::future::{pending, select_all};
 use tokio::sync::watch;
 
-use super::lanes::Priority;
+use super::{lanes::Priority, lookups::Copy};
 use crate::cluster::Key;
 
 /// A number for each key that somebody is waiting on. Other keys cost nothing.
@@ -42,6 +42,8 @@ impl Signals {
 #[derive(Default)]
 pub struct Reads {
     entries: Vec<Read>,
+    /// A pass sees one version of each. If it went by two, the change between them would wake nobody.
+    pub copies: BTreeMap<Key, Copy>,
     /// Something was read whose changes we do not hear of.
     pub has_unwatched: bool,
 }
@@ -61,6 +63,7 @@ impl Reads {
 
     /// Waits for a change to anything of this priority or a higher one.
     pub async fn changed(&mut self, at_least: Priority) -> Priority {
+        self.copies.clear();
         let waits = self.entries.iter_mut().filter(|read| read.priority >= at_least).map(|read| {
             Box::pin(async {
                 _ = read.signal.wait_for(|value| *value != read.seen).await;

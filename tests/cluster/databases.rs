@@ -1,6 +1,10 @@
 //! Databases, users and passwords.
 
-use std::time::Instant;
+use std::{
+    sync::Once,
+    thread,
+    time::{Duration, Instant},
+};
 
 use rig::{command, eventually, output, psql};
 use serde_json::json;
@@ -95,6 +99,24 @@ fn a_generated_password_is_replaced_when_lost_or_on_request_and_never_on_adoptio
     assert_has(rival.fails_with("Conflict"), "/app already manages");
     rival.delete().until_gone();
     assert!(world.sql().proxy.writes().is_empty());
+}
+
+#[test]
+fn a_secret_deleted_in_the_middle_of_a_pass_is_lost_like_any_other() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let instance = world.instance("db", json!({}));
+    let first = signs_in(&instance);
+    let (secret, once) = (instance.sibling("Secret", "db"), Once::new());
+    world.sql().proxy.intercept(move |_| {
+        once.call_once(|| {
+            secret.delete();
+            // Time for the news to reach the pass that is waiting for this reply.
+            thread::sleep(Duration::from_secs(1));
+        });
+        None
+    });
+    instance.annotate("crossplane.io/reconcile-requested-at", "now").event("PasswordReset");
+    new_password(&instance, &first);
 }
 
 #[test]
