@@ -83,9 +83,8 @@ fn print(text: &str) -> anyhow::Result<()> {
 }
 
 fn namespace(text: &str) -> Result<String, String> {
-    let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    if (1..=63).contains(&text.len()) && text.chars().all(is_plain) {
+    if crate::cluster::is_namespace(text) {
         return Ok(text.into());
     }
-    Err("must be one namespace's name: a-z, 0-9 and -".into())
+    Err("must be one namespace's name: up to 63 of a-z, 0-9 and -, with no - at either end".into())
 }

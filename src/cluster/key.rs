@@ -89,13 +89,8 @@ impl Key {
 
     /// A name from a spec goes into a URL, where a slash or a dot segment would lead elsewhere.
     pub fn check(&self) -> Result<()> {
-        let is_label = |text: &str| {
-            !text.is_empty()
-                && text.trim_matches('-') == text
-                && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
-        };
         if self.name().split('.').all(is_label)
-            && (!self.collection.is_namespaced() || is_label(self.namespace()))
+            && (!self.collection.is_namespaced() || is_namespace(self.namespace()))
         {
             return Ok(());
         }
@@ -106,6 +101,16 @@ impl Key {
     }
 }
 
+fn is_label(text: &str) -> bool {
+    !text.is_empty()
+        && text.trim_matches('-') == text
+        && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+}
+
+pub fn is_namespace(text: &str) -> bool {
+    text.len() <= 63 && is_label(text)
+}
+
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (kind, plural) = self.collection.names();
@@ -114,6 +119,19 @@ impl fmt::Display for Key {
             (namespace, "") => write!(f, "{plural} in {namespace}"),
             ("", name) => write!(f, "{kind} {name}"),
             (namespace, name) => write!(f, "{kind} {namespace}/{name}"),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_namespace_is_one_dns_label() {
+        assert!(["a", "team-1", &"a".repeat(63)].into_iter().all(is_namespace));
+        for text in ["", "-a", "a-", "a.b", "a,b", "A", "..", &"a".repeat(64)] {
+            assert!(!is_namespace(text) && Collection::Secret.key(text, "name").check().is_err(), "{text}");
         }
     }
 }

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 pub use self::{
     credentials::{Config, SecretEntry, secret_value},
-    key::{Collection, Key},
+    key::{Collection, Key, is_namespace},
     lease::Lease,
 };
 use crate::lifecycle::{Error, Reason, Result};
