@@ -44,8 +44,9 @@ impl FunctionRunnerService for Function {
             context: request.context.take(),
             ..Default::default()
         };
-        let answer =
-            async { function::run(&self.lifecycle, read(request)?, |it| self.limits.admit(it)).await };
+        let answer = async {
+            function::run(&self.lifecycle, read(request)?, |it| self.limits.admit(&self.lifecycle, it)).await
+        };
         if let Err(error) = answer.await.and_then(|answer| write(answer, &mut response)) {
             response.results.push(result((Severity::Fatal, error.message)));
         }

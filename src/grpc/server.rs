@@ -1,7 +1,5 @@
 //! The gRPC server: the lifecycle, the function, health and reflection on one port.
 
-use std::sync::Arc;
-
 use anyhow::Context;
 use tokio::net::TcpListener;
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
@@ -46,11 +44,7 @@ impl Server {
             .add_service(reflection().build_v1()?)
             .add_service(reflection().build_v1alpha()?)
             .add_service(FunctionRunnerServiceServer::new(Function { lifecycle, limits }))
-            .add_service(ResourceServiceServer::new(Service {
-                lifecycle: Arc::new(lifecycle),
-                limits,
-                writes: writes.clone(),
-            }));
+            .add_service(ResourceServiceServer::new(Service { lifecycle, limits, writes: writes.clone() }));
         Ok(Self { transport, routes, writes })
     }
 

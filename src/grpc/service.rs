@@ -1,7 +1,5 @@
 //! `stowage.v1.ResourceService`, in front of a lifecycle.
 
-use std::sync::Arc;
-
 use clap::ValueEnum;
 use futures::future::BoxFuture;
 use tokio_util::task::TaskTracker;
@@ -13,7 +11,7 @@ use super::{
 };
 use crate::{
     api::Backend,
-    lifecycle::{self, Connection, Error, Lifecycle, Outcome, Reason, Request},
+    lifecycle::{self, Connection, Error, Lifecycle, Local, Outcome, Reason, Request},
 };
 
 type Reply<T> = Result<Response<T>, Status>;
@@ -27,10 +25,8 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn admit(self, request: &Request) -> lifecycle::Result<()> {
-        let mut backends =
-            Backend::ALL.into_iter().filter(|it| request.resource.api_version.starts_with(&it.group()));
-        backends.try_for_each(|backend| self.check(backend, &request.connection))
+    pub fn admit(self, lifecycle: &Local, request: &Request) -> lifecycle::Result<()> {
+        self.check(lifecycle.kind_of(&request.resource)?.about.backend, &request.connection)
     }
 
     fn check(self, backend: Backend, connection: &Connection) -> lifecycle::Result<()> {
@@ -43,7 +39,7 @@ impl Limits {
 }
 
 pub struct Service {
-    pub lifecycle: Arc<dyn Lifecycle>,
+    pub lifecycle: Local,
     pub limits: Limits,
     pub writes: TaskTracker,
 }
@@ -51,7 +47,7 @@ pub struct Service {
 impl Service {
     fn admit(&self, request: tonic::Request<proto::ResourceRequest>) -> lifecycle::Result<Request> {
         let request = Request::try_from(request.into_inner())?;
-        self.limits.admit(&request)?;
+        self.limits.admit(&self.lifecycle, &request)?;
         Ok(request)
     }
 
@@ -64,8 +60,8 @@ impl Service {
         if self.limits.read_only {
             return Err(Reason::Refused.because("this server runs with --read-only").into());
         }
-        let (request, lifecycle) = (self.admit(request)?, self.lifecycle.clone());
-        let outcome = self.writes.spawn(async move { call(&*lifecycle, request).await }).await;
+        let (request, lifecycle) = (self.admit(request)?, self.lifecycle);
+        let outcome = self.writes.spawn(async move { call(&lifecycle, request).await }).await;
         Ok(Response::new(outcome.map_err(|_| Status::internal("the call did not finish"))??.into()))
     }
 }

@@ -149,16 +149,11 @@ impl Pass<'_> {
         self.resource.status.drift.clear();
         let is_half_made = seen.unfinished && self.policies.allow(Policy::Create);
         self.set_ready(seen.ready && !is_half_made && !self.is_password_unsettled());
-        match &seen.failure {
-            // An old failure must not keep a failed instance from being deleted.
-            Some(text)
-                if !self.resource.is_terminating()
-                    || has_written
-                    || self.stored.status.operation.is_some() =>
-            {
-                Err(Halt::Failed("CannotUpdateExternalResource", Reason::Refused.because(text)))
-            }
-            _ => Ok(changes),
+        // An old failure must not keep a failed instance from being deleted.
+        let is_fresh = has_written || self.stored.status.operation.is_some();
+        match seen.failure.as_ref().filter(|_| is_fresh || !self.resource.is_terminating()) {
+            Some(text) => Err(Halt::Failed("CannotUpdateExternalResource", Reason::Refused.because(text))),
+            None => Ok(changes),
         }
     }
 
