@@ -143,6 +143,11 @@ impl Cluster {
     }
 }
 
+/// A kind as it stands in a URL.
+pub fn plural(kind: &str) -> String {
+    kind.to_lowercase() + if kind.ends_with('s') { "es" } else { "s" }
+}
+
 pub fn kubeconfig(url: &str, token: &str) -> PathBuf {
     write_kubeconfig(url, token, None)
 }

@@ -18,7 +18,7 @@ mod s3;
 mod stowage;
 mod wait;
 
-pub use cluster::{Cluster, kubeconfig};
+pub use cluster::{Cluster, kubeconfig, plural};
 pub use discovery::{Discovery, google_data};
 pub use garage::Garage;
 pub use http::{Http, Reply};

@@ -22,13 +22,17 @@ const PASSES: usize = 8;
 const GARAGE_CALLS: usize = 2;
 const EDITS: usize = 40;
 
-fn in_parallel(threads: usize, range: Range<usize>, work: impl Fn(usize) + Sync) -> Duration {
-    let (queue, start) = (Mutex::new(range), Instant::now());
-    let next = || queue.lock().expect("no holder panics").next();
-    thread::scope(|scope| {
-        (0..threads).for_each(|_| drop(scope.spawn(|| std::iter::from_fn(next).for_each(&work))))
-    });
+fn timed(work: impl FnOnce()) -> Duration {
+    let start = Instant::now();
+    work();
     start.elapsed()
+}
+
+fn in_parallel(threads: usize, range: Range<usize>, work: impl Fn(usize) + Sync) -> Duration {
+    let queue = Mutex::new(range);
+    let next = || queue.lock().expect("no holder panics").next();
+    let worker = || std::iter::from_fn(next).for_each(&work);
+    timed(|| thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(worker)))))
 }
 
 /// The sum of the series whose line has every one of `parts`.
@@ -122,12 +126,9 @@ impl Stage<'_> {
             )
         };
         std::fs::write(&file, (0..1000).map(document).collect::<String>()).expect("a writable directory");
-        let planning = in_parallel(1, 0..1, |_| {
-            assert!(output(self.stowage().args(["plan", "-f"]).arg(&file)).contains("1000"))
-        });
-        let listing = in_parallel(1, 0..1, |_| {
-            drop(output(self.cluster.kubectl().args(["get", "--raw", Self::BUCKETS])))
-        });
+        let planning =
+            timed(|| assert!(output(self.stowage().args(["plan", "-f"]).arg(&file)).contains("1000")));
+        let listing = timed(|| drop(output(self.cluster.kubectl().args(["get", "--raw", Self::BUCKETS]))));
         row(
             "`plan` over 1,000 resources",
             format!("{planning:.2?}"),
@@ -209,7 +210,7 @@ pub fn run(bench: Stage) {
 
     let read = || drop(bench.garage.get("/v2/GetBucketInfo?globalAlias=bare-0").success());
     let floor = (0..EDITS).map(|index| {
-        in_parallel(1, 0..1, |_| {
+        timed(|| {
             bench.patch_bucket(index, "", json!({"metadata": {"labels": {"a": "b"}}}));
             read();
         })

@@ -15,7 +15,7 @@ const LEASE: Duration = Duration::from_secs(20);
 
 /// Gives the new object's path.
 fn make(stage: &Stage, namespace: &str, kind: &str, name: &str, fields: Value) -> String {
-    let plural = format!("{}s", kind.to_lowercase()).replace("sss", "sses");
+    let plural = rig::plural(kind);
     let collection = format!("/apis/{GROUP_VERSION}/namespaces/{namespace}/{plural}");
     let spec =
         json!({"forProvider": fields, "writeConnectionSecretToRef": {"name": format!("{name}-{plural}")}});

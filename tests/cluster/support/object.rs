@@ -39,7 +39,7 @@ impl Object {
         let root = if self.api_version() == "v1" { "api" } else { "apis" };
         let scope =
             if self.is_namespaced() { format!("namespaces/{}/", self.namespace) } else { String::new() };
-        let plural = self.kind.to_lowercase() + if self.kind.ends_with('s') { "es" } else { "s" };
+        let plural = rig::plural(self.kind);
         format!("/{root}/{}/{scope}{plural}/{}", self.api_version(), self.name)
     }
 
