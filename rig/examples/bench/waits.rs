@@ -49,6 +49,8 @@ fn until_ready(stage: &Stage, act: impl FnOnce() -> String) -> Duration {
 }
 
 pub fn run(stage: &Stage) {
+    // The API server holds each create for 2 s while its CRD is new.
+    std::thread::sleep(Duration::from_secs(5));
     let leader = stage.provider(&["--leader-election"]);
     let (mut fresh, mut consented, mut floor) = (Duration::ZERO, Duration::ZERO, Duration::ZERO);
     for name in (0..ROUNDS).map(|round| format!("round{round}")) {
