@@ -72,6 +72,7 @@ fn drill(world: &World, restored: impl Fn(Value, &Value) -> Value) {
     switched(app.part("key").annotate(ROTATE, "1"), &first);
     switched(app.part("access"), &first);
     eventually("the old key to go", || Garage::shared().key(&first).map_or(Ok(()), |_| Err(())));
+    app.part("key").shows("/status/atProvider/previousAccessKeyId", Value::Null);
     let (outside, keys, password) =
         (app.outside(world), app.part("access").data(), signs_in(app.part("generated")));
     S3(keys.clone()).put("precious", "data").unwrap();

@@ -121,7 +121,7 @@ fn the_packages_install_and_the_composites_live_and_die() {
 
     let traces = || {
         let writes = [garage_line.writes().len(), kube.writes().len()];
-        let operations = sql.project("acme").get("/operations").success()["items"].as_array().unwrap().len();
+        let operations = sql.project("acme").get("/operations").success();
         (versions(cluster), writes, operations)
     };
     let unchanged_for = |seconds| {
