@@ -131,9 +131,9 @@ impl Cluster {
 
     pub fn install_crds(&self, crds: &str) {
         self.apply(crds);
+        let names = output(self.kubectl().args(["get", "crds", "-o", "name"]));
         // Discovery, by which kubectl and the garbage collector go, lists a kind only once it is served.
         eventually("the CRDs to be served", || {
-            let names = output(self.kubectl().args(["get", "crds", "-o", "name"]));
             let served = run_with_input(self.kubectl().args(["api-resources", "-o", "name"]), "")?;
             let mut names = names.lines().filter_map(|name| name.rsplit('/').next());
             names
