@@ -1,6 +1,6 @@
 //! Requests to one project: signed, kept under Google's quotas, and with errors sorted by their reason.
 
-use std::{sync::Arc, time::Duration};
+use std::{cmp::Reverse, sync::Arc, time::Duration};
 
 use reqwest::{Method, StatusCode, header::CONTENT_LENGTH};
 use serde::de::DeserializeOwned;
@@ -87,7 +87,7 @@ pub struct Client {
     caller: String,
     quotas: Arc<Quotas>,
     /// To be kept out of what is quoted.
-    password: Option<Sensitive>,
+    passwords: Vec<Sensitive>,
 }
 
 pub struct Request<'a> {
@@ -126,7 +126,7 @@ impl Client {
         Ok(Self {
             http: shared.network.to("Cloud SQL", config.url(), config.ca_bundle.as_deref())?,
             quotas: shared.quotas.get(CloudSql::address(&config), Quotas::default),
-            password: never_quote.cloned(),
+            passwords: never_quote.into_iter().cloned().collect(),
             config,
             identity,
             caller,
@@ -220,14 +220,19 @@ impl Client {
         Err(classify(reply.status.as_u16(), cause).because(message))
     }
 
-    /// A back end's message, made fit to show.
+    /// It need not be the call's own: it may be the old one, or one that nobody is to know.
+    pub fn never_quote_password_in(&mut self, request: &Request) {
+        self.passwords
+            .extend(request.body.as_ref().and_then(|body| body["password"].as_str()).map(Into::into));
+        // One may be the start of another.
+        self.passwords.sort_by_key(|it| Reverse(it.bytes().len()));
+    }
+
+    /// A back end's message, made fit to show. It is cut last, since half a password would not be found.
     pub fn quote(&self, message: &str) -> String {
-        let password = self.password.as_ref().and_then(Sensitive::text).filter(|text| !text.is_empty());
-        password
-            .map_or(message.into(), |password| message.replace(password, "<hidden>"))
-            .chars()
-            .take(600)
-            .collect()
+        let passwords = self.passwords.iter().filter_map(Sensitive::text).filter(|text| !text.is_empty());
+        let hidden = passwords.fold(message.to_owned(), |text, password| text.replace(password, "<hidden>"));
+        hidden.chars().take(600).collect()
     }
 
     /// With a `max_age` of zero this is a fresh read, which the instance's children then share.

@@ -57,12 +57,13 @@ impl Client {
     /// Starts a write, unless our last one on `instance` is still running: Google would refuse it, and
     /// count it against the quota all the same.
     pub async fn write(
-        &self,
+        &mut self,
         instance: &str,
         request: Request<'_>,
         length: Length,
         progress: &mut Progress,
     ) -> Result<()> {
+        self.never_quote_password_in(&request);
         let last = self.shared.last_operations.get(self.cache_key(instance), Mutex::default);
         let mut last = last.lock().await;
         if let Some(name) = &*last

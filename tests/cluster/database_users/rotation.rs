@@ -150,6 +150,19 @@ fn a_blind_retry_does_not_push_out_mysqls_old_password() {
 }
 
 #[test]
+fn a_long_refusal_that_repeats_the_old_password_shows_no_part_of_it() {
+    let site = Site::unpolled(MYSQL);
+    let user = site.user("app", rotating("1h", false));
+    let old = user.data()["password"].clone();
+    site.world.sql().proxy.intercept(|call| {
+        let message = call.body["password"].as_str()?.repeat(20);
+        Some(Fault::Refuse(400, json!({"error": {"message": message}}).to_string()))
+    });
+    let message = user.annotate(ROTATE, "1").fails_with("InvalidSpec");
+    assert!(message.contains(&"<hidden>".repeat(20)) && !message.contains(&old[..8]), "{message}");
+}
+
+#[test]
 fn a_login_that_is_deleted_by_hand_is_made_again() {
     let site = Site::polled(POSTGRES);
     for (name, is_confined) in [("plain", false), ("confined", true)] {

@@ -100,7 +100,6 @@ impl User {
         Ok(())
     }
 
-    /// The client keeps only the call's own password out of what it quotes.
     async fn send_password(
         &self,
         call: &mut Call<Self>,
@@ -109,11 +108,7 @@ impl User {
         dual: Option<&str>,
     ) -> Result<()> {
         let body = without_nulls(json!({"password": password, "dualPasswordType": dual}));
-        let sent =
-            password::update_user(call, self.instance.name(), (login, &self.user.host), &[], body).await;
-        let hide = |text: String| text.replace(password, "<hidden>");
-        call.progress.failure = call.progress.failure.take().map(hide);
-        sent.map_err(|error| Error { message: hide(error.message), ..error })
+        password::update_user(call, self.instance.name(), (login, &self.user.host), &[], body).await
     }
 
     /// With `access`, that is among its rights.
