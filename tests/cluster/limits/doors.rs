@@ -40,9 +40,8 @@ fn a_forged_path_that_leads_through_a_scalar_causes_no_panic() {
     let mut state = request("scalar", json!({"forceDestroy": true}));
     state["connection"]["config"]["limits"] = json!([{"kind": "Bucket", "path": "misspelt", "max": 1}]);
     state["resource"]["status"] = json!({"inForce": {"forceDestroy.x": "1"}});
-    let refusal = call(&server, "Create", &state).unwrap_err();
-    assert_has(&refusal, "FailedPrecondition");
-    assert_has(&refusal, "misspelt");
+    let seen = call(&server, "Observe", &state).unwrap();
+    assert_eq!(seen["resource"]["spec"]["forProvider"], json!({"forceDestroy": true}));
 }
 
 #[test]
