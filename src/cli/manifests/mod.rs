@@ -79,24 +79,26 @@ pub struct Unreadable {
 /// Takes a manifest's `apiVersion` and `kind`.
 pub type IsWanted<'a> = &'a dyn Fn(&str, &str) -> bool;
 
-/// Each path is a file, `-` for standard input, or a folder with all the folders in it. The sets share one limit.
+/// Like [`read_what_can_be`], but fails with the first fault.
 pub fn read_all<const N: usize>(
     sets: [&[PathBuf]; N],
     is_wanted: IsWanted,
 ) -> Result<[Vec<Document>; N], Unreadable> {
+    let (documents, unreadable) = read_what_can_be(sets, is_wanted);
+    unreadable.into_iter().next().map_or(Ok(documents), Err)
+}
+
+/// Each path is a file, `-` for standard input, or a folder with all the folders in it. The sets share one limit.
+pub fn read_what_can_be<const N: usize>(
+    sets: [&[PathBuf]; N],
+    is_wanted: IsWanted,
+) -> ([Vec<Document>; N], Vec<Unreadable>) {
     let mut reader = Reader::new(is_wanted);
     let documents = sets.map(|paths| {
         paths.iter().for_each(|path| reader.read(path));
         std::mem::take(&mut reader.documents)
     });
-    reader.unreadable.into_iter().next().map_or(Ok(documents), Err)
-}
-
-/// One set, with a fault for each file that cannot be read.
-pub fn read_what_can_be(paths: &[PathBuf], is_wanted: IsWanted) -> (Vec<Document>, Vec<Unreadable>) {
-    let mut reader = Reader::new(is_wanted);
-    paths.iter().for_each(|path| reader.read(path));
-    (reader.documents, reader.unreadable)
+    (documents, reader.unreadable)
 }
 
 struct Reader<'a> {

@@ -49,13 +49,16 @@ pub fn objects(
 fn stored(catalog: &Catalog, input: Input) -> Result<Vec<(Key, Value)>> {
     let others = input.configs().chain(input.composites.iter().map(|it| (&it.key, &it.manifest)));
     let mut objects: Vec<_> = others.map(|(key, manifest)| (key.clone(), first_applied(manifest))).collect();
-    let owner = |Wanted { key, manifest, .. }: &Wanted| json!({"apiVersion": manifest["apiVersion"], "kind": manifest["kind"], "name": key.name(), "uid": ""});
     for Wanted { key, manifest, .. } in &input.resources {
         let mut object = converged(catalog, manifest)?.into_json();
-        object["metadata"]["ownerReferences"] = input.composites.iter().map(owner).collect();
+        object["metadata"]["ownerReferences"] = input.composites.iter().map(owner_reference).collect();
         objects.push((key.clone(), object));
     }
     Ok(objects)
+}
+
+fn owner_reference(Wanted { key, manifest, .. }: &Wanted) -> Value {
+    json!({"apiVersion": manifest["apiVersion"], "kind": manifest["kind"], "name": key.name(), "uid": ""})
 }
 
 /// With an outside object that is just as its spec says.

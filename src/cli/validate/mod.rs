@@ -32,7 +32,7 @@ enum Output {
 
 pub fn run(arguments: Arguments, catalog: &Catalog) -> anyhow::Result<ExitCode> {
     let is_wanted = |api_version: &str, _: &str| seems_ours(api_version);
-    let (documents, mut unreadable) = manifests::read_what_can_be(&arguments.files, &is_wanted);
+    let ([documents], mut unreadable) = manifests::read_what_can_be([&arguments.files], &is_wanted);
     if documents.is_empty() && unreadable.is_empty() {
         let (file, problem) = (arguments.files[0].to_string_lossy().into(), manifests::EMPTY.into());
         unreadable.push(Unreadable { file, line: None, problem });
