@@ -1,11 +1,11 @@
 //! The back ends that the product serves. A new one is one more line here.
 
 use crate::{
-    backends::{cloudsql::CloudSql, garage::Garage, http::Network},
+    backends::{garage::Garage, http::Network, sql::Sql},
     lifecycle::Catalog,
 };
 
 pub fn catalog(metrics: &mut prometheus_client::registry::Registry) -> Catalog {
     let network = Network::new(metrics);
-    Catalog::default().with(Garage::new(network.clone())).with(CloudSql::new(network))
+    Catalog::default().with(Garage::new(network.clone())).with(Sql::new(network))
 }

@@ -7,17 +7,19 @@ use std::{
 
 use regex::Regex;
 
+type Parts = &'static [(&'static str, &'static [&'static str])];
+
 /// Each part, and the parts that it may use. A part may use only those above it here, so there is no circle.
-const PARTS: &[(&str, &[&str])] = &[
+const PARTS: Parts = &[
     ("engine", &[]),
     ("api", &["engine"]),
     ("lifecycle", &["engine", "api"]),
     ("backends::http", CORE),
     ("backends::garage", BACKEND),
-    ("backends::cloudsql", BACKEND),
+    ("backends::sql", BACKEND),
     ("registry", &["lifecycle", "backends"]),
     ("cluster", CORE),
-    ("function", &["engine", "api", "lifecycle", "backends::garage", "backends::cloudsql"]),
+    ("function", &["engine", "api", "lifecycle", "backends::garage", "backends::sql"]),
     // It carries the function's protocol too.
     ("grpc", &["engine", "api", "lifecycle", "function"]),
     ("controller::queue", CORE),
@@ -39,6 +41,48 @@ const PARTS: &[(&str, &[&str])] = &[
     ("controller::config", PASS),
     ("controller", &["engine", "api", "lifecycle", "cluster"]),
     ("cli", &["engine", "api", "lifecycle", "registry", "cluster", "function", "grpc", "controller"]),
+];
+/// The same for the folders and files inside each back end. Its `mod.rs` may use them all, and none may use that.
+const BACKEND_PARTS: &[(&str, Parts)] = &[
+    (
+        "backends::garage",
+        &[
+            ("config", &[]),
+            ("admin", &["config"]),
+            ("bucket", &["admin"]),
+            ("access_key", &["config", "admin"]),
+            ("grant", &["admin", "bucket", "access_key"]),
+            ("survey", &["admin", "bucket", "access_key"]),
+        ],
+    ),
+    (
+        "backends::sql",
+        &[
+            ("config", &[]),
+            ("resource", &[]),
+            ("session", &[]),
+            ("rights", &["session"]),
+            ("postgres", &["session", "rights"]),
+            ("mysql", &["session", "rights"]),
+            ("host", &["session"]),
+            ("cloudsql", &["config", "session", "host"]),
+            ("backend", &["config", "session", "postgres", "mysql", "cloudsql"]),
+            ("password", &["host"]),
+            ("parent", &["resource", "host", "cloudsql", "backend"]),
+            ("sign_in", &["session", "host", "backend", "parent"]),
+            ("database", &["resource", "postgres", "host", "backend", "parent", "sign_in"]),
+            (
+                "user",
+                &[
+                    "resource", "session", "rights", "postgres", "mysql", "host", "backend", "password",
+                    "parent", "sign_in", "database",
+                ],
+            ),
+            ("backup", &["resource", "cloudsql", "backend", "parent"]),
+            ("instance", &["resource", "host", "cloudsql", "backend", "password", "parent", "backup"]),
+            ("survey", &["host", "cloudsql", "database", "user", "instance"]),
+        ],
+    ),
 ];
 const CORE: &[&str] = &["engine", "api", "lifecycle"];
 const BACKEND: &[&str] = &["engine", "api", "lifecycle", "backends::http"];
@@ -117,30 +161,48 @@ fn paths_used_in(Source { module, text }: &Source) -> Vec<String> {
     paths.into_iter().map(from_root).collect()
 }
 
-#[test]
-fn imports_point_down() {
-    for (index, (part, allowed)) in PARTS.iter().enumerate() {
-        let is_above = |used: &&str| PARTS[..index].iter().any(|(earlier, _)| is_within(earlier, used));
-        assert!(allowed.iter().all(is_above), "{part} could be part of a circle");
+/// Holds the modules under `root` to `parts`, whose names start there. Gives the number of paths that it checked.
+fn check_imports(root: &str, parts: Parts) -> usize {
+    for (index, (part, allowed)) in parts.iter().enumerate() {
+        let is_above = |used: &&str| parts[..index].iter().any(|(earlier, _)| is_within(earlier, used));
+        assert!(allowed.iter().all(is_above), "{root}{part} could be part of a circle");
     }
     let (mut faults, mut paths) = (Vec::new(), 0);
     for source in sources() {
-        let part = PARTS.iter().find(|(part, _)| is_within(&source.module, part));
+        let Some(module) = source.module.strip_prefix(root) else { continue };
+        let part = parts.iter().find(|(part, _)| is_within(module, part));
         let (part, allowed) = part.unwrap_or_else(|| panic!("{} is in no layer", source.module));
-        for path in paths_used_in(&source) {
+        for path in paths_used_in(&source).iter().filter_map(|path| path.strip_prefix(root)) {
             paths += 1;
-            if !allowed.iter().chain([part]).any(|used| is_within(&path, used)) {
-                faults.push(format!("{} uses {path}", source.module));
+            if !allowed.iter().chain([part]).any(|used| is_within(path, used)) {
+                faults.push(format!("{} uses {root}{path}", source.module));
             }
         }
     }
     assert_eq!(faults, [""; 0]);
+    paths
+}
+
+#[test]
+fn imports_point_down() {
+    let paths = check_imports("", PARTS);
     assert!(paths > 500, "only {paths} paths were found");
 }
 
 #[test]
+fn imports_point_down_inside_each_back_end() {
+    for (backend, parts) in BACKEND_PARTS {
+        let paths = check_imports(&format!("{backend}::"), parts);
+        assert!(paths > 50, "only {paths} paths were found in {backend}");
+    }
+}
+
+#[test]
 fn no_layer_mentions_what_it_may_not_know() {
-    let mut faults = Vec::new();
+    const GOOGLE: &[&str] = &["google", "cloud sql", "cloudsql", "admin api"];
+    const RESOURCES: &[&str] = &["&call<", "mut call<", "&resource", "forprovider"];
+    let engine_words = [GOOGLE, RESOURCES, &["kubernetes"]].concat();
+    let (all, mut faults) = (sources(), Vec::new());
     for (part, words) in [
         ("engine", &["kube::", "k8s_openapi", "tonic", "tokio", "reqwest"][..]),
         ("lifecycle", &["kube::", "tonic", "prost"]),
@@ -149,8 +211,20 @@ fn no_layer_mentions_what_it_may_not_know() {
         ("cluster", &["password", "bucket", "garage", "sql"]),
         ("grpc", &["password", "bucket", "garage", "sql"]),
         ("controller", &["password", "bucket", "garage", "sql", "google", "database", "s3"]),
+        ("backends::garage::admin", RESOURCES),
+        ("backends::sql::cloudsql", RESOURCES),
+        ("backends::sql::cloudsql", &["\"grant ", "\"revoke ", "stowage:", "tokio_postgres", "mysql_async"]),
+        ("backends::sql::host", GOOGLE),
+        ("backends::sql::session", &engine_words),
+        ("backends::sql::rights", &engine_words),
+        ("backends::sql::postgres", &engine_words),
+        ("backends::sql::mysql", &engine_words),
+        ("backends::sql::database", &["client.cloudsql", "reqwest"]),
+        ("backends::sql::user", &["client.cloudsql", "reqwest"]),
     ] {
-        for source in sources().iter().filter(|source| is_within(&source.module, part)) {
+        let sources: Vec<_> = all.iter().filter(|source| is_within(&source.module, part)).collect();
+        assert!(!sources.is_empty(), "{part} does not exist");
+        for source in sources {
             let mentioned = words.iter().filter(|word| source.text.to_lowercase().contains(**word));
             faults.extend(mentioned.map(|word| format!("{} mentions {word}", source.module)));
         }

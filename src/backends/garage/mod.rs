@@ -1,16 +1,11 @@
 //! Garage: its admin API, and the kinds that live on it.
 
 mod access_key;
+mod admin;
 mod bucket;
-mod client;
 mod config;
 mod grant;
-mod key_name;
-mod keys;
-mod listing;
-mod pages;
 mod survey;
-mod wire;
 
 use std::sync::Arc;
 
@@ -18,22 +13,14 @@ use async_trait::async_trait;
 
 pub use self::{
     access_key::Parameters as KeyParameters,
+    admin::Garage,
     bucket::{NAME_PATTERN, Parameters as BucketParameters},
 };
 use self::{
-    client::{Client, Shared},
+    admin::{client::Client, listing},
     config::GarageConfig,
 };
-use super::http::Network;
 use crate::lifecycle::{Backend, Kind, Listing, OnProgress, Result, SignIn, Survey};
-
-pub struct Garage(Arc<Shared>);
-
-impl Garage {
-    pub fn new(network: Network) -> Self {
-        Self(Shared::new(network).into())
-    }
-}
 
 #[async_trait]
 impl Backend for Garage {

@@ -3,10 +3,13 @@
 use serde_json::json;
 
 use super::{
-    access_key, bucket,
-    client::{Client, Endpoint},
-    pages::{Extent, UNPAGED_LIMIT},
-    wire::{KeyInfo, tags_in},
+    access_key,
+    admin::{
+        client::{Client, Endpoint},
+        pages::{Extent, UNPAGED_LIMIT},
+        wire::{KeyInfo, tags_in},
+    },
+    bucket,
 };
 use crate::lifecycle::{Found, OnProgress, Result, Survey, Tag};
 

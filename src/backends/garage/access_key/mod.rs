@@ -9,12 +9,14 @@ use tokio::sync::OwnedMutexGuard;
 pub use self::spec::Parameters;
 use self::{rotation::Chore, spec::Observed};
 use super::{
-    Garage,
+    admin::{
+        Garage,
+        key_name::{self, KeyName},
+        keys::Keyring,
+        listing,
+        wire::KeyInfo,
+    },
     config::GarageConfig,
-    key_name::{self, KeyName},
-    keys::Keyring,
-    listing,
-    wire::KeyInfo,
 };
 use crate::{
     api::{Resource, SecretData, secret_data},

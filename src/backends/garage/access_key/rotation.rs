@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use super::{AccessKey, Parameters, new_name};
 use crate::{
     api::{Rotation, annotation},
-    backends::garage::{
+    backends::garage::admin::{
         client::Client,
         key_name::{self, KeyName},
         keys::Keyring,

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     api::Rotation,
-    backends::garage::wire::KeyInfo,
+    backends::garage::admin::wire::KeyInfo,
     engine::{Marker::*, instant, without_nulls},
     lifecycle::{Error, Result},
 };

@@ -2,7 +2,7 @@
 
 use super::{Bucket, wanted_name};
 use crate::{
-    backends::garage::wire::tags_in,
+    backends::garage::admin::wire::tags_in,
     lifecycle::{Call, Error, Reason, Result, Standing},
 };
 

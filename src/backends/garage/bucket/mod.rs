@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use self::spec::Observed;
 pub use self::spec::{NAME_PATTERN, Parameters, check_name};
-use super::{
+use super::admin::{
     Garage,
     client::{Client, Endpoint},
     key_name, listing,

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::s3::S3;
 use crate::{
-    backends::garage::{
+    backends::garage::admin::{
         client::Client,
         key_name::{self, KeyName},
         wire::{BucketInfo, KeyInfo, Permissions},

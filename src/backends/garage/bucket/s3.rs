@@ -11,7 +11,7 @@ use rusty_s3::{
 
 use crate::{
     backends::{
-        garage::{client::Client, wire::KeyInfo},
+        garage::admin::{client::Client, wire::KeyInfo},
         http::{Http, segment},
     },
     lifecycle::{Error, Reason, Result},

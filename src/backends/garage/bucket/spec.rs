@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     api::cel,
-    backends::garage::wire::BucketInfo,
+    backends::garage::admin::wire::BucketInfo,
     engine::{MAX_EXACT_INTEGER, Marker::*, quantity},
     lifecycle::{Error, Result},
 };

@@ -7,13 +7,16 @@ use tokio::sync::OwnedMutexGuard;
 
 use self::spec::{Observed, Parameters};
 use super::{
-    Garage, access_key,
+    access_key,
+    admin::{
+        Garage,
+        client::Client,
+        key_name,
+        keys::Keyring,
+        listing,
+        wire::{Grant, KeyInfo, tags_in},
+    },
     bucket::check_name,
-    client::Client,
-    key_name,
-    keys::Keyring,
-    listing,
-    wire::{Grant, KeyInfo, tags_in},
 };
 use crate::{
     api::{Reference, Resource, SecretData},

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     api::{Ref, RefSelector, cel},
-    backends::garage::{bucket::NAME_PATTERN, wire},
+    backends::garage::{admin::wire, bucket::NAME_PATTERN},
     engine::Marker::*,
 };
 

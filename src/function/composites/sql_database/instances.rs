@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     api::annotation,
-    backends::cloudsql::{PASSWORD, edition_of},
+    backends::sql::{PASSWORD, edition_of},
 };
 
 pub fn keys_of_replicas(spec: &SqlDatabase) -> impl Iterator<Item = String> {

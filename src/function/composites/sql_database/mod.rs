@@ -12,7 +12,7 @@ pub use self::spec::SqlDatabase;
 use super::{Composite, Parts};
 use crate::{
     api::CompositeName,
-    backends::cloudsql::CloudSql,
+    backends::sql::Sql,
     lifecycle::{Backend, Result},
 };
 
@@ -21,7 +21,7 @@ const CONFINED: &str = "platform.stowage.crossplane.io/confined";
 
 impl Composite for SqlDatabase {
     const NAME: CompositeName = CompositeName { kind: "SQLDatabase", plural: "sqldatabases" };
-    const BACKEND: &str = CloudSql::NAME;
+    const BACKEND: &str = Sql::NAME;
     const SHOWN: (&str, &str) = ("connectionName", "`project:region:name` of the active instance.");
 
     fn render(mut self, parts: &mut Parts, observed: &[&Value]) -> Result<()> {

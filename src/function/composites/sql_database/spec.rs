@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::copies::{InstanceCopy, NAME};
 use crate::{
     api::{ConfigRef, OBJECT_NAME, Rotation, SecretTemplate, cel},
-    backends::cloudsql::InstanceParameters,
+    backends::sql::InstanceParameters,
     function::composites::field_of,
 };
 

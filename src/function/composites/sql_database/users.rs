@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     api::annotation,
-    backends::cloudsql::PASSWORD,
+    backends::sql::PASSWORD,
     engine::without_nulls,
     lifecycle::{Error, Result},
 };

@@ -1,0 +1,181 @@
+//! An instance as the host of databases and logins.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::{
+    client::{Client, Request},
+    listing,
+    operation::Length,
+    wire::Instance,
+};
+use crate::{
+    backends::sql::{
+        host::{Database, Facts, Host, IsEnough, Login, NewLogin, PasswordChange},
+        session::{HostRoles, Target, Trust},
+    },
+    engine::without_nulls,
+    lifecycle::{Progress, Reason, Result},
+};
+
+pub struct InstanceHost {
+    client: Arc<Client>,
+    facts: Facts,
+    /// `None` until the instance has a certificate.
+    trust: Option<Trust>,
+}
+
+impl From<&Instance> for Facts {
+    fn from(instance: &Instance) -> Self {
+        Self {
+            name: instance.name().into(),
+            is_mysql: instance.is_mysql(),
+            has_roles: !instance.text("/databaseVersion").is_some_and(|it| it.starts_with("MYSQL_5")),
+            administrator: instance.root_user().into(),
+            primary: instance.primary().map(Into::into),
+            is_protected: instance.is_protected(),
+            endpoint: instance.endpoint().map(Into::into),
+            port: instance.port(),
+            connection_details: instance.connection_details(),
+            listed: listing::of_instance(instance),
+        }
+    }
+}
+
+/// An instance's own authority signs for no other server, and its certificates do not name the address. A shared
+/// authority signs for many, so then the certificate must have the instance's DNS name.
+fn trust(instance: &Instance) -> Option<Trust> {
+    let name = match instance.text("/settings/ipConfiguration/serverCaMode") {
+        None | Some("GOOGLE_MANAGED_INTERNAL_CA") => None,
+        Some(_) => Some(instance.text("/dnsNames/0/name").or(instance.text("/dnsName"))?),
+    };
+    let name = name.map(|name| name.trim_end_matches('.').into());
+    Some(Trust { authority: instance.text("/serverCaCert/cert")?.into(), name })
+}
+
+/// Updates and deletes name the user in the query, and not in the path.
+fn user_query<'a>(name: &'a str, host: &'a str) -> Vec<(&'a str, &'a str)> {
+    [("name", name), ("host", host)].into_iter().filter(|(_, value)| !value.is_empty()).collect()
+}
+
+impl InstanceHost {
+    pub fn new(client: Arc<Client>, instance: &Instance) -> Self {
+        Self { client, facts: instance.into(), trust: trust(instance) }
+    }
+
+    /// The request's path is taken as one under the instance.
+    async fn write(&self, request: Request<'_>, progress: &mut Progress) -> Result<()> {
+        let path = [&["instances", &self.facts.name], request.path].concat();
+        self.client
+            .write(&self.facts.name, Request { path: &path, ..request }, Length::Seconds, progress)
+            .await
+    }
+
+    async fn update_user(
+        &self,
+        login: &Login,
+        more_query: &[(&str, &str)],
+        mut body: Value,
+        progress: &mut Progress,
+    ) -> Result<()> {
+        let query = [&user_query(&login.name, &login.host), more_query].concat();
+        body["name"] = login.name.as_str().into();
+        let request = Request { query: &query, ..Request::new("users.update", Method::PUT, &["users"]) };
+        self.write(request.with(without_nulls(body)), progress).await
+    }
+
+    async fn delete_user(&self, name: &str, host: &str, progress: &mut Progress) -> Result<()> {
+        let query = &user_query(name, host);
+        self.write(Request { query, ..Request::new("users.delete", Method::DELETE, &["users"]) }, progress)
+            .await
+    }
+}
+
+#[async_trait]
+impl Host for InstanceHost {
+    fn facts(&self) -> &Facts {
+        &self.facts
+    }
+
+    fn target(&self) -> Result<Target> {
+        let title = format!("the instance {}", self.facts.name);
+        let lacks = |what| Reason::Unavailable.because(format!("{title} has no {what} yet"));
+        Ok(Target {
+            key: self.client.cache_key(&self.facts.name),
+            host: self.facts.endpoint.clone().ok_or_else(|| lacks("address"))?,
+            port: self.facts.port,
+            trust: self.trust.clone().ok_or_else(|| lacks("certificate"))?,
+            roles: HostRoles { default: "cloudsqlsuperuser", prefix: "cloudsql" },
+            if_unreachable: "open that port to the provider's pod, by a route to \
+                settings.ipConfiguration.privateNetwork or an entry in authorizedNetworks, and in any NetworkPolicy",
+            if_refused: "it must take the password in that user's Secret, without a client certificate",
+            title,
+        })
+    }
+
+    async fn databases(&self, max_age: Duration, expected: &[&str]) -> Result<Arc<Vec<Database>>> {
+        let has_them =
+            |all: &Vec<Database>| expected.iter().all(|name| all.iter().any(|it| it.name == *name));
+        self.client.databases(&self.facts.name, max_age, has_them).await
+    }
+
+    async fn create_database(&self, database: &Database, progress: &mut Progress) -> Result<()> {
+        let Database { name, charset, collation } = database;
+        let body = without_nulls(json!({"name": name, "charset": charset, "collation": collation}));
+        self.write(Request::new("databases.insert", Method::POST, &["databases"]).with(body), progress).await
+    }
+
+    async fn delete_database(&self, name: &str, progress: &mut Progress) -> Result<()> {
+        self.write(Request::new("databases.delete", Method::DELETE, &["databases", name]), progress).await
+    }
+
+    async fn logins(&self, max_age: Duration, is_enough: IsEnough<'_>) -> Result<Arc<Vec<Login>>> {
+        self.client.users(&self.facts.name, max_age, |all| is_enough(all)).await
+    }
+
+    async fn create_login(&self, login: NewLogin<'_>, progress: &mut Progress) -> Result<()> {
+        let NewLogin { name, host, kind, password, roles } = login;
+        let body =
+            json!({"name": name, "host": host, "type": kind, "password": password, "databaseRoles": roles});
+        self.write(Request::new("users.insert", Method::POST, &["users"]).with(without_nulls(body)), progress)
+            .await
+    }
+
+    async fn delete_login(&self, login: &Login, progress: &mut Progress) -> Result<()> {
+        let deleted = self.delete_user(&login.name, &login.host, progress).await;
+        // Terraform names a MySQL group as it is listed, and gcloud by the two parts of its address. Which of
+        // them Google takes in a delete is not known.
+        if let Some((name, domain)) = login.name.split_once('@')
+            && self.facts.is_mysql
+            && login.is_group()
+            && deleted.as_ref().is_err_and(|error| error.reason == Reason::InvalidSpec)
+        {
+            return self.delete_user(name, domain, progress).await;
+        }
+        deleted
+    }
+
+    async fn set_password(
+        &self,
+        login: &Login,
+        change: PasswordChange<'_>,
+        progress: &mut Progress,
+    ) -> Result<()> {
+        let (password, dual) = match change {
+            PasswordChange::Set(new) => (Some(new), None),
+            PasswordChange::SetCurrentOnly(new) => (Some(new), Some("NO_MODIFY_DUAL_PASSWORD")),
+            PasswordChange::Add(new) => (Some(new), Some("DUAL_PASSWORD")),
+            PasswordChange::DropPrevious => (None, Some("NO_DUAL_PASSWORD")),
+        };
+        self.update_user(login, &[], json!({"password": password, "dualPasswordType": dual}), progress).await
+    }
+
+    async fn replace_roles(&self, login: &Login, roles: &[String], progress: &mut Progress) -> Result<()> {
+        let roles = roles.iter().map(|role| ("databaseRoles", role.as_str()));
+        let query: Vec<_> = roles.chain([("revokeExistingRoles", "true")]).collect();
+        self.update_user(login, &query, json!({"type": login.kind}), progress).await
+    }
+}

@@ -1,0 +1,119 @@
+//! Every write is an operation, and an instance takes one at a time, its databases and users included.
+
+use std::time::Duration;
+
+use reqwest::Method;
+use tokio::sync::Mutex;
+
+use super::{
+    client::{Client, Request},
+    wire::{Operation, Page},
+};
+use crate::lifecycle::{Progress, Reason, Result};
+
+/// A database or a user is often done within these, which spares its siblings a retry each.
+const BRIEF_WAITS: [Duration; 3] =
+    [Duration::from_millis(150), Duration::from_millis(350), Duration::from_secs(1)];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Length {
+    Seconds,
+    Minutes,
+}
+
+impl Operation {
+    pub fn is_running(&self) -> bool {
+        self.status != "DONE"
+    }
+}
+
+impl Client {
+    async fn operation(&self, name: &str) -> Result<Option<Operation>> {
+        let path = ["operations", name];
+        self.find(&["operationDoesNotExist", "notFound"], Request::new("operations.get", Method::GET, &path))
+            .await
+    }
+
+    fn note(&self, operation: Operation, progress: &mut Progress) {
+        progress.failure = operation.error.as_ref().map(|failure| {
+            let causes =
+                failure.errors.iter().map(|it| format!("{} ({})", it.message, it.code).trim().to_owned());
+            let causes = causes.collect::<Vec<_>>().join("; ");
+            self.quote(&format!("Cloud SQL's {} operation failed: {causes}", operation.operation_type))
+        });
+        progress.operation = operation.is_running().then_some(operation.name);
+    }
+
+    /// Starts a write, unless our last one on `instance` is still running: Google would refuse it, and
+    /// count it against the quota all the same.
+    pub async fn write(
+        &self,
+        instance: &str,
+        request: Request<'_>,
+        length: Length,
+        progress: &mut Progress,
+    ) -> Result<()> {
+        self.never_quote_password_in(&request);
+        let last = self.shared.last_operations.get(self.cache_key(instance), Mutex::default);
+        let mut last = last.lock().await;
+        if let Some(name) = &*last
+            && self.operation(name).await?.is_some_and(|operation| operation.is_running())
+        {
+            return Err(Reason::Busy.because(format!("another operation is running on {instance}")));
+        }
+        *last = None;
+        let mut operation: Operation = self.call(request).await?;
+        for wait in BRIEF_WAITS {
+            if length == Length::Minutes || !operation.is_running() {
+                break;
+            }
+            tokio::time::sleep(wait).await;
+            operation = self.operation(&operation.name).await.ok().flatten().unwrap_or(operation);
+        }
+        *last = operation.is_running().then(|| operation.name.clone());
+        self.note(operation, progress);
+        Ok(())
+    }
+
+    /// Brings the operation that the status names up to date. A tenant can write that name, so one that is
+    /// about another instance tells them nothing.
+    pub async fn follow(&self, instance: &str, progress: &mut Progress) -> Result<()> {
+        let is_plain = |name: &String| name.starts_with(char::is_alphanumeric) && name.len() < 200;
+        let Some(name) = progress.operation.take().filter(is_plain) else { return Ok(()) };
+        match self.operation(&name).await?.filter(|operation| operation.target_id == instance) {
+            Some(operation) => self.note(operation, progress),
+            None => progress.failure = Some("Cloud SQL no longer knows the operation; trying again".into()),
+        }
+        Ok(())
+    }
+
+    /// Those of one instance, or of the whole project, the newest first.
+    pub async fn newest_operations(&self, instance: Option<&str>) -> Result<Vec<Operation>> {
+        let query = match instance {
+            Some(name) => vec![("instance", name), ("maxResults", "10")],
+            None => vec![("maxResults", "200")],
+        };
+        let request =
+            Request { query: &query, ..Request::new("operations.list", Method::GET, &["operations"]) };
+        Ok(self.call::<Page<Operation>>(request).await?.items)
+    }
+
+    /// Finds an operation on the instance itself whose reply never reached us. GET shows new settings before
+    /// the work is done, so nothing else would reveal it.
+    pub async fn rediscover(
+        &self,
+        instance: &str,
+        wants_failure: bool,
+        progress: &mut Progress,
+    ) -> Result<()> {
+        let newest_first = self.newest_operations(Some(instance)).await?;
+        let is_anothers = |it: &Operation| {
+            ["_USER", "_DATABASE", "BACKUP"].iter().any(|part| it.operation_type.contains(part))
+        };
+        let mut own = newest_first.into_iter().filter(|it| it.target_id == instance && !is_anothers(it));
+        if let Some(operation) = own.find(|it| it.is_running() || wants_failure && it.error.is_some()) {
+            self.note(operation, progress);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,241 @@
+//! The Admin API's replies, as far as we read them. Google adds fields and enum values every few months,
+//! so unknown ones pass.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
+use serde_json::Value;
+
+use crate::{
+    api::{SecretData, secret_data},
+    engine::digest,
+    lifecycle::Tag,
+};
+
+/// The label that holds an instance's ownership tag.
+pub const OWNER_LABEL: &str = "stowage-owner";
+/// The label of an instance that the provider made under a name of the user's choice. An adopted one never has it.
+/// It holds a digest of that name, since a copy is born with its source's labels. On a copy of ours, whose name
+/// is its mark, it says how far the copy has got.
+pub const CREATED_LABEL: &str = "stowage-created";
+
+/// What [`CREATED_LABEL`] holds on a copy, until that has a root password and settings of its own.
+pub const UNFINISHED: &str = "unfinished";
+
+pub fn created_label_for(name: &str) -> String {
+    digest::short(name, 12)
+}
+
+pub fn is_instance_name(name: &str) -> bool {
+    name.len() < 98
+        && name.starts_with(|c: char| c.is_ascii_lowercase())
+        && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
+}
+
+/// An instance, kept as JSON because most of it is read by its schema.
+#[derive(Clone, Debug)]
+pub struct Instance(pub Value);
+
+impl<'de> Deserialize<'de> for Instance {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut value = Value::deserialize(deserializer)?;
+        if !value["name"].is_string() || !value["settings"].is_object() {
+            return Err(D::Error::custom("not an instance"));
+        }
+        drop_unspecified(&mut value);
+        Ok(Self(value))
+    }
+}
+
+fn drop_unspecified(value: &mut Value) {
+    if let Value::Object(fields) = value {
+        fields.retain(|_, field| !field.as_str().is_some_and(|text| text.ends_with("_UNSPECIFIED")));
+        fields.values_mut().for_each(drop_unspecified);
+    }
+}
+
+impl Instance {
+    pub fn text(&self, pointer: &str) -> Option<&str> {
+        self.0.pointer(pointer)?.as_str().filter(|text| !text.is_empty())
+    }
+
+    pub fn name(&self) -> &str {
+        self.text("/name").unwrap_or_default()
+    }
+
+    pub fn state(&self) -> &str {
+        self.text("/state").unwrap_or("UNKNOWN")
+    }
+
+    /// Names are reusable, so what happened at an earlier `time` happened to another instance.
+    pub fn is_made_after(&self, time: Timestamp) -> bool {
+        let created = self.text("/createTime").and_then(|text| text.parse::<Timestamp>().ok());
+        created.is_some_and(|created| created > time)
+    }
+
+    /// There is no stopped state: a stopped instance is `RUNNABLE`.
+    pub fn is_stopped(&self) -> bool {
+        self.text("/settings/activationPolicy") == Some("NEVER")
+    }
+
+    pub fn is_protected(&self) -> bool {
+        self.0["settings"]["deletionProtectionEnabled"] == true
+    }
+
+    pub fn is_mysql(&self) -> bool {
+        self.text("/databaseVersion").is_some_and(|version| version.starts_with("MYSQL"))
+    }
+
+    /// Google gives it as `project:name`.
+    pub fn primary(&self) -> Option<&str> {
+        self.text("/masterInstanceName")?.rsplit(':').next()
+    }
+
+    /// A write to a replica takes its primary's turn.
+    pub fn queue(&self) -> &str {
+        self.primary().unwrap_or(self.name())
+    }
+
+    pub fn tags(&self) -> Vec<Tag> {
+        self.0["settings"]["userLabels"][OWNER_LABEL].as_str().and_then(Tag::parse).into_iter().collect()
+    }
+
+    /// Rather than adopted. Only a create can give it its own tag for a name.
+    pub fn is_made_by_provider(&self) -> bool {
+        Tag::in_mark(self.name()).is_some_and(|tag| self.tags().contains(&tag))
+            || self.0["settings"]["userLabels"][CREATED_LABEL] == created_label_for(self.name())
+    }
+
+    pub fn is_unfinished_copy(&self) -> bool {
+        self.0["settings"]["userLabels"][CREATED_LABEL] == UNFINISHED
+    }
+
+    pub fn address(&self, kind: &str) -> Option<&str> {
+        self.0["ipAddresses"].as_array()?.iter().find(|address| address["type"] == kind)?["ipAddress"]
+            .as_str()
+    }
+
+    /// The private address if there is one, since the apps run in the cluster.
+    pub fn endpoint(&self) -> Option<&str> {
+        self.address("PRIVATE").or(self.address("PRIMARY")).or(self.text("/dnsName"))
+    }
+
+    pub fn port(&self) -> u16 {
+        if self.is_mysql() { 3306 } else { 5432 }
+    }
+
+    pub fn root_user(&self) -> &'static str {
+        if self.is_mysql() { "root" } else { "postgres" }
+    }
+
+    /// `databaseVersion` stays `MYSQL_8_0` whichever minor version runs.
+    pub fn mysql_minor_version(&self) -> Option<&str> {
+        let (version, installed) = (self.text("/databaseVersion")?, self.text("/databaseInstalledVersion")?);
+        (self.is_mysql() && installed.strip_prefix(version)?.starts_with('_')).then_some(installed)
+    }
+
+    /// The keys of a connection Secret that are the same for every login.
+    pub fn connection_details(&self) -> SecretData {
+        secret_data([
+            ("endpoint", self.endpoint()),
+            ("port", Some(&self.port().to_string())),
+            ("connectionName", self.text("/connectionName")),
+            ("ca.crt", self.text("/serverCaCert/cert")),
+        ])
+    }
+}
+
+/// An int64, which Google sends as a string and a spec holds as a number.
+#[derive(Clone, Copy, Debug, Serialize, schemars::JsonSchema)]
+pub struct Int64(pub i64);
+
+impl<'de> Deserialize<'de> for Int64 {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = Value::deserialize(deserializer)?;
+        let number = value.as_i64().or_else(|| value.as_str()?.parse().ok());
+        number.map(Self).ok_or_else(|| D::Error::custom("not a whole number"))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Backup {
+    /// `projects/<project>/backups/<id>`.
+    pub name: String,
+    pub instance: String,
+    #[serde(default)]
+    pub description: String,
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    #[serde(default)]
+    pub state: String,
+    pub location: Option<String>,
+    pub database_version: Option<String>,
+    #[serde(default)]
+    pub backup_interval: Interval,
+    pub expiry_time: Option<Timestamp>,
+    pub instance_deletion_time: Option<Timestamp>,
+    /// The instance as it was. Google may show this only once the instance has been deleted.
+    #[serde(default)]
+    pub instance_settings: Value,
+    pub error: Option<Detail>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Interval {
+    pub start_time: Option<Timestamp>,
+    pub end_time: Option<Timestamp>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct RecoveryWindow {
+    #[serde(rename = "earliestRecoveryTime")]
+    pub earliest: Timestamp,
+    #[serde(rename = "latestRecoveryTime")]
+    pub latest: Timestamp,
+}
+
+/// An empty list has no `items`.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Page<T> {
+    #[serde(default = "Vec::new", alias = "backups")]
+    pub items: Vec<T>,
+    pub next_page_token: Option<String>,
+    pub kind: Option<String>,
+    #[serde(default)]
+    pub warnings: Vec<Detail>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Operation {
+    pub name: String,
+    pub status: String,
+    #[serde(default)]
+    pub operation_type: String,
+    #[serde(default)]
+    pub target_id: String,
+    pub error: Option<Failure>,
+}
+
+#[derive(Deserialize)]
+pub struct Refusal {
+    pub error: Failure,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Failure {
+    #[serde(default)]
+    pub message: String,
+    #[serde(default)]
+    pub errors: Vec<Detail>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Detail {
+    pub reason: String,
+    pub code: String,
+    pub message: String,
+}

@@ -1,0 +1,164 @@
+//! `Database`.
+
+mod extensions;
+
+use std::{cmp::Ordering, convert::Infallible};
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{
+    backend::Sql,
+    host::{self, Host},
+    parent,
+    resource::check_not_initial,
+    sign_in,
+};
+use crate::{
+    api::Resource,
+    engine::{Marker::*, Normalizer},
+    lifecycle::{About, Call, External, Owner, Plan, Report, Result},
+};
+
+/// The engines' own. A resource may observe one, and never deletes it.
+pub const BUILT_IN: [&str; 8] = [
+    "postgres",
+    "template0",
+    "template1",
+    "cloudsqladmin",
+    "mysql",
+    "sys",
+    "information_schema",
+    "performance_schema",
+];
+
+/// `en_US.UTF8` and `en_US.utf-8` are the same. So are MySQL's `utf8` and `utf8mb3`, which it reads back as,
+/// and the collations that are named after them.
+const ENCODING: Normalizer = Normalizer {
+    name: "encoding",
+    canonical: None,
+    compare: |desired, observed| {
+        let plain =
+            |value: &Value| Some(value.as_str()?.to_lowercase().replace('-', "").replace("utf8mb3", "utf8"));
+        (plain(desired)? == plain(observed)?).then_some(Ordering::Equal)
+    },
+};
+
+/// A database in a Cloud SQL instance.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Parameters {
+    #[serde(flatten)]
+    instance: parent::Fields,
+    /// PostgreSQL takes only `UTF8`.
+    #[schemars(extend("x-stowage" = [Immutable, ENCODING.marker()]))]
+    charset: Option<String>,
+    /// PostgreSQL takes only `en_US.UTF8`.
+    #[schemars(extend("x-stowage" = [Immutable, ENCODING.marker()]))]
+    collation: Option<String>,
+    /// For PostgreSQL. It needs `instanceRef`, and a way from the provider to the instance's address. One that
+    /// leaves the list is dropped, unless something depends on it.
+    #[schemars(length(max = 64), inner(length(min = 1, max = 63)), extend("x-kubernetes-list-type" = "set"))]
+    #[schemars(extend("x-stowage" = [DestructiveBy(extensions::LOSS.name.into())]))]
+    extensions: Option<Vec<String>>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Observed {
+    /// The database's name.
+    name: String,
+}
+
+pub struct Database {
+    host: Box<dyn Host>,
+    database: host::Database,
+    /// Those that are installed, of the ones that the spec lists or has listed.
+    extensions: Vec<String>,
+}
+
+#[async_trait]
+impl External for Database {
+    type Backend = Sql;
+    type Parameters = Parameters;
+    type Observed = Observed;
+    type Chore = Infallible;
+
+    const ABOUT: &About = &About {
+        columns: &[("INSTANCE", "instance")],
+        normalizers: &[ENCODING, extensions::LOSS],
+        borrows: Some(sign_in::borrow_root("extensions", extensions::are_managed)),
+        references: parent::REFERENCES,
+        default_name: |resource, _| Some(resource.name().into()),
+        claim: parent::claim,
+        waits_for_siblings: true,
+        listed_as: |resource| {
+            Some(host::Database::listed_as(resource.observed("instance")?, resource.observed("name")?))
+        },
+        holds_data: |_| true,
+        ..About::new::<Sql>("Database", "databases", "stdb")
+    };
+
+    fn validate(resource: &Resource, _: &Parameters, _: &Owner) -> Result<()> {
+        check_not_initial(resource, &["extensions"])?;
+        parent::check_name(parent::name_of(resource))
+    }
+
+    async fn find(call: &mut Call<Self>) -> Result<Option<Self>> {
+        let host = parent::find(call).await?;
+        Self::look_in(host, call).await
+    }
+
+    fn report(&self, call: &Call<Self>) -> Report<Self> {
+        let host::Database { name, charset, collation } = self.database.clone();
+        let extensions = Some(self.extensions.clone()).filter(|it| !it.is_empty());
+        let parameters = Parameters { instance: (&*self.host).into(), charset, collation, extensions };
+        // No list shows extensions.
+        let listed = match extensions::are_managed(&call.resource) {
+            true => Vec::new(),
+            false => vec![self.host.facts().listed.clone(), self.database.listed_in(self.host.name())],
+        };
+        Report { external_name: Some(name.clone()), listed, ..Report::ready(parameters, Observed { name }) }
+    }
+
+    async fn create(call: &mut Call<Self>, found: Option<Self>) -> Result<Option<Self>> {
+        if found.is_some() {
+            return Ok(found);
+        }
+        let host = parent::find_writable(call).await?;
+        extensions::check_engine(&*host, call)?;
+        let (charset, collation) = (call.parameters.charset.clone(), call.parameters.collation.clone());
+        let database = host::Database { name: call.name().unwrap_or_default(), charset, collation };
+        host.create_database(&database, &mut call.progress).await?;
+        Self::look_in(host, call).await
+    }
+
+    async fn update(mut self, call: &mut Call<Self>, plan: Plan<Self>) -> Result<Self> {
+        if plan.touches("extensions") {
+            extensions::change(&self, call).await?;
+            call.progress.record(&plan.changes);
+            self.extensions = extensions::read(&*self.host, call).await?;
+        }
+        Ok(self)
+    }
+
+    async fn delete(self, call: &mut Call<Self>) -> Result<Option<Self>> {
+        if BUILT_IN.contains(&self.database.name.as_str()) || self.host.facts().primary.is_some() {
+            return Ok(None);
+        }
+        parent::check_unprotected(&*self.host)?;
+        let deleted = self.host.delete_database(&self.database.name, &mut call.progress).await;
+        deleted.map_err(parent::as_deletion_blocked)?;
+        Ok(Some(self).filter(|_| !call.progress.has_succeeded()))
+    }
+}
+
+impl Database {
+    async fn look_in(host: Box<dyn Host>, call: &Call<Self>) -> Result<Option<Self>> {
+        let name = parent::name_of(&call.resource);
+        let all = host.databases(call.max_age, &[name]).await?;
+        let Some(database) = all.iter().find(|it| it.name == name).cloned() else { return Ok(None) };
+        Ok(Some(Self { extensions: extensions::read(&*host, call).await?, host, database }))
+    }
+}

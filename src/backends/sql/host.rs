@@ -1,0 +1,163 @@
+//! The place where databases and logins live. Database and User know it only by this trait.
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use serde::Deserialize;
+
+use super::session::Target;
+use crate::{
+    api::SecretData,
+    lifecycle::{Fingerprint, Listed, Progress, Result},
+};
+
+/// A write may still be running when its method returns. `progress` then names the operation.
+#[async_trait]
+pub trait Host: Send + Sync {
+    fn facts(&self) -> &Facts;
+
+    /// How to open SQL sessions there.
+    fn target(&self) -> Result<Target>;
+
+    /// All databases. An earlier read of `max_age` serves if it has the `expected` ones.
+    async fn databases(&self, max_age: Duration, expected: &[&str]) -> Result<Arc<Vec<Database>>>;
+
+    async fn create_database(&self, database: &Database, progress: &mut Progress) -> Result<()>;
+
+    async fn delete_database(&self, name: &str, progress: &mut Progress) -> Result<()>;
+
+    /// All logins. An earlier read of `max_age` serves if it `is_enough`.
+    async fn logins(&self, max_age: Duration, is_enough: IsEnough<'_>) -> Result<Arc<Vec<Login>>>;
+
+    async fn create_login(&self, login: NewLogin<'_>, progress: &mut Progress) -> Result<()>;
+
+    async fn delete_login(&self, login: &Login, progress: &mut Progress) -> Result<()>;
+
+    async fn set_password(
+        &self,
+        login: &Login,
+        change: PasswordChange<'_>,
+        progress: &mut Progress,
+    ) -> Result<()>;
+
+    /// Leaves the login with these roles alone. It also revokes roles that the administrator's sessions cannot.
+    async fn replace_roles(&self, login: &Login, roles: &[String], progress: &mut Progress) -> Result<()>;
+}
+
+pub type IsEnough<'a> = &'a (dyn Fn(&[Login]) -> bool + Sync);
+
+impl dyn Host + '_ {
+    pub fn name(&self) -> &str {
+        &self.facts().name
+    }
+
+    pub fn is_mysql(&self) -> bool {
+        self.facts().is_mysql
+    }
+}
+
+/// A host as it was when the call found it.
+pub struct Facts {
+    pub name: String,
+    pub is_mysql: bool,
+    /// False for MySQL 5.
+    pub has_roles: bool,
+    /// The login as which the provider changes rights and extensions.
+    pub administrator: String,
+    /// Set if this host is a replica.
+    pub primary: Option<String>,
+    /// Whether deletion protection is on.
+    pub is_protected: bool,
+    /// Where apps connect.
+    pub endpoint: Option<String>,
+    pub port: u16,
+    /// The keys of a connection Secret that are the same for every login.
+    pub connection_details: SecretData,
+    /// How the back end's lists show the host itself.
+    pub listed: Listed,
+}
+
+impl Facts {
+    /// Whether the login is the administrator, or MySQL's `root@localhost`. At any other host name, `root` is an
+    /// account like the rest.
+    pub fn has_built_in(&self, login: &Login) -> bool {
+        login.name == self.administrator && matches!(login.host.as_str(), "" | "%" | "localhost")
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct Database {
+    pub name: String,
+    pub charset: Option<String>,
+    pub collation: Option<String>,
+}
+
+impl Database {
+    pub const LIST: &str = "databases";
+
+    pub fn listed_as(parent: &str, name: &str) -> Listed {
+        Listed::new(format!("{}/{parent}", Self::LIST), name)
+    }
+
+    pub fn listed_in(&self, parent: &str) -> Listed {
+        Self::listed_as(parent, &self.name).with(Fingerprint::of((&self.charset, &self.collation)))
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Login {
+    pub name: String,
+    /// For MySQL: where the login may connect from.
+    #[serde(default)]
+    pub host: String,
+    /// As a User's `type`.
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub iam_email: Option<String>,
+}
+
+impl Login {
+    pub const LIST: &str = "users";
+
+    /// A login that signs in with a password.
+    pub fn new(name: &str, host: &str) -> Self {
+        Self { name: name.into(), host: host.into(), ..Self::default() }
+    }
+
+    pub fn is_iam(&self) -> bool {
+        self.kind.as_deref().is_some_and(|kind| kind != "BUILT_IN")
+    }
+
+    pub fn is_group(&self) -> bool {
+        self.kind.as_deref() == Some("CLOUD_IAM_GROUP")
+    }
+
+    pub fn listed_as(parent: &str, name: &str, host: &str) -> Listed {
+        Listed::new(format!("{}/{parent}", Self::LIST), (name, host))
+    }
+
+    pub fn listed_in(&self, parent: &str) -> Listed {
+        Self::listed_as(parent, &self.name, &self.host).with(Fingerprint::of((&self.kind, &self.iam_email)))
+    }
+}
+
+#[derive(Default)]
+pub struct NewLogin<'a> {
+    pub name: &'a str,
+    pub host: Option<&'a str>,
+    pub kind: Option<&'a str>,
+    pub password: Option<&'a str>,
+    /// Without these, the login gets the host's default role.
+    pub roles: Option<&'a [String]>,
+}
+
+/// MySQL keeps a previous password beside the current one. PostgreSQL takes only `Set`.
+pub enum PasswordChange<'a> {
+    Set(&'a str),
+    /// Replaces the current password, and leaves the previous one as it is.
+    SetCurrentOnly(&'a str),
+    /// The current password becomes the previous one.
+    Add(&'a str),
+    DropPrevious,
+}

@@ -1,0 +1,374 @@
+//! `DatabaseInstance`. Its mark is a label, which is there from the first moment of its create, except on a clone.
+
+mod checks;
+mod inheritance;
+pub(super) mod mapping;
+mod normalizers;
+mod refusals;
+mod replica;
+mod role;
+mod settings;
+mod source;
+pub mod spec;
+pub(super) mod update;
+mod warnings;
+mod window;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+use reqwest::Method;
+
+pub use self::checks::edition_of;
+use self::{
+    role::is_primary,
+    source::Origin,
+    spec::{Observed, Parameters},
+    window::Window,
+};
+use super::{
+    backend::Sql,
+    cloudsql::{
+        client::Request,
+        listing,
+        operation::Length,
+        wire::{Instance, is_instance_name},
+    },
+    password,
+    resource::EXTERNAL_NAME,
+};
+use crate::{
+    api::{Policy, Reference, Resource, Sensitive, secret_data},
+    lifecycle::{
+        About, Call, Error, External, Gauge, Owner, Plan, Readiness, Reason, Report, Result, Standing, Tag,
+    },
+};
+
+pub struct DatabaseInstance {
+    instance: Instance,
+    /// If it has just been read.
+    window: Option<Window>,
+    /// Likewise: it is a clone that another resource began, and left as it was born.
+    is_abandoned_clone: bool,
+}
+
+#[derive(PartialEq, strum::Display)]
+pub enum Chore {
+    #[strum(to_string = "mark it as owned")]
+    Mark,
+    #[strum(to_string = "give the copy its own root password and settings")]
+    FinishCopy,
+    #[strum(to_string = "promote it")]
+    Promote,
+}
+
+#[async_trait]
+impl External for DatabaseInstance {
+    type Backend = Sql;
+    type Parameters = Parameters;
+    type Observed = Observed;
+    type Chore = Chore;
+
+    const ABOUT: &About = &About {
+        secret_keys: &["endpoint", "port", "username", "password", "connectionName", "ca.crt"],
+        columns: &[("STATE", "state"), ("VERSION", "databaseVersion")],
+        gauges: &[Gauge {
+            name: "stowage_instance_recoverable_timestamp_seconds",
+            help: "The latest point in time that an instance can be recovered to, as read once an hour",
+            read: |seen| Gauge::timestamp(&seen["recoveryWindow"]["latest"]),
+        }],
+        gauge_label: Some(("sql_instance", "name")),
+        normalizers: normalizers::ALL,
+        references: &[
+            Reference::to("DatabaseInstance", "masterInstanceName", "masterInstance").optional().origin(),
+            Reference::to("DatabaseInstance", "source.instance", "source.instance")
+                .optional()
+                .origin()
+                .changeable(),
+            Reference::to("Backup", "source.backup", "source.backup").optional().origin().changeable(),
+        ],
+        default_name: |_, owner| owner.mark().ok(),
+        is_named_by_tag: true,
+        claim: |resource| resource.observed("name").map(Into::into),
+        // A replica has its primary's users.
+        credential: Some(password::rule(|given| is_primary(given).then_some("rootPasswordSecretRef"))),
+        holds_data: is_primary,
+        presumes_existence: |given| given["promote"] == true,
+        way_back: "recover it into a new DatabaseInstance whose source.instanceRef names this one, or whose \
+                   source.backupRef names a Backup, and point instanceRef of its Databases and Users at that",
+        standoff: role::standoff,
+        listed_as: |resource| resource.observed("name").map(listing::instance),
+        ..About::new::<Sql>("DatabaseInstance", "databaseinstances", "stinstance")
+    };
+
+    fn validate(resource: &Resource, parameters: &Parameters, _: &Owner) -> Result<()> {
+        if resource.external_name().is_some_and(|name| !is_instance_name(name)) {
+            return Err(Error::invalid(
+                EXTERNAL_NAME,
+                "must be an instance's name: a letter, then a-z, 0-9 and -",
+            ));
+        }
+        checks::check(parameters)
+    }
+
+    fn validate_new(parameters: &Parameters, has_password: bool) -> Result<()> {
+        if parameters.promote == Some(true) {
+            return Err(Error::invalid_field("promote", "is for a replica that exists; remove it"));
+        }
+        // A copy takes what it lacks from its source, and a replica from its primary.
+        if parameters.source.is_some() {
+            return Ok(());
+        }
+        let is_replica =
+            parameters.master_instance_name.is_some() || parameters.master_instance_ref.is_some();
+        if is_replica { replica::check_new(parameters) } else { checks::check_new(parameters, has_password) }
+    }
+
+    fn validate_origin(parameters: &Parameters, origin: &serde_json::Value) -> Result<()> {
+        source::check_origin(parameters, origin)
+    }
+
+    async fn inherited(call: &Call<Self>) -> Result<Option<Parameters>> {
+        if let Some(origin) = Origin::find(call).await? {
+            return origin.inherited(call);
+        }
+        let Some(primary) = replica::primary(call).await? else { return Ok(None) };
+        let mut born = Parameters::default();
+        replica::inherit(&mut born, &primary).map(|()| Some(born))
+    }
+
+    async fn find(call: &mut Call<Self>) -> Result<Option<Self>> {
+        let name = call
+            .name()
+            .ok_or_else(|| Error::invalid("metadata.uid", "is required when the instance is not named"))?;
+        // The operation is read first, so that the instance is seen as that has left it.
+        call.client.cloudsql.follow(&name, &mut call.progress).await?;
+        let found = if is_instance_name(&name) {
+            call.client.cloudsql.instance(&name, Duration::ZERO).await?
+        } else {
+            None
+        };
+        let Some(instance) = found else {
+            // Before the create, so that no password is generated for what would be refused.
+            return if call.is_deleting {
+                Ok(None)
+            } else {
+                call.owner.check_not_forged(EXTERNAL_NAME, &name).map(|()| None)
+            };
+        };
+        call.owner.admit(
+            format_args!("the instance {name}"),
+            &tags_of(&instance, call),
+            call.resource.external_name().is_some(),
+        )?;
+        if let Some(earlier) = Self::earlier(call, &name).await? {
+            let problem =
+                format!("the instance {} is this resource's already; put its name back", earlier.name());
+            return Err(Reason::Conflict.because(problem));
+        }
+        call.progress.is_made_by_provider = instance.is_made_by_provider();
+        let has_moved =
+            instance.text("/settings/settingsVersion") != call.resource.observed("settingsVersion");
+        let is_followed = call.progress.operation.is_some() || call.progress.failure.is_some();
+        if !is_followed && (has_moved || instance.state() != "RUNNABLE") {
+            // An old failure must not keep a failed instance from being deleted.
+            let wants_failure = instance.state() == "FAILED" && !call.is_deleting;
+            call.client.cloudsql.rediscover(&name, wants_failure, &mut call.progress).await?;
+        }
+        // This refuses a reply that would otherwise read as an instance with nothing set.
+        mapping::observed(&instance, &call.parameters)?;
+        // A replica has its primary's, whatever was set while it was a primary itself.
+        call.progress.lacks_credential = instance.primary().is_some();
+        call.progress.has_inherited_credential = role::was_replica(&instance, &call.resource);
+        let is_abandoned_clone = source::is_abandoned_clone(&instance, call).await?;
+        Ok(Some(Self { window: window::refreshed(&instance, call).await, instance, is_abandoned_clone }))
+    }
+
+    async fn find_own(call: &mut Call<Self>) -> Result<Option<Self>> {
+        let earlier = Self::earlier(call, &call.name().unwrap_or_default()).await?;
+        if let Some(instance) = &earlier {
+            call.progress.operation.clone_from(&call.resource.status.operation);
+            call.client.cloudsql.follow(instance.name(), &mut call.progress).await?;
+            call.client.cloudsql.rediscover(instance.name(), false, &mut call.progress).await?;
+        }
+        Ok(earlier.map(Self::from))
+    }
+
+    fn report(&self, call: &Call<Self>) -> Report<Self> {
+        let instance = &self.instance;
+        let password = call.credential.as_ref().and_then(Sensitive::text);
+        let (standing, chores) = (warnings::standing(instance, call), self.chores(call));
+        let is_unfinished = chores.contains(&Chore::FinishCopy) || instance.is_unfinished_copy();
+        let mut observed = Observed::of(instance);
+        observed.recovery_window = self.window.clone().or_else(|| window::recorded(instance, call));
+        observed.made_from = source::made_from(instance, call);
+        observed.was_replica = role::was_replica(instance, &call.resource).then_some(true);
+        observed.promoted = role::is_promote_spent(instance, &call.resource).then_some(true);
+        observed.keeps_backups_on = replica::keeps_backups_on(instance, call).then_some(true);
+        observed.warnings =
+            (!standing.is_empty()).then(|| standing.iter().map(|it| it.message.clone()).collect());
+        let login = secret_data([("username", Some(instance.root_user())), ("password", password)]);
+        Report {
+            warnings: warnings::unsaid(standing, call),
+            external_name: Some(instance.name().into()),
+            readiness: self.readiness(call, &chores),
+            connection_details: match is_unfinished {
+                true => Default::default(),
+                false => instance.connection_details().into_iter().chain(login).collect(),
+            },
+            awaits_first_values: is_unfinished,
+            next_chore: window::next_look(instance, observed.recovery_window.as_ref()),
+            listed: vec![listing::of_instance(instance)],
+            chores,
+            tags: tags_of(instance, call),
+            ..Report::ready(mapping::observed(instance, &call.parameters).unwrap_or_default(), observed)
+        }
+    }
+
+    async fn create(call: &mut Call<Self>, found: Option<Self>) -> Result<Option<Self>> {
+        if found.is_some() {
+            return Ok(found);
+        }
+        Self::validate_new(&call.parameters, call.credential.is_some())?;
+        let name = call.name().unwrap_or_default();
+        let sent = match Origin::find(call).await? {
+            Some(origin) => origin.copy(call, &name).await,
+            None => insert(call, &name).await,
+        };
+        match sent {
+            Err(error) if error.reason == Reason::Conflict => Self::find(call).await?.ok_or(error).map(Some),
+            Err(error) => Err(error),
+            Ok(()) => Ok(Self::after_write(call, &name).await),
+        }
+    }
+
+    async fn update(self, call: &mut Call<Self>, plan: Plan<Self>) -> Result<Self> {
+        update::send(&self.instance, call, &plan).await?;
+        Ok(Self::after_write(call, self.instance.name()).await.unwrap_or(self))
+    }
+
+    async fn delete(self, call: &mut Call<Self>) -> Result<Option<Self>> {
+        let blocked = |problem: String| Err(Reason::DeletionBlocked.because(problem));
+        if self.instance.primary().is_none() && !is_primary(&call.resource.spec.for_provider) {
+            return blocked(
+                "it is a primary, with data of its own, and the spec says a replica; remove masterInstanceRef and \
+                 masterInstanceName to delete it all the same"
+                    .into(),
+            );
+        }
+        let is_to_be_protected =
+            call.parameters.settings.as_ref().and_then(|it| it.deletion_protection_enabled);
+        if self.instance.is_protected() || is_to_be_protected == Some(true) {
+            return blocked(
+                "deletion protection is on; set settings.deletionProtectionEnabled to false, or keep the instance \
+                 by taking Delete out of spec.managementPolicies"
+                    .into(),
+            );
+        }
+        if let Some(replicas) = self.instance.0["replicaNames"].as_array().filter(|names| !names.is_empty()) {
+            let names: Vec<_> = replicas.iter().filter_map(|name| name.as_str()).collect();
+            return blocked(format!("its replicas go first; delete or promote {}", names.join(", ")));
+        }
+        let path = ["instances", self.instance.name()];
+        let request = Request::new("instances.delete", Method::DELETE, &path);
+        call.client
+            .cloudsql
+            .write(self.instance.queue(), request, Length::Minutes, &mut call.progress)
+            .await?;
+        Ok(Some(self).filter(|_| !call.progress.has_succeeded()))
+    }
+}
+
+async fn insert(call: &mut Call<DatabaseInstance>, name: &str) -> Result<()> {
+    let primary = replica::primary(call).await?;
+    if let Some(primary) = &primary {
+        replica::inherit(&mut call.parameters, primary)?;
+    }
+    // A replica has its primary's users, and takes its primary's turn.
+    let password = password::of(call)?.filter(|_| primary.is_none());
+    let queue = primary.as_ref().map_or(name, Instance::name);
+    checks::check_new(&call.parameters, password.is_some())?;
+    let body = mapping::insert_body(name, &call.parameters, call.owner.tag()?, password.as_deref());
+    let request = Request::new("instances.insert", Method::POST, &["instances"]).with(body.clone());
+    let sent = call.client.cloudsql.write(queue, request, Length::Minutes, &mut call.progress).await;
+    sent.map_err(|error| refusals::name_field(error, &body, &[]))?;
+    call.progress.has_sent_credential = password.is_some();
+    Ok(())
+}
+
+fn tags_of(instance: &Instance, call: &Call<DatabaseInstance>) -> Vec<Tag> {
+    match source::is_unlabelled_copy(instance, call) {
+        true => Tag::in_mark(instance.name()).into_iter().collect(),
+        false => instance.tags(),
+    }
+}
+
+impl From<Instance> for DatabaseInstance {
+    fn from(instance: Instance) -> Self {
+        Self { instance, window: None, is_abandoned_clone: false }
+    }
+}
+
+impl DatabaseInstance {
+    /// The write's operation is worth more than this look, so a failure here must not lose it.
+    async fn after_write(call: &Call<Self>, name: &str) -> Option<Self> {
+        call.client.cloudsql.instance(name, Duration::ZERO).await.ok().flatten().map(Self::from)
+    }
+
+    fn chores(&self, call: &Call<Self>) -> Vec<Chore> {
+        let instance = &self.instance;
+        let is_unlabelled_copy = source::is_unlabelled_copy(instance, call);
+        let lacks_own_label = match call.owner.standing(&instance.tags()) {
+            Standing::Unmarked => true,
+            // One that we made is a restored resource's. Any other may be a clone from the console.
+            Standing::Namespace => !instance.is_made_by_provider(),
+            Standing::Own | Standing::Foreign => false,
+        };
+        let is_to_be_marked = lacks_own_label || self.is_abandoned_clone;
+        let is_unfinished = is_unlabelled_copy || self.is_abandoned_clone || instance.is_unfinished_copy();
+        // The limits do not judge a deletion. So that takes a copy as far as its label, and no further.
+        let stays_unfinished = call.is_deleting && !is_to_be_marked;
+        let chores = [
+            (Chore::Mark, is_to_be_marked),
+            (Chore::FinishCopy, is_unfinished && !stays_unfinished),
+            (Chore::Promote, role::awaits_promotion(instance, call)),
+        ];
+        chores.into_iter().filter_map(|(chore, is_due)| is_due.then_some(chore)).collect()
+    }
+
+    fn readiness(&self, call: &Call<Self>, chores: &[Chore]) -> Readiness {
+        let is_being_made =
+            call.progress.operation.is_some() && call.resource.status.conditions.is_creating();
+        Readiness::NotReady(match self.instance.state() {
+            _ if is_being_made => "Cloud SQL is creating the instance".into(),
+            "RUNNABLE" if self.instance.is_stopped() => {
+                "the instance is stopped; set settings.activationPolicy to ALWAYS to start it".into()
+            }
+            "RUNNABLE" if chores.contains(&Chore::FinishCopy) => {
+                "the copy is being given its own label, root password and settings".into()
+            }
+            "RUNNABLE" if chores.contains(&Chore::Promote) && call.resource.may(Policy::Update) => {
+                "the replica is being promoted".into()
+            }
+            "RUNNABLE" => return Readiness::Ready,
+            "FAILED" => {
+                "the instance has failed; see its operations in Cloud SQL, then delete it and make another"
+                    .into()
+            }
+            "SUSPENDED" => {
+                "Google has suspended the instance; check the project's billing and its key".into()
+            }
+            state => format!("the instance is {state}; wait for Cloud SQL to finish"),
+        })
+    }
+
+    /// The instance that this resource made under another name than it asks for now.
+    async fn earlier(call: &Call<Self>, name: &str) -> Result<Option<Instance>> {
+        let recorded = call.resource.status.last_seen.as_ref().and_then(|seen| seen.place.name.as_deref());
+        let recorded =
+            recorded.or(call.resource.observed("name")).filter(|it| *it != name && is_instance_name(it));
+        let Some(recorded) = recorded else { return Ok(None) };
+        let instance = call.client.cloudsql.instance(recorded, Duration::ZERO).await?;
+        Ok(instance.filter(|instance| call.owner.standing(&tags_of(instance, call)) == Standing::Own))
+    }
+}

@@ -1,0 +1,146 @@
+//! An update of an instance. It takes one operation at a time, so each call sends the first stage that has work.
+
+use reqwest::Method;
+use serde_json::json;
+
+use super::{Chore, DatabaseInstance, mapping, refusals, source};
+use crate::{
+    backends::sql::{
+        cloudsql::{
+            client::Request,
+            host::InstanceHost,
+            operation::Length,
+            wire::{CREATED_LABEL, Instance, OWNER_LABEL, UNFINISHED},
+        },
+        host::Login,
+        password,
+    },
+    engine::Change,
+    lifecycle::{Call, Error, Plan, Result},
+};
+
+const ACTIVATION: &str = "settings.activationPolicy";
+
+/// The requests of an update, in the order in which Google takes them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    /// A stopped instance takes no other change.
+    Start,
+    /// Until this, only its name says whose a copy is.
+    LabelCopy,
+    Promote,
+    Version,
+    /// Before the password, which the old policy may refuse.
+    PasswordPolicy,
+    Password,
+    MaintenanceVersion,
+    Edition,
+    TheRest,
+    Stop,
+}
+
+impl Stage {
+    pub fn of(change: &Change, all: &[Change]) -> Self {
+        let changes_edition = all.iter().any(|change| change.path.is_within("settings.edition"));
+        let goes_with_edition = [
+            "settings.edition",
+            "settings.tier",
+            "settings.dataCacheConfig",
+            "settings.dataDiskType",
+            "settings.dataDiskProvisionedIops",
+            "settings.dataDiskProvisionedThroughput",
+        ];
+        match change.path.as_str() {
+            ACTIVATION if change.desired == Some("NEVER".into()) => Self::Stop,
+            ACTIVATION => Self::Start,
+            "databaseVersion" => Self::Version,
+            "maintenanceVersion" => Self::MaintenanceVersion,
+            _ if change.path.is_within("settings.passwordValidationPolicy") => Self::PasswordPolicy,
+            _ if changes_edition && goes_with_edition.iter().any(|field| change.path.is_within(field)) => {
+                Self::Edition
+            }
+            _ => Self::TheRest,
+        }
+    }
+}
+
+pub async fn send(
+    instance: &Instance,
+    call: &mut Call<DatabaseInstance>,
+    plan: &Plan<DatabaseInstance>,
+) -> Result<()> {
+    let has = |chore| plan.chores.contains(&chore);
+    let stage_of_chore = |chore: &Chore| match chore {
+        Chore::Mark if has(Chore::FinishCopy) => Stage::LabelCopy,
+        Chore::Mark | Chore::FinishCopy => Stage::TheRest,
+        Chore::Promote => Stage::Promote,
+    };
+    let stage_of = |change: &_| Stage::of(change, &plan.changes);
+    let mut stages: Vec<_> =
+        plan.changes.iter().map(stage_of).chain(plan.chores.iter().map(stage_of_chore)).collect();
+    let keeps_sources_password = has(Chore::FinishCopy)
+        && call.credential.is_none()
+        && !source::has_own_password(call, instance.name()).await?;
+    if plan.sets_credential && instance.primary().is_none() || keeps_sources_password {
+        stages.push(Stage::Password);
+    }
+    let Some(stage) = stages.into_iter().min() else { return Ok(()) };
+    if instance.is_stopped() && stage != Stage::Start {
+        return Err(Error::invalid_field(ACTIVATION, "must be ALWAYS: a stopped instance takes no change"));
+    }
+    let changes: Vec<_> = plan.changes.iter().filter(|change| stage_of(change) == stage).cloned().collect();
+    let labels = match stage {
+        Stage::Password => return set_password(instance, call).await,
+        Stage::Promote => return promote(instance, call).await,
+        Stage::LabelCopy => {
+            Some(json!({OWNER_LABEL: call.owner.tag()?.to_string(), CREATED_LABEL: UNFINISHED}))
+        }
+        Stage::TheRest if has(Chore::FinishCopy) => {
+            let made_from = source::made_from(instance, call).unwrap_or_default();
+            Some(json!({CREATED_LABEL: source::finished_label(&made_from)}))
+        }
+        Stage::TheRest if has(Chore::Mark) => Some(json!({OWNER_LABEL: call.owner.tag()?.to_string()})),
+        _ => None,
+    };
+    let mut body = mapping::patch_body(&changes);
+    if let Some(labels) = labels {
+        json_patch::merge(&mut body, &json!({"settings": {"userLabels": labels}}));
+    }
+    mapping::add_tied_fields(&mut body, instance);
+    let path = ["instances", instance.name()];
+    let request = Request::new("instances.patch", Method::PATCH, &path).with(body.clone());
+    let sent =
+        call.client.cloudsql.write(instance.queue(), request, Length::Minutes, &mut call.progress).await;
+    sent.map_err(|error| refusals::name_field(error, &body, &changes))?;
+    call.progress.record(&changes);
+    Ok(())
+}
+
+async fn set_password(instance: &Instance, call: &mut Call<DatabaseInstance>) -> Result<()> {
+    let (name, host) = (instance.name(), if instance.is_mysql() { "%" } else { "" });
+    // A copy with no Secret gets one that nobody knows, so that its source's does not open it.
+    let is_kept = call.credential.is_some();
+    if !is_kept {
+        call.credential = Some(password::generate()?.into());
+    }
+    let (root, client) = (Login::new(instance.root_user(), host), call.client.cloudsql.clone());
+    let sent = password::set(call, &InstanceHost::new(client, instance), &root).await;
+    call.credential.take_if(|_| !is_kept);
+    sent?;
+    // A copy has its source's history, so there a refusal for reuse does not show that we have set it.
+    if let Some(refusal) = &call.progress.reuse_refusal
+        && instance.is_unfinished_copy()
+        && !source::has_own_password(call, name).await?
+    {
+        let problem = format!("{refusal}; give one that the source has not used");
+        return Err(Error::invalid_field("rootPasswordSecretRef", problem));
+    }
+    Ok(())
+}
+
+/// It does not wait for its primary's turn, since the primary may be what has failed.
+async fn promote(instance: &Instance, call: &mut Call<DatabaseInstance>) -> Result<()> {
+    let path = ["instances", instance.name(), "promoteReplica"];
+    let request = Request::new("instances.promoteReplica", Method::POST, &path);
+    call.client.cloudsql.write(instance.name(), request, Length::Minutes, &mut call.progress).await
+}

@@ -1,0 +1,154 @@
+//! The instance that a database or a user lives in. They carry no mark, so its mark decides for them.
+
+use std::fmt::Display;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    backend::Sql,
+    cloudsql::{
+        host::InstanceHost,
+        wire::{Instance, is_instance_name},
+    },
+    host::Host,
+    resource::EXTERNAL_NAME,
+};
+use crate::{
+    api::{Policy, Ref, RefSelector, Reference, Resource},
+    engine::Marker::*,
+    lifecycle::{Call, Error, External, Owner, Reason, Result, Standing, Tag},
+};
+
+pub const REFERENCES: &[Reference] =
+    &[Reference::to("DatabaseInstance", "instance", "instance").across_namespaces().changeable()];
+
+// The three ways to say which instance. A doc comment here would join that of the kind.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Fields {
+    /// The instance's name in Cloud SQL. Changing it cuts over to that instance.
+    #[schemars(length(max = 98), extend("x-stowage" = [NoLateInit]))]
+    instance: Option<String>,
+    /// The DatabaseInstance. Changing it cuts over to that one, and leaves the old one as it is.
+    #[schemars(extend("x-stowage" = [Unobserved]))]
+    instance_ref: Option<Ref>,
+    /// Chooses `instanceRef`, once.
+    #[schemars(extend("x-stowage" = [Unobserved]))]
+    instance_selector: Option<RefSelector>,
+}
+
+impl From<&dyn Host> for Fields {
+    fn from(host: &dyn Host) -> Self {
+        Self { instance: Some(host.name().into()), ..Self::default() }
+    }
+}
+
+/// A child's name in its instance.
+pub fn name_of(child: &Resource) -> &str {
+    child.external_name().unwrap_or(child.name())
+}
+
+/// What makes two children of one kind the same.
+pub fn claim(child: &Resource) -> Option<String> {
+    Some(format!("{}/{}", child.referent("instance")?.value, name_of(child)))
+}
+
+/// The running instance, with the child's own operation brought up to date.
+pub async fn find<E: External<Backend = Sql>>(call: &mut Call<E>) -> Result<Box<dyn Host>> {
+    let (name, owner) = match named_instance(call) {
+        // Nothing can have been made in an instance that was never validly named.
+        Err(error) if call.is_deleting => return Err(Reason::MissingParent.because(error.message)),
+        named => named?,
+    };
+    let missing = || Reason::MissingParent.because(format!("waiting for the instance {name} to exist"));
+    let instance = call.client.cloudsql.instance(&name, call.max_age).await?.ok_or_else(missing)?;
+    owner.admit_referent(format_args!("the instance {name}"), &instance.tags())?;
+    call.client.cloudsql.follow(&name, &mut call.progress).await?;
+    check_running(&instance)?;
+    check_cut_over(&instance, &call.resource)?;
+    call.progress.is_made_by_provider = instance.is_made_by_provider();
+    Ok(Box::new(InstanceHost::new(call.client.cloudsql.clone(), &instance)))
+}
+
+/// The same, for a create.
+pub async fn find_writable<E: External<Backend = Sql>>(call: &mut Call<E>) -> Result<Box<dyn Host>> {
+    let host = find(call).await?;
+    check_writable(&*host)?;
+    Ok(host)
+}
+
+pub fn check_writable(host: &dyn Host) -> Result<()> {
+    let Some(primary) = &host.facts().primary else { return Ok(()) };
+    Err(Error::invalid_field("instance", format!("is a replica; use its primary, {primary}")))
+}
+
+fn named_instance<E: External>(call: &Call<E>) -> Result<(String, Owner)> {
+    let (name, owner) = call.required_referent("instance")?;
+    if !is_instance_name(&name) {
+        return Err(Error::invalid_field("instance", "must be an instance's name: a-z, 0-9 and -"));
+    }
+    Ok((name, owner))
+}
+
+pub fn check_running(instance: &Instance) -> Result<()> {
+    let (reason, state) = match instance.state() {
+        "RUNNABLE" if instance.is_unfinished_copy() => (Reason::WaitingForReference, "an unfinished copy"),
+        "RUNNABLE" if !instance.is_stopped() => return Ok(()),
+        "RUNNABLE" => (Reason::WaitingForReference, "stopped; set its activationPolicy to ALWAYS"),
+        "MAINTENANCE" => (Reason::Busy, "under maintenance"),
+        other => (Reason::WaitingForReference, other),
+    };
+    Err(reason.because(format!("the instance {} is {state}", instance.name())))
+}
+
+/// The ownership table, for data that is to be copied. No consent opens that to another namespace.
+pub fn admit_as_origin(owner: &Owner, what: impl Display, tags: &[Tag]) -> Result<()> {
+    if owner.standing(tags) == Standing::Foreign {
+        let problem = "belongs to another namespace or cluster, and only its owner may copy it";
+        return Err(Reason::NotAllowed.because(format!("{what} {problem}")));
+    }
+    owner.admit_referent(what, tags)
+}
+
+/// An app that was switched to a replica could not write.
+fn check_cut_over(instance: &Instance, child: &Resource) -> Result<()> {
+    let seen_in = child.status.last_seen.as_ref().and_then(|seen| seen.place.parent.as_deref());
+    let name = instance.name();
+    if instance.primary().is_some() && seen_in.is_some_and(|old| old != name) && child.may(Policy::Update) {
+        let problem =
+            format!("the instance {name} is a replica; set promote to true on it, or undo the edit");
+        return Err(Reason::WaitingForReference.because(problem));
+    }
+    Ok(())
+}
+
+/// Google's deletion protection stops at the instance. Ours covers what is in it.
+pub fn check_unprotected(host: &dyn Host) -> Result<()> {
+    if !host.facts().is_protected {
+        return Ok(());
+    }
+    Err(Reason::DeletionBlocked.because(format!(
+        "the instance {} has deletion protection; turn off its settings.deletionProtectionEnabled, or keep this \
+         by taking Delete out of spec.managementPolicies",
+        host.name()
+    )))
+}
+
+/// The engine refuses to drop what is in use or owns something, and Google passes that on as a 400.
+pub fn as_deletion_blocked(error: Error) -> Error {
+    if error.reason == Reason::InvalidSpec {
+        Error { reason: Reason::DeletionBlocked, ..error }
+    } else {
+        error
+    }
+}
+
+/// Longer ones would be cut short by PostgreSQL, and so never found again.
+pub fn check_name(name: &str) -> Result<()> {
+    if name.len() <= 63 && !name.contains(char::is_control) && !matches!(name, "." | "..") {
+        return Ok(());
+    }
+    let rule = "must have at most 63 bytes and no control characters; set the annotation to a shorter name";
+    Err(Error::invalid(EXTERNAL_NAME, rule))
+}

@@ -1,0 +1,40 @@
+//! The password of a built-in user: a User's, or that of an instance's root.
+
+pub mod policy;
+
+use serde_json::Value;
+
+use super::host::{Host, Login, PasswordChange};
+use crate::lifecycle::{Call, CredentialRule, Error, External, Result, random_hex};
+
+pub const PASSWORD: &str = "password";
+
+pub const fn rule(secret_ref_field: fn(&Value) -> Option<&'static str>) -> CredentialRule {
+    CredentialRule {
+        name: PASSWORD,
+        secret_ref_field,
+        rotation_field: None,
+        generate,
+        reset_reason: "PasswordReset",
+    }
+}
+
+/// 128 random bits, safe in any URL or shell, after a start that meets every complexity rule.
+pub fn generate() -> Result<String> {
+    Ok(format!("Sw0-{}", random_hex(16)?))
+}
+
+/// The password that the call has brought, if any.
+pub fn of<E: External>(call: &Call<E>) -> Result<Option<String>> {
+    let Some(password) = &call.credential else { return Ok(None) };
+    match password.text() {
+        Some(text) if !text.contains('\0') => Ok(Some(text.into())),
+        _ => Err(Error::invalid("the password", "must be UTF-8 text")),
+    }
+}
+
+pub async fn set<E: External>(call: &mut Call<E>, host: &dyn Host, login: &Login) -> Result<()> {
+    let Some(password) = of(call)? else { return Ok(()) };
+    let sent = host.set_password(login, PasswordChange::Set(&password), &mut call.progress).await;
+    policy::note(sent, &login.name, &mut call.progress)
+}

@@ -1,0 +1,58 @@
+//! PostgreSQL's driver.
+
+use std::{error::Error as _, time::Duration};
+
+use async_trait::async_trait;
+use tokio_postgres::{Client, Config, Error, SimpleQueryMessage, config::SslMode};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use crate::backends::sql::session::{self, Driver, Fault, Server};
+
+/// These outrank what a database or a role sets, so no user's function can stand in for one of PostgreSQL's.
+const SETTINGS: &str = "-c search_path=pg_catalog,pg_temp -c role=none -c default_transaction_read_only=off \
+    -c statement_timeout=10s -c lock_timeout=3s";
+/// Ends a connection whose server never answers the goodbye.
+const LONGEST_LIFE: Duration = Duration::from_secs(120);
+
+pub type Session<'a> = session::Session<'a, Client>;
+
+#[async_trait]
+impl Driver for Client {
+    async fn connect(server: &Server, database: &str) -> Result<Self, Fault> {
+        let tls = server
+            .target
+            .trust
+            .config()
+            .map_err(|error| Fault::Network(format!("its certificate is unusable: {error}")))?;
+        let mut config = Config::new();
+        config.host(&server.target.host).port(server.target.port).ssl_mode(SslMode::Require);
+        config.user(&server.user).password(&server.password).dbname(database);
+        config.application_name("provider-stowage").options(SETTINGS);
+        let (client, connection) = config.connect(MakeRustlsConnect::new(tls)).await.map_err(fault)?;
+        tokio::spawn(tokio::time::timeout(LONGEST_LIFE, connection));
+        Ok(client)
+    }
+
+    async fn run(&mut self, sql: &str) -> Result<Vec<Vec<String>>, Fault> {
+        let row = |message| match message {
+            SimpleQueryMessage::Row(row) => Some(
+                (0..row.len())
+                    .map(|index| row.try_get(index).ok().flatten().unwrap_or_default().into())
+                    .collect(),
+            ),
+            _ => None,
+        };
+        Ok(self.simple_query(sql).await.map_err(fault)?.into_iter().filter_map(row).collect())
+    }
+}
+
+fn fault(error: Error) -> Fault {
+    let Some(refusal) = error.as_db_error() else {
+        return Fault::Network(error.source().map_or(error.to_string(), ToString::to_string));
+    };
+    let detail =
+        refusal.detail().map(|detail| format!(" ({})", detail.replace('\n', "; "))).unwrap_or_default();
+    let cause = format!("{}{detail}", refusal.message());
+    // The class of "invalid authorization".
+    if refusal.code().code().starts_with("28") { Fault::SignIn(cause) } else { Fault::Statement(cause) }
+}

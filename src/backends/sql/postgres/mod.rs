@@ -1,0 +1,195 @@
+//! In PostgreSQL each database has a group for each level, and a confined user has nothing but memberships. An
+//! Owner's sessions act as the owners' group, so what any of them makes is the group's, and outlives the user.
+
+mod catalogue;
+mod databases;
+mod driver;
+pub mod extensions;
+mod roles;
+pub mod second_login;
+
+use std::{sync::Arc, time::Duration};
+
+use postgres_protocol::escape::{escape_identifier, escape_literal};
+use serde::{Deserialize, de::DeserializeOwned};
+
+use self::{catalogue::Catalogue, driver::Session};
+use super::{
+    rights::{Fix, Level, Mending, Rights, Wish},
+    session::Server,
+};
+use crate::{
+    backends::http::SharedReads,
+    engine::digest,
+    lifecycle::{Reason, Result},
+};
+
+/// Starts the name of each of our groups, and may start no User's.
+pub const GROUP_PREFIX: &str = "stowage:";
+/// Its members are confined. It has no rights.
+const CONFINED: &str = "stowage:confined";
+/// Has what was taken from `PUBLIC`, for the users that are not confined.
+const UNCONFINED: &str = "stowage:unconfined";
+/// Where to sign in when no other database is concerned.
+pub const FIRST_DATABASE: &str = "postgres";
+
+/// A name has at most 63 bytes, so a long database's is cut, and the digest keeps it apart.
+fn group(database: &str, level: Level) -> String {
+    let start = &database[..database.floor_char_boundary(24)];
+    format!("{GROUP_PREFIX}{start}:{}:{level:?}", digest::short(database, 16))
+}
+
+/// The reads that all the users and databases of a server share in a poll.
+#[derive(Default)]
+pub struct SharedCatalogues {
+    roles: SharedReads<Catalogue>,
+    contents: SharedReads<Contents>,
+}
+
+/// What one database holds.
+#[derive(Deserialize)]
+struct Contents {
+    extensions: Vec<String>,
+    /// For its groups and for all confined users, so that one read serves them all.
+    fixes: Vec<ContentsFix>,
+}
+
+#[derive(Deserialize)]
+struct ContentsFix {
+    #[serde(flatten)]
+    fix: Fix,
+    /// The confined user whom alone it concerns.
+    user: Option<String>,
+}
+
+impl Contents {
+    /// What cannot be taken from one user must not hold up another.
+    fn fixes(&self, wish: &Wish) -> Vec<Fix> {
+        let is_its =
+            |it: &&ContentsFix| it.user.as_ref().is_none_or(|user| wish.logins().any(|own| own == user));
+        self.fixes.iter().filter(is_its).map(|it| it.fix.clone()).collect()
+    }
+
+    async fn read(session: &mut Session<'_>, database: &str) -> Result<Self> {
+        let default_role = escape_literal(session.server.target.roles.default);
+        let groups = Level::HIGHEST_FIRST.map(|level| escape_literal(&group(database, level))).join(", ");
+        let query = format!(
+            "WITH ours(owners, writers, readers, confined, unconfined, default_role) AS \
+             (VALUES ({groups}, '{CONFINED}', '{UNCONFINED}', {default_role})), {}",
+            include_str!("contents.sql")
+        );
+        read_json(session, &query).await
+    }
+
+    /// An earlier read serves if it `is_in_order`.
+    async fn shared(
+        shared: &SharedCatalogues,
+        session: &mut Session<'_>,
+        database: &str,
+        max_age: Duration,
+        is_in_order: impl FnOnce(&Self) -> bool,
+    ) -> Result<Arc<Self>> {
+        let key = format!("{}/{database}", session.server.cache_key);
+        shared.contents.get(key, max_age, is_in_order, Self::read(session, database)).await
+    }
+}
+
+async fn read_json<T: DeserializeOwned>(session: &mut Session<'_>, query: &str) -> Result<T> {
+    serde_json::from_str(&session.value(query).await?)
+        .map_err(|_| Reason::Unavailable.because("the server's catalogue is not one that PostgreSQL gives"))
+}
+
+/// A shared read of `max_age` serves only if it shows nothing to mend.
+pub async fn read(
+    shared: &SharedCatalogues,
+    server: &Server,
+    wish: &Wish,
+    max_age: Duration,
+) -> Result<Rights> {
+    let mut fixes = Vec::new();
+    let mut session = Session::new(server, FIRST_DATABASE);
+    for database in wish.levels.keys() {
+        session = Session::new(server, database);
+        let contents =
+            Contents::shared(shared, &mut session, database, max_age, |it| it.fixes(wish).is_empty()).await?;
+        fixes.extend(contents.fixes(wish));
+    }
+    // Roles are the same from every database, so the last connection serves.
+    let is_in_order = |it: &Catalogue| it.fixes(wish, &[]).is_empty() && it.role_reset(wish).is_none();
+    let read = Catalogue::read(&mut session);
+    let catalogue = shared.roles.get(server.cache_key.clone(), max_age, is_in_order, read).await?;
+    fixes.extend(catalogue.fixes(wish, &[]));
+    Ok(Rights::new(catalogue.levels(wish), &fixes, catalogue.role_reset(wish)))
+}
+
+/// Makes the user with no right and no password.
+pub async fn create_user(server: &Server, name: &str) -> Result<()> {
+    let _turn = server.turn().await?;
+    let session = &mut Session::new(server, FIRST_DATABASE);
+    for fix in Catalogue::read(session).await?.create_user(name) {
+        session.run(&fix.sql).await?;
+    }
+    Ok(())
+}
+
+/// For a user that is to be deleted: all that it owns goes to the owners' group of the database that it is in.
+pub async fn disown(server: &Server, wish: &Wish) -> Result<()> {
+    let _turn = server.turn().await?;
+    let databases = Catalogue::read(&mut Session::new(server, FIRST_DATABASE)).await?.involving(wish);
+    mend_with(server, &Wish { levels: [].into(), ..wish.clone() }, &databases).await?;
+    // It can no longer connect, and owns nothing. What is left only names it: its defaults, and row policies.
+    let logins = wish.logins().map(|login| escape_identifier(login)).collect::<Vec<_>>().join(", ");
+    for database in &databases {
+        let owners = escape_identifier(&group(database, Level::Owner));
+        Session::new(server, database)
+            .run(&format!("REASSIGN OWNED BY {logins} TO {owners}; DROP OWNED BY {logins}"))
+            .await?;
+    }
+    Ok(())
+}
+
+/// A session keeps a role that it has switched to.
+pub async fn end_sessions(server: &Server, wish: &Wish) -> Result<()> {
+    Session::new(server, FIRST_DATABASE).run(&roles::end_sessions(wish)).await.map(drop)
+}
+
+pub async fn mend(server: &Server, wish: &Wish) -> Result<()> {
+    let _turn = server.turn().await?;
+    mend_with(server, wish, &[]).await
+}
+
+/// `more_databases` are mended too, though the user is to have no level in them.
+async fn mend_with(server: &Server, wish: &Wish, more_databases: &[String]) -> Result<()> {
+    let mut mending = Mending::new();
+    let mut result = mend_roles(server, wish, more_databases, &mut mending).await;
+    for database in wish.levels.keys().chain(more_databases) {
+        result = result.and(mend_contents(server, wish, database, &mut mending).await);
+    }
+    result
+}
+
+async fn mend_roles(
+    server: &Server,
+    wish: &Wish,
+    more_databases: &[String],
+    mending: &mut Mending,
+) -> Result<()> {
+    let session = &mut Session::new(server, FIRST_DATABASE);
+    loop {
+        let fixes = Catalogue::read(session).await?.fixes(wish, more_databases);
+        if !mending.round(session, fixes).await? {
+            return Ok(());
+        }
+    }
+}
+
+async fn mend_contents(server: &Server, wish: &Wish, database: &str, mending: &mut Mending) -> Result<()> {
+    let session = &mut Session::new(server, database);
+    mending.start_over();
+    loop {
+        let fixes = Contents::read(session, database).await?.fixes(wish);
+        if !mending.round(session, fixes).await? {
+            return Ok(());
+        }
+    }
+}

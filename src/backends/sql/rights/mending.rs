@@ -1,0 +1,79 @@
+//! Running fixes in rounds, since some show only when others have run. One that is refused holds up no other.
+
+use std::time::{Duration, Instant};
+
+use serde::Deserialize;
+
+use crate::{
+    backends::sql::session::{Driver, Session},
+    lifecycle::{Error, Reason, Result},
+};
+
+/// A mend that takes longer leaves the rest to the next pass, so that other resources get their turn.
+const LONGEST_MEND: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct Fix {
+    pub sql: String,
+    /// Until it has run, a confined user can do more than it should.
+    pub narrows: bool,
+}
+
+impl Fix {
+    pub fn widen(sql: String) -> Self {
+        Self { sql, narrows: false }
+    }
+
+    pub fn narrow(sql: String) -> Self {
+        Self { sql, narrows: true }
+    }
+}
+
+pub struct Mending {
+    deadline: Instant,
+    /// A round that comes again would come for ever.
+    rounds: Vec<Vec<Fix>>,
+    /// The first of the last round.
+    refusal: Option<Error>,
+    /// In the last round. A fix whose reply was lost counts.
+    pub may_have_narrowed: bool,
+}
+
+impl Mending {
+    pub fn new() -> Self {
+        let deadline = Instant::now() + LONGEST_MEND;
+        Self { deadline, rounds: Vec::new(), refusal: None, may_have_narrowed: false }
+    }
+
+    /// For another database, which may need the very same fixes.
+    pub fn start_over(&mut self) {
+        self.rounds.clear();
+    }
+
+    /// Says whether to read again for another round.
+    pub async fn round(&mut self, session: &mut Session<'_, impl Driver>, fixes: Vec<Fix>) -> Result<bool> {
+        let refusal = self.refusal.take();
+        self.may_have_narrowed = false;
+        if let Some(Fix { sql, .. }) = fixes.first().filter(|_| self.rounds.contains(&fixes)) {
+            let in_vain = format!("{sql}: it has no effect; have the role that granted this right revoke it");
+            return Err(refusal.unwrap_or(Reason::Refused.because(in_vain)));
+        }
+        for fix in &fixes {
+            if Instant::now() > self.deadline {
+                return Err(Reason::Busy.because("more rights are to be changed"));
+            }
+            match session.run(&fix.sql).await {
+                Err(error) if error.reason == Reason::Refused => {
+                    self.refusal.get_or_insert(error.context(&fix.sql));
+                }
+                outcome => {
+                    self.may_have_narrowed |= fix.narrows;
+                    outcome?;
+                }
+            }
+        }
+        let has_run_any = !fixes.is_empty();
+        self.rounds.push(fixes);
+        Ok(has_run_any)
+    }
+}

@@ -1,0 +1,56 @@
+//! Sessions on a database server of either engine. Each statement has a time limit.
+
+mod reach;
+mod server;
+mod tls;
+
+use std::time::Duration;
+
+use async_trait::async_trait;
+
+pub use self::{
+    server::{Fault, HostRoles, Server, Servers, Target},
+    tls::Trust,
+};
+use crate::lifecycle::Result;
+
+const TO_CONNECT: Duration = Duration::from_secs(5);
+/// Longer than the servers are told to take, so that only one that has fallen silent meets it.
+const TO_ANSWER: Duration = Duration::from_secs(15);
+
+/// An engine's connection.
+#[async_trait]
+pub trait Driver: Sized {
+    async fn connect(server: &Server, database: &str) -> Result<Self, Fault>;
+
+    async fn run(&mut self, sql: &str) -> Result<Vec<Vec<String>>, Fault>;
+}
+
+/// One connection, which ends with this value.
+pub struct Session<'a, D> {
+    pub server: &'a Server,
+    database: &'a str,
+    connection: Option<D>,
+}
+
+impl<'a, D: Driver> Session<'a, D> {
+    /// The session connects when its first statement runs.
+    pub fn new(server: &'a Server, database: &'a str) -> Self {
+        Self { server, database, connection: None }
+    }
+
+    /// Gives the rows as text, with an empty one for `NULL`.
+    pub async fn run(&mut self, sql: &str) -> Result<Vec<Vec<String>>> {
+        let server = self.server;
+        let connection = match self.connection.take() {
+            Some(open) => open,
+            None => server.within(TO_CONNECT, D::connect(server, self.database)).await?,
+        };
+        server.within(TO_ANSWER, self.connection.insert(connection).run(sql)).await
+    }
+
+    /// The first value of the first row.
+    pub async fn value(&mut self, sql: &str) -> Result<String> {
+        Ok(self.run(sql).await?.into_iter().flatten().next().unwrap_or_default())
+    }
+}

@@ -1,0 +1,124 @@
+//! A server to sign in to: where it is, whose turn it is, and how its failures are explained.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::{
+    sync::{Mutex, OwnedMutexGuard},
+    time::timeout,
+};
+
+use super::{
+    reach::{Attempt, Reach},
+    tls::Trust,
+};
+use crate::{
+    engine::digest,
+    lifecycle::{Error, Reason, Result, pacing::Pool},
+};
+
+const LONGEST_WAIT_FOR_A_TURN: Duration = Duration::from_secs(3);
+
+/// What the sessions of one process have in common, for each server.
+#[derive(Default)]
+pub struct Servers {
+    reaches: Pool<String, Reach>,
+    turns: Pool<String, Mutex<()>>,
+}
+
+/// All that a host must say of its server, so that the provider can open sessions there.
+pub struct Target {
+    /// What messages call the server, such as "the instance orders".
+    pub title: String,
+    /// Differs for each server, and for each caller who may know of that server.
+    pub key: String,
+    pub host: String,
+    pub port: u16,
+    pub trust: Trust,
+    pub roles: HostRoles,
+    /// The remedy that a message gives when the server cannot be reached.
+    pub if_unreachable: &'static str,
+    /// The remedy that a message gives when the server refuses the sign-in.
+    pub if_refused: &'static str,
+}
+
+/// The roles that a host keeps in its server.
+pub struct HostRoles {
+    /// The role from which the host's ordinary users have their rights.
+    pub default: &'static str,
+    /// Starts the name of each role that the host needs for itself. The provider leaves those roles alone.
+    pub prefix: &'static str,
+}
+
+/// A server, and the login to sign in with.
+pub struct Server {
+    pub target: Target,
+    pub user: String,
+    pub password: String,
+    /// The key of shared reads. It covers the password, so a read never answers a caller who could not have made it.
+    pub cache_key: String,
+    turn: Arc<Mutex<()>>,
+    attempt: Attempt,
+}
+
+/// Why a driver could not do as it was asked.
+pub enum Fault {
+    Network(String),
+    SignIn(String),
+    Statement(String),
+}
+
+impl Server {
+    pub fn new(servers: &Servers, target: Target, user: &str, password: &str) -> Result<Self> {
+        let cache_key = format!("{}/{}", target.key, digest::short(password, 32));
+        let server = Self {
+            turn: servers.turns.get(cache_key.clone(), Mutex::default),
+            attempt: Attempt::new(servers.reaches.get(target.key.clone(), Reach::default)),
+            user: user.into(),
+            password: password.into(),
+            cache_key,
+            target,
+        };
+        if server.attempt.is_hopeless() { Err(server.silent()) } else { Ok(server) }
+    }
+
+    /// Two sessions that change the same grants fail, so writers take turns.
+    pub async fn turn(&self) -> Result<OwnedMutexGuard<()>> {
+        let turn = self.turn.clone().lock_owned();
+        let busy =
+            |_| Reason::Busy.because(format!("other rights are being changed in {}", self.target.title));
+        timeout(LONGEST_WAIT_FOR_A_TURN, turn).await.map_err(busy)
+    }
+
+    pub(super) async fn within<T>(
+        &self,
+        limit: Duration,
+        work: impl Future<Output = Result<T, Fault>>,
+    ) -> Result<T> {
+        if self.attempt.is_hopeless() {
+            return Err(self.silent());
+        }
+        let result = timeout(limit, work).await;
+        self.attempt.note(result.is_ok());
+        result.map_err(|_| self.silent())?.map_err(|fault| self.explain(fault))
+    }
+
+    fn silent(&self) -> Error {
+        self.explain(Fault::Network("it does not answer".into()))
+    }
+
+    fn explain(&self, fault: Fault) -> Error {
+        let (Target { title, host, port, if_unreachable, if_refused, .. }, user) = (&self.target, &self.user);
+        let shown = |cause: String| cause.chars().take(600).collect::<String>();
+        match fault {
+            Fault::Network(cause) => Reason::Unavailable.because(format!(
+                "cannot reach {title} at {host}:{port}: {}; {if_unreachable}",
+                shown(cause)
+            )),
+            Fault::SignIn(cause) => Reason::Forbidden.because(format!(
+                "cannot sign in to {title} at {host}:{port} as {user}: {}; {if_refused}",
+                shown(cause)
+            )),
+            Fault::Statement(cause) => Reason::Refused.because(format!("{title} refused: {}", shown(cause))),
+        }
+    }
+}

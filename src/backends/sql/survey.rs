@@ -1,0 +1,79 @@
+//! Everything in a project.
+
+use serde_json::json;
+
+use super::{
+    cloudsql::{client::Client, wire::Instance},
+    database::BUILT_IN,
+    host::{Database, Facts, Login},
+    instance::{mapping, spec::Parameters},
+    user::is_reserved,
+};
+use crate::lifecycle::{Found, OnProgress, Result, Survey};
+
+pub async fn survey(client: &Client, on_progress: OnProgress<'_>) -> Result<Survey> {
+    let (mut instances, warnings) = client.pages::<Instance>("instances.list", None).await?;
+    let notes =
+        warnings.iter().map(|warning| format!("the list of instances may be cut short: {warning}")).collect();
+    let mut survey = Survey { notes, ..Survey::default() };
+    instances.sort_by_key(|instance| instance.primary().is_some());
+    for (done, instance) in instances.iter().enumerate() {
+        on_progress(done, instances.len());
+        let name = instance.name();
+        if instance.text("/databaseVersion").is_some_and(|version| version.starts_with("SQLSERVER")) {
+            survey.notes.push(format!("skipped the instance {name}: SQL Server is not supported"));
+            continue;
+        }
+        survey.objects.push(Found {
+            tags: Some(instance.tags()),
+            may_carry_copied_tags: true,
+            ..Found::new("DatabaseInstance", name, lasting(instance)?)
+        });
+        if instance.state() != "RUNNABLE" || instance.is_stopped() {
+            survey.notes.push(format!("skipped the databases and users of {name}: it is not running"));
+        } else if instance.primary().is_none() {
+            children(client, instance, &mut survey).await?;
+        }
+    }
+    Ok(survey)
+}
+
+/// Without what Google moves, which would soon read as drift.
+fn lasting(instance: &Instance) -> Result<Parameters> {
+    let mut parameters =
+        Parameters { maintenance_version: None, ..mapping::observed(instance, &Parameters::default())? };
+    let settings = parameters.settings.get_or_insert_default();
+    settings.location_preference = None;
+    if instance.0["settings"]["storageAutoResize"] == true {
+        settings.data_disk_size_gb = None;
+        (settings.data_disk_provisioned_iops, settings.data_disk_provisioned_throughput) = (None, None);
+    }
+    if instance.primary().is_some() {
+        settings.backup_configuration = None;
+    }
+    Ok(parameters)
+}
+
+async fn children(client: &Client, instance: &Instance, survey: &mut Survey) -> Result<()> {
+    let (parent, facts) = (instance.name(), Facts::from(instance));
+    let databases = client.children::<Database>("databases.list", parent).await?.into_iter().map(|it| {
+        let fields = json!({"instance": parent, "charset": it.charset, "collation": it.collation});
+        (BUILT_IN.contains(&it.name.as_str()), Found::new("Database", &it.name, fields))
+    });
+    let users = client.children::<Login>("users.list", parent).await?.into_iter().map(|it| {
+        // MySQL's empty host is a host of its own. An IAM user is listed at one, and has no choice of it.
+        let host = (instance.is_mysql() && !it.is_iam()).then_some(&it.host);
+        let fields = json!({"instance": parent, "type": it.kind, "host": host});
+        let name = it.iam_email.as_ref().filter(|_| instance.is_mysql()).unwrap_or(&it.name);
+        (facts.has_built_in(&it) || is_reserved(&it.name), Found::new("User", name, fields))
+    });
+    for (is_built_in, found) in databases.chain(users) {
+        match is_built_in {
+            true => survey
+                .notes
+                .push(format!("skipped the {} {} of {parent}: it is built in", found.kind, found.label)),
+            false => survey.objects.push(found),
+        }
+    }
+    Ok(())
+}

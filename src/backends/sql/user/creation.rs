@@ -1,0 +1,67 @@
+//! Making a user: by its host, or by SQL if it is never to have the host's default rights.
+
+use super::{User, lookup, rights, rotation, spec::ANY_HOST};
+use crate::{
+    backends::sql::{
+        host::{Host, NewLogin},
+        mysql, parent, password, postgres,
+    },
+    lifecycle::{Call, Error, External, Result},
+};
+
+impl User {
+    pub(super) async fn make(call: &mut Call<Self>) -> Result<Option<Self>> {
+        let (host, parameters) = (parent::find_writable(call).await?, &call.parameters);
+        let password = password::of(call)?.filter(|_| !parameters.is_iam());
+        Self::validate_new(parameters, password.is_some())?;
+        if parameters.host.is_some() && !host.is_mysql() {
+            return Err(Error::invalid_field("host", "is for MySQL only"));
+        }
+        if parameters.is_iam() && parameters.host.as_ref().is_some_and(|host| host != ANY_HOST) {
+            return Err(Error::invalid_field("host", "is not for IAM users; make a resource without it"));
+        }
+        let name =
+            if host.is_mysql() { call.name().unwrap_or_default() } else { lookup::listed_name(&*host, call) };
+        let from = (host.is_mysql() && !parameters.is_iam())
+            .then(|| parameters.host.clone().unwrap_or(ANY_HOST.into()));
+        if parameters.access.is_some() && !parameters.is_iam() {
+            return Self::create_confined(host, name, from.unwrap_or_default(), call).await;
+        }
+        let (kind, roles) = (parameters.kind.clone(), parameters.database_roles.clone());
+        // The call's password is the second login's when that has its turn.
+        let is_own = !rotation::is_second_logins_turn(&*host, call);
+        let password = if is_own { password } else { Some(password::generate()?) };
+        let login = NewLogin {
+            name: &name,
+            host: from.as_deref(),
+            kind: kind.as_deref(),
+            password: password.as_deref(),
+            roles: roles.as_deref(),
+        };
+        host.create_login(login, &mut call.progress).await?;
+        call.progress.has_sent_credential = is_own && password.is_some();
+        let sent_roles = roles.filter(|_| call.progress.failure.is_none());
+        Ok(Self::look_in(host, call).await?.map(|user| Self { sent_roles, ..user }))
+    }
+
+    async fn create_confined(
+        host: Box<dyn Host>,
+        name: String,
+        from: String,
+        call: &mut Call<Self>,
+    ) -> Result<Option<Self>> {
+        rights::await_databases(&rights::missing_databases(&*host, call).await?, call)?;
+        let server = rights::server(&*host, call)?;
+        match host.is_mysql() {
+            true => mysql::create_user(&server, &name, &from).await?,
+            false => postgres::create_user(&server, &name).await?,
+        }
+        let Some(mut user) = Self::look_in(host, call).await? else { return Ok(None) };
+        // What is left unmended is the next update's to report.
+        _ = user.mend_rights(call).await;
+        if user.is_confined_as_asked(call) && call.progress.has_succeeded() {
+            user.set_password(call).await?;
+        }
+        Ok(Some(user))
+    }
+}

@@ -1,0 +1,258 @@
+//! `User`: built in, with a password, or IAM, without.
+
+mod creation;
+mod deletion;
+mod lookup;
+mod rights;
+mod rotation;
+mod secret;
+mod spec;
+
+use async_trait::async_trait;
+
+pub use self::spec::is_reserved;
+use self::spec::{BUILT_IN, Observed, Parameters};
+use super::{
+    backend::Sql,
+    host::{Database, Host, Login},
+    parent, password,
+    postgres::second_login,
+    resource::{next_look, recorded},
+    rights::Rights,
+    sign_in,
+};
+use crate::{
+    api::Resource,
+    lifecycle::{
+        About, BorrowRule, Call, CredentialRule, Error, External, Listed, Owner, Plan, Readiness, Report,
+        Result,
+    },
+};
+
+pub struct User {
+    host: Box<dyn Host>,
+    user: Login,
+    has_second_login: bool,
+    /// Those that its spec names and that do not exist.
+    missing_databases: Vec<String>,
+    /// `None` unless it has `access`, or has just lost it.
+    rights: Option<Rights>,
+    /// Nothing shows these two without a connection, so the status remembers them. If that is lost, they are
+    /// sent again.
+    sent_roles: Option<Vec<String>>,
+    is_second_login_linked: bool,
+}
+
+#[derive(PartialEq, strum::Display)]
+pub enum Chore {
+    #[strum(to_string = "bring its rights into line with access")]
+    MendRights,
+    #[strum(to_string = "have its second login act as the first")]
+    LinkLogins,
+}
+
+#[async_trait]
+impl External for User {
+    type Backend = Sql;
+    type Parameters = Parameters;
+    type Observed = Observed;
+    type Chore = Chore;
+
+    const ABOUT: &About = &About {
+        secret_keys: &[
+            "endpoint",
+            "port",
+            "username",
+            "password",
+            "connectionName",
+            "ca.crt",
+            "database",
+            "uri",
+        ],
+        columns: &[("INSTANCE", "instance")],
+        references: parent::REFERENCES,
+        default_name: |resource, _| Some(resource.name().into()),
+        claim: |resource| {
+            let host =
+                resource.spec.for_provider["host"].as_str().unwrap_or(lookup::default_hosts(resource)[0]);
+            Some(format!("{}@{host}", parent::claim(resource)?.trim_end_matches(".gserviceaccount.com")))
+        },
+        credential: Some(CredentialRule {
+            rotation_field: Some("rotation"),
+            ..password::rule(|given| {
+                given["type"].as_str().is_none_or(|it| it == BUILT_IN).then_some("passwordSecretRef")
+            })
+        }),
+        // A new database may be one that it waits for, or one that must be closed to it.
+        borrows: Some(BorrowRule {
+            wakes_for: &["Database"],
+            ..sign_in::borrow_root("access", rights::are_managed)
+        }),
+        waits_for_siblings: true,
+        listed_as: |resource| {
+            let host = resource.observed("host").unwrap_or_default();
+            Some(Login::listed_as(resource.observed("instance")?, resource.observed("name")?, host))
+        },
+        ..About::new::<Sql>("User", "users", "stuser")
+    };
+
+    fn validate(resource: &Resource, parameters: &Parameters, _: &Owner) -> Result<()> {
+        parameters.check(resource)
+    }
+
+    fn validate_new(parameters: &Parameters, has_password: bool) -> Result<()> {
+        if has_password || parameters.is_iam() {
+            return Ok(());
+        }
+        let remedy = "is required, unless spec.writeConnectionSecretToRef gives a generated password a home";
+        Err(Error::invalid_field("passwordSecretRef", remedy))
+    }
+
+    async fn find(call: &mut Call<Self>) -> Result<Option<Self>> {
+        let host = parent::find(call).await?;
+        Self::look_in(host, call).await
+    }
+
+    fn report(&self, call: &Call<Self>) -> Report<Self> {
+        let (host, name) = (&self.host, self.user.name.clone());
+        let shows_host = host.is_mysql() && (!self.user.is_iam() || call.parameters.host.is_some());
+        let parameters = Parameters {
+            instance: (&**host).into(),
+            kind: Some(self.user.kind.clone().unwrap_or(BUILT_IN.into())),
+            host: shows_host.then(|| self.user.host.clone()),
+            access: self.rights.as_ref().map(|it| it.levels.clone()).filter(|it| !it.is_empty()),
+            database_roles: self.sent_roles.clone(),
+            ..Default::default()
+        };
+        let second_login = self.is_second_login_linked.then(|| second_login::name_for(&name));
+        let chores = [
+            // Other levels are a change, which the verdict must allow.
+            (self.needs_mending() && self.has_its_levels(call)).then_some(Chore::MendRights),
+            self.must_link_logins(call).then_some(Chore::LinkLogins),
+        ];
+        let report = Report {
+            chores: chores.into_iter().flatten().collect(),
+            // Nothing announces a new database.
+            next_chore: (!self.missing_databases.is_empty()).then(|| next_look(&call.resource)),
+            external_name: call.name(),
+            listed: self.listed(call),
+            ..Report::ready(
+                parameters,
+                Observed { name, second_login, left_confined: self.is_left_confined(call).then_some(true) },
+            )
+        };
+        match self.why_unusable(call) {
+            Some(why) => Report { readiness: Readiness::NotReady(why), ..report },
+            None => Report { connection_details: self.connection_details(call), ..report },
+        }
+    }
+
+    async fn create(call: &mut Call<Self>, found: Option<Self>) -> Result<Option<Self>> {
+        if found.is_some() { Ok(found) } else { Self::make(call).await }
+    }
+
+    /// Each step may start an operation, and the next then waits for a later update.
+    async fn update(mut self, call: &mut Call<Self>, plan: Plan<Self>) -> Result<Self> {
+        let mut unmended = Ok(());
+        if self.needs_mending() && (plan.touches("access") || plan.chores.contains(&Chore::MendRights)) {
+            unmended = self.mend_rights(call).await;
+            if unmended.is_ok() && self.missing_databases.is_empty() {
+                call.progress.record(plan.changes.iter().filter(|change| change.path.is_within("access")));
+            }
+        }
+        if plan.touches("databaseRoles") && call.progress.has_succeeded() {
+            self.send_roles(call, &plan).await?;
+        }
+        // A password that the Secret would not be given must not replace the one that it has.
+        let is_usable = self.is_confined_as_asked(call);
+        if plan.sets_credential && is_usable && call.progress.has_succeeded() {
+            self.set_password(call).await?;
+        }
+        if call.succession.must_retire && call.progress.has_succeeded() {
+            self.retire_old_password(call).await?;
+        }
+        if self.must_link_logins(call) && is_usable && call.progress.has_succeeded() {
+            self.link_logins(call).await?;
+        }
+        // An error would lose the news of what has been sent.
+        let progress = &call.progress;
+        if progress.has_succeeded() && !progress.has_sent_credential && !progress.has_retired_credentials {
+            unmended?;
+            rights::await_databases(&self.missing_databases, call)?;
+        }
+        Ok(self)
+    }
+
+    async fn delete(self, call: &mut Call<Self>) -> Result<Option<Self>> {
+        if self.host.facts().has_built_in(&self.user) || self.host.facts().primary.is_some() {
+            return Ok(None);
+        }
+        parent::check_unprotected(&*self.host)?;
+        self.remove(call).await?;
+        Ok(Some(self).filter(|_| !call.progress.has_succeeded()))
+    }
+}
+
+impl User {
+    async fn look_in(host: Box<dyn Host>, call: &mut Call<Self>) -> Result<Option<Self>> {
+        let Some((user, has_second_login)) = lookup::find(&*host, call).await? else { return Ok(None) };
+        let is_managed = call.parameters.access.is_some() || call.parameters.rotation.is_some();
+        if is_managed && host.facts().has_built_in(&user) && !call.is_deleting {
+            let problem = "access and rotation are not for the instance's root user; choose another name";
+            return Err(Error::invalid("spec.forProvider", problem));
+        }
+        call.progress.lacks_credential = rotation::is_second_logins_turn(&*host, call) && !has_second_login;
+        let is_remembered = call.resource.observed("instance") == Some(host.name())
+            && call.resource.observed("name") == Some(&user.name)
+            && call.progress.failure.is_none();
+        let sent_roles = match &call.parameters {
+            // Sending none would revoke its levels, and a deletion has no use for an update.
+            Parameters { access, database_roles, .. } if access.is_some() || call.is_deleting => {
+                database_roles.clone()
+            }
+            _ => recorded(&call.resource, "databaseRoles").filter(|_| is_remembered),
+        };
+        let is_linked = call.parameters.access.is_some()
+            || is_remembered && call.resource.observed("secondLogin").is_some();
+        let mut found = Self {
+            missing_databases: rights::missing_databases(&*host, call).await?,
+            is_second_login_linked: has_second_login && is_linked,
+            rights: None,
+            host,
+            user,
+            has_second_login,
+            sent_roles,
+        };
+        found.rights = found.read_rights(call).await?;
+        Ok(Some(found))
+    }
+
+    /// No list shows its rights, nor how far a rotation has got, nor that a database has come.
+    fn listed(&self, call: &Call<Self>) -> Vec<Listed> {
+        let rotates = call.parameters.rotation.is_some() || self.has_second_login;
+        if rights::are_managed(&call.resource) || rotates || !self.missing_databases.is_empty() {
+            return Vec::new();
+        }
+        let (host, database) = (self.host.name(), call.parameters.default_database.as_ref());
+        let own = [self.host.facts().listed.clone(), self.user.listed_in(host)];
+        own.into_iter().chain(database.map(|name| Database::listed_as(host, name))).collect()
+    }
+
+    /// While there is a reason, its Secret is not written.
+    fn why_unusable(&self, call: &Call<Self>) -> Option<String> {
+        if let Some(name) = self.missing_databases.first() {
+            let role = if call.parameters.default_database.as_ref() == Some(name) {
+                "defaultDatabase"
+            } else {
+                "database"
+            };
+            Some(format!("its {role} {name} does not exist; make a Database, or correct the name"))
+        } else if self.is_too_wide() {
+            Some("it has more rights than its access gives; Synced says if they cannot be revoked".into())
+        } else if !self.is_confined_as_asked(call) {
+            Some("it has yet to be given its access; Synced says if that fails".into())
+        } else {
+            self.must_link_logins(call).then(|| "its second login does not act as the first yet".into())
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! What a user may do: its `access`, by SQL, or its `databaseRoles`, by its host.
+
+use super::{User, rotation, spec::Parameters};
+use crate::{
+    api::Resource,
+    backends::sql::{
+        host::{Host, Login},
+        mysql,
+        postgres::{self, second_login},
+        resource::recorded,
+        rights::{Rights, RoleReset, Wish},
+        session::Server,
+        sign_in,
+    },
+    lifecycle::{Borrowed, Call, Error, Plan, Reason, Result},
+};
+
+/// Also after `access` has left the spec, until it is seen to be revoked.
+pub fn are_managed(resource: &Resource) -> bool {
+    !resource.spec.for_provider["access"].is_null()
+        || resource.status.managed_paths.contains(&"access".into())
+}
+
+pub async fn missing_databases(host: &dyn Host, call: &Call<User>) -> Result<Vec<String>> {
+    let named = call.parameters.default_database.iter().chain(call.parameters.databases_with_access());
+    let named: Vec<_> = named.filter(|_| !call.is_deleting).map(String::as_str).collect();
+    if named.is_empty() {
+        return Ok(Vec::new());
+    }
+    let all = host.databases(call.max_age, &named).await?;
+    Ok(named.into_iter().filter(|name| all.iter().all(|it| it.name != *name)).map(Into::into).collect())
+}
+
+pub fn await_databases(missing: &[String], call: &Call<User>) -> Result<()> {
+    let Some(name) = call.parameters.databases_with_access().find(|name| missing.contains(name)) else {
+        return Ok(());
+    };
+    Err(Reason::WaitingForReference.because(format!(
+        "spec.forProvider.access: waiting for the database {name} to exist; make a Database, or correct the name"
+    )))
+}
+
+pub fn server(host: &dyn Host, call: &Call<User>) -> Result<Server> {
+    if !host.facts().has_roles {
+        return Err(Error {
+            reason: Reason::Unsupported,
+            ..Error::invalid_field("access", "needs MySQL 8 or later")
+        });
+    }
+    sign_in::as_administrator(call, host)
+}
+
+impl User {
+    pub(super) async fn read_rights(&self, call: &Call<Self>) -> Result<Option<Rights>> {
+        let assuming =
+            |levels: Option<_>| Some(Rights { levels: levels.unwrap_or_default(), ..Rights::default() });
+        match call.borrowed {
+            _ if !are_managed(&call.resource) => Ok(None),
+            // A deletion must not wait for a connection, and has no use for an update.
+            _ if call.is_deleting => Ok(assuming(call.parameters.access.clone())),
+            Borrowed::Forgone => Ok(assuming(recorded(&call.resource, "access"))),
+            _ => self.read_catalogue(&server(&*self.host, call)?, &self.wish(call), call).await.map(Some),
+        }
+    }
+
+    async fn read_catalogue(&self, server: &Server, wish: &Wish, call: &Call<Self>) -> Result<Rights> {
+        match self.host.is_mysql() {
+            true => mysql::read(&call.client.engines.mysql, server, wish, call.max_age).await,
+            false => postgres::read(&call.client.engines.postgres, server, wish, call.max_age).await,
+        }
+    }
+
+    /// Removing `access` leaves a user confined, with no level, until `databaseRoles` gives it others.
+    pub(super) fn is_left_confined(&self, call: &Call<Self>) -> bool {
+        let Parameters { access, database_roles, .. } = &call.parameters;
+        let was_confined = self.rights.is_some() || recorded(&call.resource, "leftConfined") == Some(true);
+        was_confined && access.is_none() && database_roles.is_none()
+    }
+
+    pub(super) fn is_too_wide(&self) -> bool {
+        self.rights.as_ref().is_some_and(|rights| rights.is_too_wide)
+    }
+
+    pub(super) fn needs_mending(&self) -> bool {
+        self.rights.as_ref().is_some_and(|rights| rights.needs_mending)
+    }
+
+    pub(super) fn has_its_levels(&self, call: &Call<Self>) -> bool {
+        let held = self.rights.as_ref().map_or(&[][..], |rights| &rights.levels);
+        let wanted = call.parameters.access.as_deref().unwrap_or_default();
+        held.len() == wanted.len() && wanted.iter().all(|entry| held.contains(entry))
+    }
+
+    /// Also if it has no `access`. It may still lack a right on some table.
+    pub(super) fn is_confined_as_asked(&self, call: &Call<Self>) -> bool {
+        !self.is_too_wide() && self.has_its_levels(call)
+    }
+
+    pub(super) async fn mend_rights(&mut self, call: &mut Call<Self>) -> Result<()> {
+        let (server, wish) = (server(&*self.host, call)?, self.wish(call));
+        let mended = match self.host.is_mysql() {
+            true => mysql::mend(&server, &wish).await,
+            false => postgres::mend(&server, &wish).await,
+        };
+        let mut rights = self.read_catalogue(&server, &wish, call).await?;
+        if let Some(RoleReset { login, roles_to_keep }) = &rights.role_reset {
+            self.replace_roles(call, login, roles_to_keep).await?;
+            postgres::end_sessions(&server, &wish).await?;
+            rights = self.read_catalogue(&server, &wish, call).await?;
+        }
+        if wish.second_login.is_some() && !wish.is_withdrawn && (mended.is_ok() || !rights.needs_mending) {
+            (self.has_second_login, self.is_second_login_linked) = (true, true);
+        }
+        let needs_mending = rights.needs_mending;
+        self.rights = Some(rights);
+        // A failure is no news once all is in order, and an operation that is running may yet mend the rest.
+        if needs_mending && call.progress.has_succeeded() { mended } else { Ok(()) }
+    }
+
+    /// Gives away what it owns, which PostgreSQL would not drop it with.
+    pub(super) async fn disown(&self, call: &Call<Self>) -> Result<()> {
+        if self.host.is_mysql() || call.parameters.access.is_none() {
+            return Ok(());
+        }
+        let mut wish = self.wish(call);
+        // Mending would make one that is due and missing, and nothing would delete it.
+        wish.second_login.take_if(|_| !self.has_second_login);
+        postgres::disown(&server(&*self.host, call)?, &wish).await
+    }
+
+    pub(super) async fn send_roles(&mut self, call: &mut Call<Self>, plan: &Plan<Self>) -> Result<()> {
+        let roles = call.parameters.database_roles.clone();
+        let sent = self.replace_roles(call, &self.user.name, roles.as_deref().unwrap_or_default()).await;
+        sent.map_err(|error| error.context("spec.forProvider.databaseRoles"))?;
+        call.progress.record(plan.changes.iter().filter(|change| change.path.is_within("databaseRoles")));
+        if call.progress.failure.is_none() {
+            self.sent_roles = roles;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn replace_roles(
+        &self,
+        call: &mut Call<Self>,
+        login: &str,
+        roles: &[String],
+    ) -> Result<()> {
+        let login = Login { name: login.into(), ..self.user.clone() };
+        self.host.replace_roles(&login, roles, &mut call.progress).await
+    }
+
+    fn wish(&self, call: &Call<Self>) -> Wish {
+        let listed = (self.user.name.as_str(), self.user.host.as_str());
+        // A MySQL group is listed by its address, whose two parts are its account.
+        let group = self.user.name.split_once('@').filter(|_| self.host.is_mysql() && self.user.is_group());
+        let (user, host) = group.unwrap_or(listed);
+        let has_second = self.has_second_login || rotation::is_second_logins_turn(&*self.host, call);
+        let entries = call
+            .parameters
+            .access
+            .iter()
+            .flatten()
+            .filter(|it| !self.missing_databases.contains(&it.database));
+        Wish {
+            user: user.into(),
+            host: host.into(),
+            second_login: has_second.then(|| second_login::name_for(user)),
+            levels: entries.map(|entry| (entry.database.clone(), entry.level)).collect(),
+            is_withdrawn: call.parameters.access.is_none(),
+        }
+    }
+}

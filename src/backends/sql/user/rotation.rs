@@ -1,0 +1,112 @@
+//! Setting a new password while the old one works on. The lifecycle says when, and each step can be repeated.
+//!
+//! MySQL keeps two passwords for a user. PostgreSQL keeps one, so two logins take turns.
+
+use std::slice;
+
+use super::User;
+use crate::{
+    backends::sql::{
+        host::{Host, Login, NewLogin, PasswordChange::*},
+        password::{self, policy},
+        postgres::{FIRST_DATABASE, second_login},
+        sign_in,
+    },
+    lifecycle::{Call, Error, Progress, Result},
+};
+
+pub fn is_second_logins_turn(host: &dyn Host, call: &Call<User>) -> bool {
+    !host.is_mysql() && call.succession.turn % 2 == 1
+}
+
+impl User {
+    /// The one that the call's password is for.
+    pub(super) fn login(&self, call: &Call<Self>) -> String {
+        if is_second_logins_turn(&*self.host, call) {
+            second_login::name_for(&self.user.name)
+        } else {
+            self.user.name.clone()
+        }
+    }
+
+    pub(super) async fn set_password(&mut self, call: &mut Call<Self>) -> Result<()> {
+        let Some(new) = password::of(call)? else { return Ok(()) };
+        let name = self.login(call);
+        if is_second_logins_turn(&*self.host, call) && !self.has_second_login {
+            if self.is_left_confined(call) {
+                let problem =
+                    "would make a second login that is not confined; set access to [], or give databaseRoles";
+                return Err(Error::invalid_field("rotation", problem));
+            }
+            let roles = Some(slice::from_ref(&self.user.name));
+            let login = NewLogin { name: &name, password: Some(&new), roles, ..NewLogin::default() };
+            self.host.create_login(login, &mut call.progress).await?;
+            self.has_second_login = call.progress.failure.is_none();
+            call.progress.has_sent_credential = true;
+        } else if self.host.is_mysql() && call.succession.turn > 0 {
+            self.set_beside_the_old(call, &new).await?;
+        } else {
+            password::set(call, &*self.host, &Login::new(&name, &self.user.host)).await?;
+        }
+        call.progress.lacks_credential = false;
+        Ok(())
+    }
+
+    /// MySQL keeps whichever password was current, and after a lost reply that may be the new one. So the old one
+    /// is first made current again. It works at every moment, and nobody has the new one yet.
+    async fn set_beside_the_old(&self, call: &mut Call<Self>, new: &str) -> Result<()> {
+        let old = call.succession.predecessor.as_ref().and_then(|it| it.text()).map(String::from);
+        if let Some(old) = &old {
+            let sent = self.host.set_password(&self.user, SetCurrentOnly(old), &mut call.progress).await;
+            // A policy that refuses to reuse the old one refuses to repeat the new one too.
+            let mut of_old_password = Progress::default();
+            of_old_password.failure = call.progress.failure.take();
+            policy::note(sent, &self.user.name, &mut of_old_password)?;
+            call.progress.failure = of_old_password.failure;
+            if !call.progress.has_succeeded() {
+                return Ok(());
+            }
+        }
+        let change = if old.is_some() { Add(new) } else { SetCurrentOnly(new) };
+        let sent = self.host.set_password(&self.user, change, &mut call.progress).await;
+        policy::note(sent, &self.user.name, &mut call.progress)
+    }
+
+    pub(super) async fn retire_old_password(&self, call: &mut Call<Self>) -> Result<()> {
+        let (name, second) = (&self.user.name, second_login::name_for(&self.user.name));
+        if self.host.is_mysql() {
+            self.host.set_password(&self.user, DropPrevious, &mut call.progress).await?;
+        } else if self.has_second_login {
+            // The resting login stays, with a password that nobody knows.
+            let resting = if is_second_logins_turn(&*self.host, call) { name } else { &second };
+            let (resting, unknown) = (Login::new(resting, &self.user.host), password::generate()?);
+            self.host.set_password(&resting, Set(&unknown), &mut call.progress).await?;
+        }
+        call.progress.has_retired_credentials = true;
+        Ok(())
+    }
+
+    /// With `access`, that is among its rights.
+    pub(super) fn must_link_logins(&self, call: &Call<Self>) -> bool {
+        is_second_logins_turn(&*self.host, call)
+            && !self.is_second_login_linked
+            && call.parameters.access.is_none()
+    }
+
+    pub(super) async fn link_logins(&mut self, call: &mut Call<Self>) -> Result<()> {
+        let Some(password) = call.credential.clone() else { return Ok(()) };
+        let (login, first) = (self.login(call), &self.user.name);
+        let server = sign_in::as_login(call, &*self.host, &login, &password)?;
+        let database = self.default_database(call).unwrap_or(FIRST_DATABASE).to_owned();
+        let mut session = second_login::OwnSession::new(&server, &database);
+        // It is no member of a first login that has been made again.
+        if !session.is_member_of(first).await? {
+            self.replace_roles(call, &login, slice::from_ref(first)).await?;
+        }
+        if call.progress.has_succeeded() {
+            session.always_act_as(first).await?;
+            self.is_second_login_linked = true;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,47 @@
+//! What an app is given.
+
+use super::User;
+use crate::{
+    api::{SecretData, Sensitive, secret_data},
+    backends::{http::segment, sql::postgres::FIRST_DATABASE},
+    lifecycle::Call,
+};
+
+impl User {
+    pub(super) fn default_database<'a>(&self, call: &'a Call<Self>) -> Option<&'a str> {
+        let given =
+            call.parameters.default_database.as_ref().or(call.parameters.databases_with_access().next());
+        given.map(String::as_str).or((!self.host.is_mysql()).then_some(FIRST_DATABASE))
+    }
+
+    pub(super) fn connection_details(&self, call: &Call<Self>) -> SecretData {
+        let (host, name, database) = (&self.host, self.login(call), self.default_database(call));
+        let password = call.credential.as_ref().and_then(Sensitive::text);
+        let uri =
+            host.facts().endpoint.as_ref().filter(|_| password.is_some() || call.parameters.is_iam()).map(
+                |endpoint| {
+                    let (scheme, options) =
+                        if host.is_mysql() { ("mysql", "") } else { ("postgresql", "?sslmode=require") };
+                    let sign_in = [Some(name.as_str()), password]
+                        .into_iter()
+                        .flatten()
+                        .map(segment)
+                        .collect::<Vec<_>>()
+                        .join(":");
+                    format!(
+                        "{scheme}://{sign_in}@{endpoint}:{}/{}{options}",
+                        host.facts().port,
+                        segment(database.unwrap_or_default())
+                    )
+                },
+            );
+        let mut details = host.facts().connection_details.clone();
+        details.extend(secret_data([
+            ("username", Some(name.as_str())),
+            ("password", password),
+            ("database", database),
+            ("uri", uri.as_deref()),
+        ]));
+        details
+    }
+}

@@ -1,0 +1,137 @@
+//! A User's fields, and what is wrong with them without a look outside.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    api::{Policy, Resource, Rotation, SecretKeyRef, cel},
+    backends::sql::{
+        database, parent,
+        postgres::{FIRST_DATABASE, GROUP_PREFIX, second_login},
+        resource::{EXTERNAL_NAME, check_not_initial},
+        rights::Access,
+    },
+    engine::Marker::*,
+    lifecycle::{Error, Result},
+};
+
+pub const BUILT_IN: &str = "BUILT_IN";
+pub const ANY_HOST: &str = "%";
+
+/// A user of a Cloud SQL instance.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("x-kubernetes-validations" = [
+    cel::frozen("host"),
+    cel::excludes("access", &["databaseRoles"], "access says all that a user may do; remove databaseRoles"),
+    cel::excludes("rotation", &["passwordSecretRef"], "rotation is for a generated password; remove passwordSecretRef"),
+]))]
+pub struct Parameters {
+    #[serde(flatten)]
+    pub instance: parent::Fields,
+    /// How the user signs in. For an IAM user, the external name is the e-mail address.
+    #[serde(rename = "type")]
+    #[schemars(extend("enum" = [BUILT_IN, "CLOUD_IAM_USER", "CLOUD_IAM_SERVICE_ACCOUNT", "CLOUD_IAM_GROUP"]))]
+    #[schemars(extend("x-stowage" = [Immutable, NoLateInit]))]
+    pub kind: Option<String>,
+    /// For MySQL: where the user may connect from, in lower case. The default is `%`. A user that
+    /// was made without a host has the host `""`.
+    #[schemars(length(max = 255), regex(pattern = "^[^A-Z]*$"), extend("x-stowage" = [Immutable, NoLateInit]))]
+    pub host: Option<String>,
+    /// The password, exactly as the Secret holds it. Without this, one is generated into the connection Secret.
+    #[schemars(extend("x-stowage" = [Unobserved]))]
+    pub password_secret_ref: Option<SecretKeyRef>,
+    /// The database that the connection Secret names. The default is the first in `access`, or else
+    /// `postgres` for PostgreSQL.
+    #[schemars(extend("x-stowage" = [Unobserved]))]
+    pub default_database: Option<String>,
+    /// Confines the user to these databases. It needs `instanceRef`, and a way from the provider to the instance's
+    /// address. Removing the list revokes every entry, and does not give back the rights of a user without it.
+    #[schemars(length(max = 64), extend("x-stowage" = [EmptyIsUnbounded]))]
+    #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["database"]))]
+    pub access: Option<Vec<Access>>,
+    /// Roles that exist in the instance, in place of `cloudsqlsuperuser`. They are not read back, so a change by
+    /// hand is not seen. Not with `access`.
+    #[schemars(length(min = 1, max = 64), inner(length(min = 1, max = 63)), extend("x-kubernetes-list-type" = "set"))]
+    pub database_roles: Option<Vec<String>>,
+    /// Replacing a generated password while the old one still works: by age, or when the annotation
+    /// `stowage.crossplane.io/rotate` takes a new value. On PostgreSQL the Secret's `username` changes with it.
+    #[schemars(extend("x-stowage" = [Unobserved]))]
+    pub rotation: Option<Rotation>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Observed {
+    /// The user's name. With `rotation` on PostgreSQL, the Secret says which login has its turn.
+    pub name: String,
+    /// On PostgreSQL, the login that takes turns with it, once that acts as the user.
+    pub second_login: Option<String>,
+    /// Set once `access` has been removed, and nothing has taken its place.
+    pub left_confined: Option<bool>,
+}
+
+/// The names of the provider's own roles and logins.
+pub fn is_reserved(name: &str) -> bool {
+    name.starts_with(GROUP_PREFIX) || second_login::is_such_a_name(name)
+}
+
+impl Parameters {
+    pub fn is_iam(&self) -> bool {
+        self.kind.as_deref().is_some_and(|kind| kind != BUILT_IN)
+    }
+
+    pub fn databases_with_access(&self) -> impl Iterator<Item = &String> {
+        self.access.iter().flatten().map(|entry| &entry.database)
+    }
+
+    pub fn check(&self, resource: &Resource) -> Result<()> {
+        let name = parent::name_of(resource);
+        parent::check_name(name.trim_end_matches(".gserviceaccount.com"))?;
+        if is_reserved(name) {
+            let problem = "has the form of the provider's own roles; choose another name";
+            return Err(Error::invalid(EXTERNAL_NAME, problem));
+        }
+        if self.is_iam() && self.password_secret_ref.is_some() {
+            return Err(Error::invalid_field("passwordSecretRef", "is not for IAM users; remove it"));
+        }
+        if let Some(rotation) = &self.rotation {
+            rotation.check()?;
+            if self.is_iam() || self.password_secret_ref.is_some() {
+                return Err(Error::invalid_field("rotation", "is for a generated password only; remove it"));
+            }
+        }
+        check_not_initial(resource, &["access", "rotation"])?;
+        self.check_access(resource)
+    }
+
+    fn check_access(&self, resource: &Resource) -> Result<()> {
+        let Some(access) = &self.access else { return Ok(()) };
+        let refuse = |problem: &str| Err(Error::invalid_field("access", problem));
+        if self.database_roles.is_some() {
+            return refuse("says all that a user may do; remove databaseRoles");
+        }
+        if resource.may(Policy::Create) && !resource.may(Policy::Update) {
+            return refuse("is kept up by updates; add Update to spec.managementPolicies");
+        }
+        for (index, Access { database, .. }) in access.iter().enumerate() {
+            if database::BUILT_IN.contains(&database.as_str()) && database != FIRST_DATABASE {
+                return refuse(&format!(
+                    "may not name {database}, which is the engine's own; remove that entry"
+                ));
+            }
+            if access[..index].iter().any(|earlier| earlier.database == *database) {
+                return refuse(&format!("names {database} twice; keep one entry"));
+            }
+        }
+        match &self.default_database {
+            Some(name) if !access.is_empty() && self.databases_with_access().all(|it| it != name) => {
+                Err(Error::invalid_field(
+                    "defaultDatabase",
+                    "is not in access, so its Secret would not work; add it",
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+}
