@@ -57,8 +57,8 @@ test:
 test-long: ## The tests that `test` leaves out for their cost.
 	$(TEST) -- $(THREADS) $(WITH_GOOGLE_DATA) $(LONG)
 
-sweep: ## The whole fault sweep and a long run of accidents, of which the two above run slices.
-	STOWAGE_SWEEP=whole $(TEST) --test cluster -- --test-threads=5 --nocapture sweep:: accidents::
+sweep: ## The whole fault sweep, a long run of accidents and 200 rotations, of which the two above run slices.
+	STOWAGE_SWEEP=whole $(TEST) --test cluster -- --test-threads=5 --nocapture sweep:: accidents:: a_dead_password
 
 e2e: e2e-upgrade e2e-crossplane e2e-garage e2e-pod
 

@@ -3,6 +3,7 @@
 use std::{
     io,
     sync::{Arc, Mutex, OnceLock},
+    time::Duration,
 };
 
 use axum::{
@@ -46,6 +47,8 @@ pub enum Fault {
     Refuse(u16, String),
     /// The call lands, and the connection breaks in place of its reply.
     LoseReply,
+    /// The call lands, and its reply comes so much later.
+    DelayReply(Duration),
     /// The call lands, and half of its reply arrives.
     CutShort,
     /// The call never lands, and is not answered until [`Proxy::cut_connections`].
@@ -192,6 +195,10 @@ async fn relay(
         Some(Fault::Rewrite(edit)) => {
             edit(&mut json);
             (status, json.to_string()).into_response()
+        }
+        Some(Fault::DelayReply(delay)) => {
+            tokio::time::sleep(delay).await;
+            (status, headers, whole).into_response()
         }
         Some(Fault::CutShort) => (status, whole.slice(..whole.len() / 2)).into_response(),
         Some(_) => broken(),

@@ -13,7 +13,7 @@ use crate::{
 
 const BUCKET: &str = "garage.stowage.m.crossplane.io/v1beta1, Kind=Bucket";
 
-fn scrape(world: &World) -> String {
+pub fn scrape(world: &World) -> String {
     world.provider.metrics.get("/metrics").success().as_str().expect("text").into()
 }
 

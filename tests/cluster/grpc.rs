@@ -3,7 +3,7 @@
 use rig::{Garage, Pki, Stowage, command, run_with_input};
 use serde_json::{Value, json};
 
-use crate::support::{assert_has, stowage};
+use crate::support::{Door, World, assert_has, stowage};
 
 pub fn serve(flags: &[&str]) -> Stowage {
     let mut serve = stowage();
@@ -125,6 +125,29 @@ fn bad_requests_are_refused_by_the_fields_path() {
         assert_has(&complaint, &format!("Code: {code}"));
         assert_has(&complaint, part);
     }
+}
+
+#[test]
+fn a_password_among_the_connections_secrets_is_refused_in_favour_of_given() {
+    let world = World::unpolled(Door::InProcess).with_sql_records(&[]);
+    let (server, sql, instance) = (serve(&["--insecure"]), world.sql(), world.instance("db", json!({})));
+    let spec = json!({"spec": {"forProvider": {"instance": instance.external_name()}}});
+    let credentials = base64(&sql.server.credentials(&sql.proxy.url));
+    let request = json!({
+        "resource": instance.sibling("User", "app").manifest(spec),
+        "connection": {
+            "config": {"sql": {"project": "acme", "endpoint": sql.proxy.url}},
+            "secrets": {"credentials": credentials, "password": base64("its own")},
+        },
+    });
+    world.forget_calls();
+    for method in ["Create", "Observe", "Update"] {
+        let complaint = call(&server, method, &request).expect_err(method);
+        for part in ["Code: InvalidArgument", "connection.secrets.password", "given"] {
+            assert_has(&complaint, part);
+        }
+    }
+    assert!(sql.proxy.writes().is_empty());
 }
 
 #[test]

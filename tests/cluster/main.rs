@@ -31,6 +31,7 @@ mod instances;
 mod keys;
 mod late_init;
 mod limits;
+mod maintenance;
 mod manual;
 mod moving_in;
 mod mysql;

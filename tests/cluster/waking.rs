@@ -1,13 +1,17 @@
 //! What wakes a resource, and whose turn comes first. Order is counted in other resources' polls, never timed.
 
+use std::time::Duration;
+
 use rig::{Fault, Garage, eventually};
 use serde_json::{Value, json};
 
 use crate::{
     buckets::outside,
+    database_users::{Site, access, is_denied},
     keys::{ROTATE, Trio, switched},
+    maintenance::await_silence,
     ownership::named,
-    support::{Door, Object, Setup, World, assert_has},
+    support::{Door, Object, POSTGRES, Setup, World, assert_has},
 };
 
 const CROWD: usize = 60;
@@ -98,4 +102,32 @@ fn a_secret_whose_version_has_gone_back_is_read_once() {
 
     world.credentials().patch(json!({"stringData": {"garage": "wrong"}}));
     bucket.fails_with("Forbidden");
+}
+
+#[test]
+fn a_confined_user_is_woken_by_a_new_database_on_its_instance_and_by_no_other() {
+    let site = Site::unpolled(POSTGRES);
+    let (world, proxy) = (&site.world, &site.world.sql().proxy);
+    let other = world.instance("other", json!({}));
+    let user = site.user("app", access(&[("orders", "Owner")]));
+    other.ready();
+    let reads_of_users_during = |act: &dyn Fn()| {
+        await_silence(proxy, Duration::from_millis(500));
+        world.forget_calls();
+        act();
+        await_silence(proxy, Duration::from_millis(500));
+        proxy.calls().iter().filter(|call| call.path.contains("/users")).count()
+    };
+    let edit = json!({"spec": {"managementPolicies": ["Observe", "Create", "Update"]}});
+    let by_an_edit =
+        reads_of_users_during(&|| _ = user.sibling("Database", "hr").patch(edit.clone()).ready());
+    let by_another_instance =
+        reads_of_users_during(&|| _ = world.child("Database", "elsewhere", &other, json!({})).ready());
+    assert_eq!((by_an_edit, by_another_instance), (0, 0));
+
+    let by_its_own = reads_of_users_during(&|| {
+        world.child("Database", "new", &site.instance, json!({})).ready();
+        eventually("the new database to be closed", || is_denied(&user, "new", "SELECT 1"));
+    });
+    assert!(by_its_own > 0, "a pass of the User is no longer counted");
 }

@@ -4,6 +4,7 @@ mod changes;
 mod corners;
 mod extensions;
 mod levels;
+mod overlap;
 mod root_password;
 pub mod rotation;
 

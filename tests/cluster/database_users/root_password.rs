@@ -120,8 +120,9 @@ fn a_grpc_caller_gives_it_among_the_secrets() {
         "resource": instance.sibling("User", "app").manifest(json!({"spec": {"forProvider": fields}})),
         "connection": {
             "config": {"sql": {"project": "acme", "endpoint": sql.proxy.url}},
-            "secrets": {"credentials": base64(&sql.server.credentials(&sql.proxy.url)), "password": base64("its own")},
+            "secrets": {"credentials": base64(&sql.server.credentials(&sql.proxy.url))},
         },
+        "given": {"value": base64("its own"), "salt": "any"},
     });
     assert_has(call(&server, "Create", &request).unwrap_err(), "connection.secrets.rootPassword");
     request["connection"]["secrets"]["rootPassword"] = base64(&instance.data()["password"]).into();

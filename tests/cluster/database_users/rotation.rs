@@ -64,7 +64,7 @@ pub fn failures_during(secret: impl Fn() -> Secret + Sync, act: impl FnOnce()) -
     })
 }
 
-fn rotate(user: &Object, request: &str) {
+pub fn rotate(user: &Object, request: &str) {
     let old = user.data()["password"].clone();
     new_password(user.annotate(ROTATE, request), &old);
 }

@@ -1,13 +1,19 @@
 //! Two providers without leader election, as in a rolling update. One is held up at a call while the other goes on.
 
-use std::sync::{Mutex, mpsc};
+use std::{
+    sync::{Mutex, mpsc},
+    thread,
+    time::Duration,
+};
 
-use rig::{Call, Garage, Signal, Stowage, eventually};
+use rig::{Call, Fault, Garage, Signal, Stowage, eventually};
 use serde_json::json;
 
 use crate::{
     keys::{ROTATE, Trio, switched},
-    support::{Door, World},
+    maintenance::await_silence,
+    support::{Door, MYSQL, Object, POSTGRES, World, query},
+    sweep,
 };
 
 /// A call to Garage that has been sent, and lands when this is dropped.
@@ -86,4 +92,49 @@ fn a_late_step_of_one_rotation_does_not_undo_the_expiry_from_the_next() {
     let end_of_overlap = eventually("the overlap to start", expiry);
     finish_old_provider(&world, held);
     assert_eq!(expiry(), Ok(end_of_overlap));
+}
+
+#[test]
+fn no_rotation_leaves_a_dead_password_in_a_green_secret() {
+    const LATENCY: Duration = Duration::from_millis(300);
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let mut users = Vec::new();
+    for (name, version) in [("postgres", POSTGRES), ("mysql", MYSQL)] {
+        let instance = world.instance_of(version, name, json!({}));
+        for (sort, fields) in [("plain", json!({})), ("overlapping", json!({"rotation": {"overlap": "1h"}}))]
+        {
+            users.push(world.child("User", &format!("{name}-{sort}"), &instance, fields));
+        }
+    }
+    users.iter().for_each(|user| drop(user.ready()));
+    let _second = world.another_provider(&world.kube, &[]);
+
+    let (rotations, mut dead) = (if sweep::is_whole() { 200 } else { 20 }, Vec::new());
+    for round in 0..rotations / users.len() {
+        // The time is lost on the way back in one round, and on the way out in the next.
+        world.sql().proxy.intercept(move |call| {
+            match call.method == "PUT" && call.body["password"].is_string() {
+                true if round % 2 == 0 => Some(Fault::DelayReply(LATENCY)),
+                true => {
+                    thread::sleep(LATENCY);
+                    None
+                }
+                false => None,
+            }
+        });
+        let before: Vec<_> = users.iter().map(Object::data).collect();
+        users.iter().for_each(|user| _ = user.annotate(ROTATE, round.to_string()));
+        for (user, old) in users.iter().zip(before) {
+            user.until("switch its Secret", |_| user.data().get("password") != old.get("password"));
+        }
+        // The slower provider's call may still be on its way.
+        await_silence(&world.sql().proxy, 2 * LATENCY);
+        for user in &users {
+            user.ready();
+            dead.extend(
+                query(&user.data(), "SELECT 1").err().map(|_| format!("{} in round {round}", user.name)),
+            );
+        }
+    }
+    assert!(dead.is_empty(), "{} of {rotations} are dead: {dead:?}", dead.len());
 }

@@ -1,6 +1,7 @@
 //! A config's limits, through the controller.
 
 mod copies;
+mod detours;
 mod doors;
 mod fields;
 mod property;

@@ -87,6 +87,10 @@ pub fn seed() -> u64 {
     std::env::var("STOWAGE_SEED").map_or(1, |text| text.parse().expect("a number"))
 }
 
+pub fn is_whole() -> bool {
+    std::env::var("STOWAGE_SWEEP").is_ok_and(|it| it == "whole")
+}
+
 #[derive(Clone, Copy)]
 pub enum Extent {
     Whole,
@@ -104,11 +108,10 @@ pub fn sweep(world: &World, extent: Extent, story: impl Fn(&mut Run)) {
     };
     let (points, _) = run(0, None);
     let mut plans: Vec<_> = (0..points).flat_map(|index| MISHAPS.map(|mishap| (index, mishap))).collect();
-    let asked_for = std::env::var("STOWAGE_SWEEP").unwrap_or_default();
-    if asked_for == "kills" {
+    if std::env::var("STOWAGE_SWEEP").is_ok_and(|it| it == "kills") {
         plans.retain(|(_, mishap)| *mishap == Mishap::Kills);
     } else if let Extent::Slice(count) = extent
-        && asked_for != "whole"
+        && !is_whole()
     {
         fastrand::Rng::with_seed(seed()).shuffle(&mut plans);
         plans.truncate(count);
