@@ -8,18 +8,18 @@ use std::{
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::{About, Error, External, Limits, Outcome, Owner, Request, Result, driver, request::Verb};
+use super::{About, External, Limits, Outcome, Owner, Request, Result, driver, request::Verb};
 use crate::{
-    api::{self, ConfigSpec, KindName, Resolved, Resource, cel, crd},
+    api::{self, KindName, Resolved, Resource, crd},
     engine::{Change, Comparison, Marker, Path, Rule, digest, schema},
 };
 
 pub struct Kind {
     pub about: &'static About,
     pub rule: Rule,
-    typed: Box<dyn Typed>,
+    pub(super) typed: Box<dyn Typed>,
     /// The schema and the rule of the whole spec. Only a forecast needs them.
-    whole_spec: OnceLock<(Value, Rule)>,
+    pub(super) whole_spec: OnceLock<(Value, Rule)>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -35,7 +35,7 @@ pub struct Description {
 
 /// All that needs the kind's own types.
 #[async_trait]
-trait Typed: Send + Sync {
+pub(super) trait Typed: Send + Sync {
     fn parameters_schema(&self) -> Value;
     fn observed_schema(&self) -> Value;
     fn validate(&self, resource: &Resource, owner: &Owner) -> Result<()>;
@@ -143,72 +143,6 @@ impl Kind {
             fields: fields.collect(),
             secret_keys: self.about.secret_keys.iter().map(ToString::to_string).collect(),
         }
-    }
-
-    /// Refuses what the schema refuses, since not every caller has been through an API server.
-    pub fn check(&self, resource: &Resource) -> Result<()> {
-        let spec = &resource.spec;
-        if resource.name().is_empty() {
-            return Err(Error::invalid("metadata.name", "is required"));
-        }
-        spec.management_policies.check()?;
-        self.rule.check(&"spec.forProvider".into(), &spec.for_provider)?;
-        if let Some(initial) = &spec.init_provider {
-            self.rule.check(&"spec.initProvider".into(), initial)?;
-        }
-        Ok(())
-    }
-
-    /// Refuses all that can be refused without a back end.
-    pub fn validate(&self, resource: &Resource) -> Result<()> {
-        self.validate_template(resource)?;
-        self.check(resource)?;
-        self.validate_fields(resource)
-    }
-
-    /// The first fault that each part of [`Self::validate`] finds in a resource that the schema admits.
-    pub fn faults(&self, resource: &Resource) -> impl Iterator<Item = Error> {
-        let checks = [self.validate_template(resource), self.check(resource), self.validate_fields(resource)];
-        checks.into_iter().filter_map(Result::err)
-    }
-
-    fn validate_template(&self, resource: &Resource) -> Result<()> {
-        let template = resource.spec.connection_secret_template.as_ref();
-        template.map_or(Ok(()), |template| Ok(template.check(self.about.secret_keys)?))
-    }
-
-    fn validate_fields(&self, resource: &Resource) -> Result<()> {
-        if resource.is_terminating() {
-            return Ok(());
-        }
-        // Without a config, nothing can be said of whose a name is.
-        self.typed.validate(resource, &Owner::of(resource, &ConfigSpec::default()).admitting_all(true))
-    }
-
-    /// Refuses what a create would, as far as the spec alone shows it.
-    pub fn validate_new(&self, resource: &Resource) -> Result<()> {
-        let spec = &resource.spec;
-        let field = self.about.credential.as_ref().and_then(|it| (it.secret_ref_field)(&spec.for_provider));
-        let has_credential = field.is_some_and(|field| {
-            !spec.for_provider[field].is_null() || spec.write_connection_secret_to_ref.is_some()
-        });
-        self.typed.validate_new(&spec.first_values(), has_credential)
-    }
-
-    /// The same, given the `atProvider` of the resource that it is to be made from.
-    pub fn validate_origin(&self, resource: &Resource, origin: &Value) -> Result<()> {
-        self.typed.validate_origin(&resource.spec.first_values(), origin)
-    }
-
-    /// Refuses what the CRD would, of one whole spec taking the place of another. `old` is null if it is new.
-    pub(super) fn check_as_api_server(&self, new: &Value, old: &Value) -> Result<()> {
-        let (schema, rule) = self.whole_spec.get_or_init(|| {
-            let schema = self.spec_schema();
-            let rule = Rule::read(&schema, self.about.normalizers);
-            (schema, rule.expect("the schema of a built-in kind is usable"))
-        });
-        rule.check(&"spec".into(), new)?;
-        Ok(cel::check(schema, &"spec".into(), new, old)?)
     }
 
     fn compare<T>(&self, resource: &Resource, read: impl FnOnce(Comparison) -> T) -> T {

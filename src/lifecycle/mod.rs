@@ -8,6 +8,7 @@ mod borrowing;
 mod brake;
 mod call;
 mod catalog;
+mod checks;
 mod credential;
 mod credential_tracker;
 mod driver;
