@@ -1,9 +1,11 @@
 //! Where a reference leads. The controller and `plan` each bring their own way to read the cluster.
 
+use std::borrow::Borrow;
+
 use super::{Collection, Key};
 use crate::{
-    api::{self, Condition, Policy, Ref, RefSelector, Reference, Resolved, Resource, Spec, annotation},
-    lifecycle::{Catalog, Error, Kind, Reason, Result},
+    api::{self, Condition, Ref, RefSelector, Reference, Resolved, Resource, Spec, annotation},
+    lifecycle::{Catalog, Error, Kind, Reason, Result, assess::check_new_guest},
 };
 
 /// The resource that a `Ref` names. `None` if the resource does not use this reference's `Ref`.
@@ -36,29 +38,23 @@ pub fn settled_origin(resource: &Resource, reference: &Reference) -> Option<Reso
 }
 
 /// What was found at `key`, if `resource` may refer to it.
-pub fn admitted(
+pub fn admitted<R: Borrow<Resource>>(
     catalog: &Catalog,
     resource: &Resource,
     reference: &Reference,
     key: &Key,
-    found: Option<Resource>,
-) -> Result<Resource> {
+    found: Option<R>,
+) -> Result<R> {
     let home = resource.namespace();
     // One answer for both, so that a stranger does not learn what another namespace holds.
-    if key.namespace() != home && !found.as_ref().is_some_and(|target| api::admits(target, home)) {
+    if key.namespace() != home && !found.as_ref().is_some_and(|target| api::admits(target.borrow(), home)) {
         return Err(Reason::NotAllowed.because(format!(
             "{key} does not exist or does not admit this namespace; its owner can add {home} to the annotation {}",
             annotation::ALLOWED_NAMESPACES
         )));
     }
     let target = found.ok_or_else(|| waiting(key, "exist"))?;
-    let is_new_guest = key.namespace() != home && resource.status.last_seen.is_none();
-    let revokes_guests = target_kind(catalog, resource, reference)?.about.revokes_guests;
-    if is_new_guest && revokes_guests && !target.may(Policy::Update) {
-        return Err(Reason::NotAllowed.because(format!(
-            "{key} could never revoke this grant; its owner can add Update to its spec.managementPolicies"
-        )));
-    }
+    check_new_guest(target_kind(catalog, resource, reference)?, target.borrow(), key, resource)?;
     Ok(target)
 }
 
@@ -96,16 +92,18 @@ pub fn awaits_selection(spec: &Spec, reference: &Reference) -> bool {
 }
 
 /// The name of the selector's choice among the resources of `scope`.
-pub fn first_match(
+pub fn first_match<R: Borrow<Resource>>(
     resource: &Resource,
     reference: &Reference,
     scope: &Key,
-    mut candidates: impl Iterator<Item = Resource>,
+    mut candidates: impl Iterator<Item = R>,
 ) -> Result<String> {
     let field = reference.selector_field();
     let selector: RefSelector = api::parse(&field, resource.spec.field(&field))?;
-    match candidates.find(|candidate| !candidate.is_terminating() && selector.matches(candidate, resource)) {
-        Some(chosen) => Ok(chosen.name().into()),
+    let is_match =
+        |candidate: &Resource| !candidate.is_terminating() && selector.matches(candidate, resource);
+    match candidates.find(|candidate| is_match(candidate.borrow())) {
+        Some(chosen) => Ok(chosen.borrow().name().into()),
         None => Err(Reason::WaitingForReference.because(format!("none of the {scope} matches {field}"))),
     }
 }

@@ -8,11 +8,14 @@ use serde_json::{Value, json};
 
 use super::{Answer, Run, Severity};
 use crate::{
-    api::{self, Condition, Policy, Resource},
+    api::{self, Condition, ConfigSpec, Resource},
     engine::{Change, Impact, digest},
     lifecycle::{
         Catalog, Result,
-        forecast::{Forecast, loses_data_when_dropped},
+        assess::{
+            Action, Assessment, Difference, Finding, Hold, Knowledge, Proposal, Remark, Situation, Write,
+            assess,
+        },
     },
 };
 
@@ -35,34 +38,36 @@ enum Restarts {
 
 pub fn run(input: Input, run: &Run, catalog: &Catalog) -> Result<Answer> {
     let (mut plan, mut wanted_configs) = (Vec::new(), BTreeMap::new());
+    let mut add = |key, lines: Vec<Line>| {
+        plan.extend(lines.into_iter().map(|(severity, line)| (severity, format!("{key}: {line}"))));
+    };
     for (key, manifest) in &run.desired {
-        let mut forecast = forecast(key, manifest, run, catalog).map_err(|error| error.context(key))?;
-        let (config, namespace) =
-            (&forecast.resource.spec.provider_config_ref, forecast.resource.namespace());
+        let mut proposal = proposal(key, manifest, run, catalog).map_err(|error| error.context(key))?;
+        let (config, namespace) = (&proposal.after.spec.provider_config_ref, proposal.after.namespace());
         let config_key = format!("{}/{namespace}/{}", config.kind.name(), config.name);
         wanted_configs.insert(config_key.clone(), (config.clone(), namespace.to_owned()));
-        if let Some(config) = run.configs.get(&config_key) {
-            forecast.heed(catalog, &api::parse(&config_key, &config["spec"])?);
-        }
-        plan.extend(
-            changes(&input, &forecast)
-                .into_iter()
-                .map(|(severity, line)| (severity, format!("{key}: {line}"))),
-        );
+        let config =
+            run.configs.get(&config_key).map(|it| api::parse::<ConfigSpec>(&config_key, &it["spec"]));
+        let config = config.transpose()?;
+        let mut situation = proposal.situate(catalog, config.as_ref());
+        // Crossplane's first call brings no config. A move must read the same in both calls, to keep its plan's id.
+        situation.address = None;
+        let assessment =
+            assess(&situation, proposal.before.as_ref(), Some(&proposal.after), Knowledge::OWN_STATUS);
+        add(key, lines(&input, &proposal, &assessment));
     }
     for (key, live) in run.observed.iter().filter(|(key, _)| !run.desired.contains_key(*key)) {
         let live: Resource = api::parse(key, live)?;
-        if loses_data_when_dropped(catalog.kind_of(&live)?, &live) {
-            plan.push((
-                Severity::Fatal,
-                format!("{key}: {} {} would be deleted with its data", live.kind, live.name()),
-            ));
-        }
+        let situation = Situation::new(catalog, catalog.kind_of(&live)?, None, live.namespace());
+        let findings = assess(&situation, Some(&live), None, Knowledge::OWN_STATUS).findings;
+        add(key, findings.iter().map(of_finding).collect());
     }
-    Ok(Answer { wanted_configs, ..judge(plan, &run.composite) })
+    Ok(Answer { wanted_configs, ..answer(plan, &run.composite) })
 }
 
-fn forecast<'a>(key: &str, manifest: &Value, run: &Run, catalog: &'a Catalog) -> Result<Forecast<'a>> {
+type Line = (Severity, String);
+
+fn proposal<'a>(key: &str, manifest: &Value, run: &Run, catalog: &'a Catalog) -> Result<Proposal<'a>> {
     let mut manifest = manifest.clone();
     // Crossplane names what a pipeline leaves unnamed, and puts it in the composite's namespace.
     if !manifest["metadata"]["name"].is_string() {
@@ -71,77 +76,49 @@ fn forecast<'a>(key: &str, manifest: &Value, run: &Run, catalog: &'a Catalog) ->
     if let Some(namespace) = run.composite["metadata"]["namespace"].as_str() {
         json_patch::merge(&mut manifest, &json!({"metadata": {"namespace": namespace}}));
     }
-    Forecast::of(catalog, &manifest, run.observed.get(key))
+    Proposal::of(catalog, &manifest, run.observed.get(key))
 }
 
-fn changes(input: &Input, forecast: &Forecast) -> Vec<(Severity, String)> {
-    let mut lines = match &forecast.rejection {
-        Some(rejection) => return vec![(Severity::Fatal, rejection.to_string())],
-        None if forecast.before.is_none() => {
-            vec![(Severity::Normal, format!("create {}", forecast.resource.kind))]
-        }
-        None => {
-            let edits = forecast.edits.iter().map(|edit| new_change(input, edit));
-            edits.chain(of_place(forecast)).chain(of_diff(input, forecast)).collect()
-        }
-    };
-    lines.extend(of_limits(forecast));
+fn lines(input: &Input, proposal: &Proposal, assessment: &Assessment) -> Vec<Line> {
+    if let Some(rejection) = &proposal.rejection {
+        return vec![(Severity::Fatal, rejection.to_string())];
+    }
+    let mut lines: Vec<_> = proposal.edits.iter().map(|edit| of_new_change(input, edit)).collect();
+    if proposal.before.is_none() {
+        lines.push((Severity::Normal, format!("create {}", proposal.after.kind)));
+    } else if assessment.action != Action::Write(Write::Create) {
+        lines.extend(assessment.changes.iter().map(|it| of_difference(input, it)));
+    }
+    lines.extend(assessment.findings.iter().map(of_finding));
     lines
 }
 
-/// What is refused already stops nothing, or a new limit would hold up every other edit.
-fn of_limits(forecast: &Forecast) -> Option<(Severity, String)> {
-    let refusal = forecast.over_limit()?;
-    let reason = refusal.reason.name();
-    Some(if forecast.is_over_limit_already() {
-        (Severity::Warning, format!("is {reason} already: {refusal}"))
-    } else if forecast.may_exist_already() {
-        (Severity::Warning, format!("is {reason} unless it exists: {refusal}"))
-    } else {
-        (Severity::Fatal, format!("{reason}: {refusal}"))
-    })
-}
-
-/// A halt that is there already stops nothing, or no other edit could get through.
-fn of_place(forecast: &Forecast) -> Option<(Severity, String)> {
-    let Forecast { kind, resource, .. } = forecast;
-    if let Some(refusal) = forecast.standing_refusal() {
-        return Some((Severity::Warning, format!("is refused already: {refusal}")));
-    }
-    if let Some((standoff, is_old)) = forecast.standoff() {
-        return Some((if is_old { Severity::Warning } else { Severity::Fatal }, standoff.to_string()));
-    }
-    if let Some(places) = forecast.possible_move(None) {
-        let is_in_use = resource.status.at_provider.is_some() && !forecast.may_be_found_again(None)
-            || forecast.edited_parent().is_some();
-        let severity =
-            if is_in_use && kind.holds_data(resource) { Severity::Fatal } else { Severity::Warning };
-        let otherwise = if resource.asks_to_recreate() { "an empty one is made" } else { "it halts" };
-        return Some((severity, format!("{places} ({otherwise} unless it is found there)")));
-    }
-    forecast
-        .verdict()
-        .obstacle
-        .filter(|_| resource.status.at_provider.is_none())
-        .map(|halt| (Severity::Warning, format!("halts: {halt}")))
-}
-
-fn of_diff(input: &Input, forecast: &Forecast) -> Vec<(Severity, String)> {
-    let under_way = forecast.changes_under_way();
-    let line = |change: &Change| {
-        let note = match change.impact {
-            _ if forecast.resource.is_paused() => "left as it is, while it is paused",
-            _ if !forecast.will(Policy::Update) => "left as it is, by the management policies",
-            _ if !under_way.contains(change) => return new_change(input, change),
-            Impact::Impossible => "differs already, and cannot be changed",
-            _ => "differs already",
-        };
-        (Severity::Warning, format!("{change} ({note})"))
+/// What is so already stops nothing, or one refusal would hold up every other edit.
+fn of_finding(finding: &Finding) -> Line {
+    let unless = finding.unless.map(|it| format!(" unless {it}")).unwrap_or_default();
+    let (is_harmful, text) = match &finding.remark {
+        Remark::Chore(text) | Remark::Warning(text) => (finding.loses_data, format!("{text}{unless}")),
+        Remark::Refusal(error) => match (error.reason.name(), finding.unless) {
+            (reason, Some(_)) => (false, format!("is {reason}{unless}: {error}")),
+            (reason, None) if finding.is_new => (true, format!("{reason}: {error}")),
+            (reason, None) => (false, format!("is {reason} already: {error}")),
+        },
     };
-    forecast.verdict().changes().map(line).collect()
+    (if is_harmful && finding.is_new { Severity::Fatal } else { Severity::Warning }, text)
 }
 
-fn new_change(input: &Input, change: &Change) -> (Severity, String) {
+fn of_difference(input: &Input, Difference { change, hold, is_new }: &Difference) -> Line {
+    let note = match hold {
+        Some(Hold::Paused) => "left as it is, while it is paused",
+        Some(Hold::Policies) => "left as it is, by the management policies",
+        _ if *is_new => return of_new_change(input, change),
+        Some(Hold::Impossible) => "differs already, and cannot be changed",
+        _ => "differs already",
+    };
+    (Severity::Warning, format!("{change} ({note})"))
+}
+
+fn of_new_change(input: &Input, change: &Change) -> Line {
     let (is_stopped, note) = match change.impact {
         Impact::Impossible => (true, " (cannot be changed)"),
         Impact::Restart => (input.restarts == Some(Restarts::Refuse), " (restarts)"),
@@ -152,12 +129,10 @@ fn new_change(input: &Input, change: &Change) -> (Severity, String) {
 }
 
 /// The id covers the composite and every harmful step with its values, so an approval fits no other plan.
-fn judge(plan: Vec<(Severity, String)>, composite: &Value) -> Answer {
+fn answer(plan: Vec<Line>, composite: &Value) -> Answer {
     let (harmful, mut results): (Vec<_>, Vec<_>) =
         plan.into_iter().partition(|(severity, _)| *severity == Severity::Fatal);
-    let summary = |lines: &[(Severity, String)]| {
-        lines.iter().map(|(_, line)| line.as_str()).collect::<Vec<_>>().join("; ")
-    };
+    let summary = |lines: &[Line]| lines.iter().map(|(_, line)| line.as_str()).collect::<Vec<_>>().join("; ");
     let id = digest::short(format!("{}{}", composite["metadata"]["uid"], summary(&harmful)), 12);
     let condition = if harmful.is_empty() {
         let reason = if results.is_empty() { "NoChanges" } else { "ChangesPlanned" };

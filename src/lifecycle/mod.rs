@@ -3,6 +3,7 @@
 //! A resource goes in and a resource comes out, so each reply feeds the next call. The contract of each
 //! call is in `proto/stowage/v1/resource.proto`.
 
+pub mod assess;
 mod backend;
 mod borrowing;
 mod brake;
@@ -14,7 +15,6 @@ mod credential_tracker;
 mod driver;
 mod error;
 mod external;
-pub mod forecast;
 mod gauge;
 mod kind;
 mod limits;
@@ -25,7 +25,6 @@ pub mod pacing;
 mod place;
 mod request;
 mod survey;
-mod verdict;
 
 use async_trait::async_trait;
 
@@ -46,7 +45,6 @@ pub use self::{
     owner::{Owner, Standing, Tag},
     request::{Connection, Request},
     survey::{Found, OnProgress, Survey},
-    verdict::{Ruling, Verdict, judge},
 };
 use crate::{
     api::Resource,

@@ -14,7 +14,10 @@ use crate::{
     api::{self, Spec, duration, secret_data},
     engine::{Change, Impact, Path, merge_patch, quantity},
     function::composites,
-    lifecycle::{Catalog, forecast::Forecast},
+    lifecycle::{
+        Catalog,
+        assess::{Knowledge, Proposal, assess},
+    },
 };
 
 fn seeded() -> Config {
@@ -84,7 +87,11 @@ proptest! {
             (object(json!({}), &named), object(fields.clone(), &metadata)),
             (object(fields.clone(), &metadata), other.clone()),
         ] {
-            _ = Forecast::of(&CATALOG, &manifest, Some(&live)).map(|forecast| (forecast.verdict(), forecast.first_values()));
+            let Ok(mut proposal) = Proposal::of(&CATALOG, &manifest, Some(&live)) else { continue };
+            let situation = proposal.situate(&CATALOG, None);
+            assess(&situation, proposal.before.as_ref(), Some(&proposal.after), Knowledge::OWN_STATUS);
+            proposal.after.status.at_provider = None;
+            assess(&situation, None, Some(&proposal.after), Knowledge::FilesOnly);
         }
         _ = composites::compose(&json!({"apiVersion": "platform.stowage.crossplane.io/v1beta1", "kind": "ObjectStore", "metadata": named, "spec": fields}), &[]);
     }

@@ -7,6 +7,6 @@ mod with_servers;
 
 use crate::lifecycle::Catalog;
 
-fn catalog() -> Catalog {
+pub fn catalog() -> Catalog {
     crate::registry::catalog(&mut Default::default())
 }

@@ -11,7 +11,7 @@ use crate::{
     cli::manifests::Document,
     cluster::Key,
     engine::Path,
-    lifecycle::{Catalog, Result, forecast::first_applied},
+    lifecycle::{Catalog, Result, assess::first_applied},
 };
 
 /// A faulty manifest in `base` is passed over if `next` has a new form of it, so that it can be mended.

@@ -5,12 +5,16 @@ use serde::Serialize;
 use crate::{
     cluster::Key,
     engine::{Change, Impact},
-    lifecycle::Error,
+    lifecycle::{
+        Error,
+        assess::{Action, Assessment, Hold, Remark, Write},
+    },
 };
 
+/// How an entry is headed. The names are public, as `action` in the JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Action {
+pub enum Heading {
     Create,
     /// A new resource whose outside object exists, or is named and has not been looked at.
     Adopt,
@@ -26,7 +30,7 @@ pub enum Action {
     None,
 }
 
-impl Action {
+impl Heading {
     pub fn is_change(self) -> bool {
         !matches!(self, Self::Drift | Self::None)
     }
@@ -34,7 +38,7 @@ impl Action {
 
 pub struct Entry {
     pub key: Key,
-    pub action: Action,
+    pub heading: Heading,
     pub changes: Vec<Change>,
     /// Work that no diff shows, in words.
     pub chores: Vec<String>,
@@ -45,20 +49,66 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn new(key: &Key, action: Action, changes: Vec<Change>) -> Self {
+    pub fn new(key: &Key, heading: Heading, changes: Vec<Change>) -> Self {
         let (chores, warnings) = (Vec::new(), Vec::new());
-        Self { key: key.clone(), action, changes, chores, warnings, refusal: None, loses_data: false }
+        Self { key: key.clone(), heading, changes, chores, warnings, refusal: None, loses_data: false }
     }
 
     pub fn refused(key: &Key, refusal: Error, changes: Vec<Change>) -> Self {
-        Self { refusal: Some(refusal), ..Self::new(key, Action::Refused, changes) }
+        Self { refusal: Some(refusal), ..Self::new(key, Heading::Refused, changes) }
+    }
+
+    /// `edits` are those that no diff shows. `is_new` says that the cluster lacks the resource, and `is_seen` that
+    /// its object is known to exist.
+    pub fn of(key: &Key, assessment: Assessment, edits: &[Change], is_new: bool, is_seen: bool) -> Self {
+        let mut entry = Self::new(key, Heading::None, edits.to_vec());
+        entry.refusal = assessment.refusal().cloned();
+        for finding in assessment.findings {
+            match (finding.remark, finding.unless) {
+                (Remark::Refusal(_), None) => {}
+                (Remark::Refusal(error), Some(unless)) => {
+                    entry.warnings.push(format!("unless {unless}, it is refused: {error}"));
+                }
+                (Remark::Chore(text), None) => entry.chores.push(text),
+                (Remark::Chore(text), Some(unless)) => {
+                    entry.chores.push(format!("{text} unless {unless}, which --refresh shows"));
+                }
+                (Remark::Warning(_), _) if finding.loses_data => entry.loses_data = finding.is_new,
+                (Remark::Warning(text), _) => entry.warnings.push(text),
+            }
+        }
+        let mut left = Vec::new();
+        for difference in assessment.changes {
+            let is_left = matches!(difference.hold, Some(Hold::Policies | Hold::Paused | Hold::Braked));
+            if is_left { &mut left } else { &mut entry.changes }.push(difference.change);
+        }
+        let is_idle = entry.changes.is_empty() && entry.chores.is_empty();
+        entry.heading = match assessment.action {
+            _ if entry.refusal.is_some() => Heading::Refused,
+            Action::Write(Write::Delete | Write::DeleteOrElseUpdate) => Heading::Delete,
+            Action::Release => Heading::Release,
+            Action::Write(Write::Create) | Action::Wait if !is_seen => Heading::Create,
+            _ if is_new => Heading::Adopt,
+            _ if !is_idle => Heading::Update,
+            _ if left.is_empty() => Heading::None,
+            _ => Heading::Drift,
+        };
+        if entry.heading == Heading::Create {
+            entry.changes.drain(..edits.len());
+        } else if is_idle {
+            // Nothing is lost by a change that is not sent.
+            entry.changes = left.into_iter().map(|change| Change { destructive: false, ..change }).collect();
+        } else {
+            entry.warnings.extend(left.iter().map(|change| format!("{change} will be left as it is")));
+        }
+        entry
     }
 
     pub fn restarts(&self) -> bool {
-        self.action.is_change() && self.changes.iter().any(|change| change.impact == Impact::Restart)
+        self.heading.is_change() && self.changes.iter().any(|change| change.impact == Impact::Restart)
     }
 
     pub fn is_destructive(&self) -> bool {
-        self.loses_data || self.action.is_change() && self.changes.iter().any(|change| change.destructive)
+        self.loses_data || self.heading.is_change() && self.changes.iter().any(|change| change.destructive)
     }
 }

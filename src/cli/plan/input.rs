@@ -16,7 +16,7 @@ use crate::{
     },
     cluster::{Collection, Key},
     function::composites,
-    lifecycle::{Catalog, forecast::Forecast},
+    lifecycle::{Catalog, assess::Proposal},
 };
 
 /// In the files and the base together. The limit on their size does not see what a composite makes.
@@ -92,7 +92,7 @@ impl Input {
     }
 
     fn add_resource(&mut self, catalog: &Catalog, place: Place, manifest: Value) -> anyhow::Result<()> {
-        let key = Collection::of(Forecast::of(catalog, &manifest, None)?.kind).key_of(&manifest);
+        let key = Collection::of(Proposal::of(catalog, &manifest, None)?.kind).key_of(&manifest);
         key.check()?;
         self.resources.push(Wanted { place, key, manifest });
         Ok(())

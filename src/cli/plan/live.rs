@@ -12,9 +12,9 @@ use tokio::sync::Mutex;
 
 use super::input::Input;
 use crate::{
-    api::{self, Reference, Resource},
+    api::{self, ConfigKind, Reference, Resource},
     cluster::{Cluster, Collection, Config, Key, references},
-    lifecycle::{Catalog, Error, Reason, Result, forecast::applied},
+    lifecycle::{Catalog, Error, Kind, Reason, Result, assess::applied},
 };
 
 pub struct Live<'a> {
@@ -145,6 +145,15 @@ impl<'a> Live<'a> {
         Config::read(self.catalog, key, object.as_ref()).map(Some)
     }
 
+    /// Where the resource's config leads, as the files leave it. A config that cannot be read stands for itself.
+    pub fn backend_of(&self, kind: &Kind, resource: &Resource) -> String {
+        let key = Key::of_config_used_by(resource);
+        let (manifest, stored) = (self.input.supports.get(&key), self.objects.get(&key));
+        let edited = manifest.map(|manifest| applied(manifest, stored));
+        let spec = edited.as_ref().or(stored).and_then(|config| api::parse("", &config["spec"]).ok());
+        spec.and_then(|spec| self.catalog.address(kind.name().backend, &spec)).unwrap_or(key.to_string())
+    }
+
     /// Whether the files change the config at `key`, or may.
     pub fn is_edited(&self, key: &Key) -> bool {
         let (Some(manifest), stored) = (self.input.supports.get(key), self.objects.get(key)) else {
@@ -185,12 +194,14 @@ impl<'a> Live<'a> {
     }
 }
 
-/// Of the files' objects, their configs, and what they may refer to.
+/// Of the files' objects, their configs, what they may refer to, and their possible rivals with the configs of those.
 fn keys_needed(catalog: &Catalog, input: &Input) -> Vec<Key> {
+    let configs_for =
+        |namespace: &str| ConfigKind::ALL.map(|kind| Collection::Config(kind).key(namespace, ""));
     let mut keys: Vec<_> = input.resources.iter().chain(&input.composites).map(|it| it.key.clone()).collect();
     keys.extend(input.configs().map(|(key, _)| key.clone()));
     for wanted in &input.resources {
-        keys.push(wanted.key.config_in(&wanted.manifest));
+        keys.extend(configs_for(wanted.key.namespace()));
         let Ok(resource) = api::parse::<Resource>("", &applied(&wanted.manifest, None)) else { continue };
         let Ok(kind) = catalog.kind_of(&resource) else { continue };
         let is_needed = |it: &Reference| {
@@ -199,6 +210,10 @@ fn keys_needed(catalog: &Catalog, input: &Input) -> Vec<Key> {
         for reference in kind.about.references.iter().filter(|it| is_needed(it)) {
             let named = references::target_key(catalog, &resource, reference).ok().flatten();
             let targets = references::target_kind(catalog, &resource, reference).ok().map(Collection::of);
+            if let Some(host) = named.as_ref().map(Key::namespace).filter(|it| *it != resource.namespace()) {
+                keys.push(wanted.key.collection.key(host, ""));
+                keys.extend(configs_for(host));
+            }
             keys.extend(named.or(targets.map(|it| it.key(resource.namespace(), ""))));
         }
     }

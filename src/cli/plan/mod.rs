@@ -4,22 +4,23 @@ mod base;
 mod entry;
 mod input;
 mod live;
+mod order;
 mod others;
 mod referents;
 mod refresh;
 mod render;
 mod resource;
 
-use std::{io::IsTerminal, path::PathBuf, process::ExitCode};
+use std::{collections::BTreeMap, io::IsTerminal, iter::zip, path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, bail};
 use futures::{StreamExt, TryStreamExt, stream};
 
 use self::{
-    entry::{Action, Entry},
+    entry::{Entry, Heading},
     input::{Input, Wanted},
     live::Live,
-    referents::{Planned, Referents},
+    referents::Referents,
 };
 use crate::{
     cli::{
@@ -27,7 +28,7 @@ use crate::{
         manifests::{self, Document},
     },
     cluster::Cluster,
-    lifecycle::{Catalog, forecast::Forecast},
+    lifecycle::{Catalog, assess::Proposal},
 };
 
 const CONCURRENT_REFRESHES: usize = 4;
@@ -85,14 +86,14 @@ pub async fn run(arguments: Arguments, catalog: &Catalog) -> anyhow::Result<Exit
         Output::Json => render::json(&entries),
         Output::Markdown => render::markdown(&entries),
     })?;
-    let mut fails = entries.iter().any(|entry| entry.action == Action::Refused);
+    let mut fails = entries.iter().any(|entry| entry.heading == Heading::Refused);
     for entry in &entries {
         for harm in arguments.fail_on.iter().filter_map(|harm| harm.in_words(entry)) {
             eprintln!("--fail-on: {} {harm}", entry.key);
             fails = true;
         }
     }
-    let has_changes = entries.iter().any(|entry| entry.action.is_change());
+    let has_changes = entries.iter().any(|entry| entry.heading.is_change());
     Ok(ExitCode::from(if fails { super::ERROR } else { u8::from(has_changes) }))
 }
 
@@ -145,23 +146,29 @@ fn read_input(
 /// Referents are planned before what refers to them. The entries come in the order of the files.
 async fn plan_resources(resources: &[Wanted], live: &Live<'_>) -> anyhow::Result<Vec<Entry>> {
     let name = |wanted: &Wanted| format!("{}: {}", wanted.place, wanted.key);
-    let mut referents = Referents::new(live);
-    let mut waves = [Vec::new(), Vec::new(), Vec::new()];
-    for (index, wanted) in resources.iter().enumerate() {
-        let forecast = Forecast::of(live.catalog, &wanted.manifest, live.objects.get(&wanted.key));
-        let forecast = forecast.with_context(|| name(wanted))?;
-        referents.record(&wanted.key, Planned { resource: forecast.resource.clone(), action: None });
-        waves[referents::wave_of(&forecast)].push((index, wanted, forecast));
+    let propose = |wanted: &Wanted| {
+        Proposal::of(live.catalog, &wanted.manifest, live.objects.get(&wanted.key))
+            .with_context(|| name(wanted))
+    };
+    let proposals: Vec<_> = resources.iter().map(propose).collect::<Result<_, _>>()?;
+    let keys: Vec<_> = resources.iter().map(|wanted| &wanted.key).collect();
+    let mut referents = Referents::new(live, zip(&keys, &proposals).map(|(key, it)| (*key, &it.after)));
+    let mut claims = resource::claims_held(live, &referents);
+    let needs: Vec<_> = proposals.iter().map(|it| referents.needed_by(it.kind, &it.after)).collect();
+    let mut waves = BTreeMap::<_, Vec<_>>::new();
+    for (depth, proposal) in zip(order::depths(&keys, &needs), proposals.into_iter().enumerate()) {
+        waves.entry(depth).or_default().push(proposal);
     }
     let mut entries = Vec::new();
-    for wave in waves {
-        let planned = stream::iter(wave).map(async |(index, wanted, mut forecast)| {
-            let entry = resource::entry(&wanted.key, &mut forecast, live, &referents).await;
-            anyhow::Ok((index, entry.with_context(|| name(wanted))?, forecast.resource))
+    for wave in waves.into_values() {
+        let planned = stream::iter(wave).map(async |(index, mut proposal)| {
+            let entry = resource::entry(keys[index], &mut proposal, live, &referents).await;
+            anyhow::Ok((index, entry.with_context(|| name(&resources[index]))?, proposal))
         });
         let planned: Vec<_> = planned.buffered(CONCURRENT_REFRESHES).try_collect().await?;
-        for (index, entry, resource) in planned {
-            referents.record(&entry.key, Planned { resource, action: Some(entry.action) });
+        for (index, mut entry, proposal) in planned {
+            resource::check_rivals(&mut entry, &proposal, live, &mut claims);
+            referents.record(&entry, proposal.after);
             entries.push((index, entry));
         }
     }

@@ -3,18 +3,18 @@
 use serde_json::Value;
 
 use super::{
-    entry::{Action, Entry},
+    entry::{Entry, Heading},
     input::{Input, Wanted},
     live::Live,
 };
 use crate::{
-    api::{self, Policy, Resource, cel},
+    api::{self, Resource, cel},
     cluster::{Collection, Key},
     engine::{Change, Path},
     function::composites,
     lifecycle::{
         Error,
-        forecast::{API_SERVER_REFUSES, applied, loses_data_when_dropped},
+        assess::{API_SERVER_REFUSES, Knowledge, Situation, applied, assess},
     },
 };
 
@@ -28,12 +28,12 @@ pub fn entries(input: &Input, live: &Live, dropped: &[(Key, Value)]) -> Vec<Entr
 
 fn of_dropped(key: &Key, object: &Value, live: &Live) -> Option<Entry> {
     if matches!(key.collection, Collection::Config(_)) {
-        return Some(Entry::new(key, Action::Delete, Vec::new()));
+        return Some(Entry::new(key, Heading::Delete, Vec::new()));
     }
     let resource: Resource = api::parse("", object).ok()?;
-    let action = if resource.may(Policy::Delete) { Action::Delete } else { Action::Release };
-    let loses_data = loses_data_when_dropped(live.catalog.kind_of(&resource).ok()?, &resource);
-    Some(Entry { loses_data, ..Entry::new(key, action, Vec::new()) })
+    let situation =
+        Situation::new(live.catalog, live.catalog.kind_of(&resource).ok()?, None, key.namespace());
+    Some(Entry::of(key, assess(&situation, Some(&resource), None, Knowledge::OWN_STATUS), &[], false, true))
 }
 
 /// A composite has an entry of its own only if it is refused. Its resources show the rest.
@@ -55,7 +55,7 @@ fn of_config(key: &Key, manifest: &Value, live: &Live) -> Option<Entry> {
         return Some(entry);
     }
     let changes = differences(&schema, &"spec".into(), &next["spec"], &stored["spec"]);
-    let mut entry = Entry::new(key, Action::Update, changes);
+    let mut entry = Entry::new(key, Heading::Update, changes);
     for backend in live.catalog.backend_names() {
         let address = |it: &Value| live.catalog.address(backend, &api::parse("", &it["spec"]).ok()?);
         if address(stored).is_some() && address(stored) != address(&next) {

@@ -1,35 +1,39 @@
 //! References, resolved against the cluster as the files would leave it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value, json};
 
-use super::{entry::Action, live::Live};
-use crate::{
-    api::{self, OnVanished, Policy, Reference, Resource},
-    cluster::{Collection, Key, references},
-    lifecycle::{Kind, Reason, Result, forecast::Forecast},
+use super::{
+    entry::{Entry, Heading},
+    live::Live,
 };
-
-pub struct Planned {
-    pub resource: Resource,
-    /// `None` until its turn has come.
-    pub action: Option<Action>,
-}
+use crate::{
+    api::{self, OnVanished, Reference, Resource},
+    cluster::{Collection, Key, references},
+    engine::Path,
+    lifecycle::{Kind, Reason, Result, assess::outside_name},
+};
 
 pub struct Referents<'a> {
     live: &'a Live<'a>,
-    planned: BTreeMap<Key, Planned>,
-    /// Which resource in the cluster manages which outside object.
-    claims: BTreeMap<Claim, Key>,
+    all: BTreeMap<Key, Referent>,
+    /// For a scope and a term, the resources that have it. A search of all would make a plan quadratic.
+    index: HashMap<(Key, Term), Vec<Key>>,
 }
 
-/// The kind, the config, and what the kind says makes two resources the same.
-type Claim = (Collection, Key, String);
+struct Referent {
+    resource: Resource,
+    /// `None` for a resource in the files, until its turn has come.
+    heading: Option<Heading>,
+    has_chores: bool,
+}
 
-fn claim_of(kind: &Kind, resource: &Resource) -> Option<Claim> {
-    let config = Key::of_config_used_by(resource);
-    Some((Collection::of(kind), config, kind.claim(resource)?))
+#[derive(PartialEq, Eq, Hash)]
+enum Term {
+    Any,
+    Label(String, String),
+    OutsideName(String),
 }
 
 /// How far a resource's references have been followed, the best first.
@@ -38,17 +42,21 @@ pub enum Resolution {
     Resolved,
     /// Resolved, to a referent that the files change.
     Changing,
+    /// The same, and the referent has a chore, such as being marked as owned.
+    AfterChores,
     /// A referent cannot be seen, or has no outside name yet.
     Unknown,
     /// A referent is yet to be created, so nothing can be in it.
     ToBeCreated,
 }
 
-/// When it is planned: 0 for what refers to nothing, 1 for what refers to its own kind, and 2 for the rest.
-pub fn wave_of(Forecast { kind, resource, .. }: &Forecast) -> usize {
-    let spec = &resource.spec;
-    let used = kind.about.references.iter().filter(|it| it.is_used_in(spec) || !it.given_in(spec).is_null());
-    used.map(|reference| if reference.target == resource.kind { 1 } else { 2 }).max().unwrap_or(0)
+/// An object that exists has no more need of its origin.
+fn references_in_use<'k>(
+    kind: &'k Kind,
+    resource: &Resource,
+) -> impl Iterator<Item = &'k Reference> + use<'k> {
+    let exists = resource.status.at_provider.is_some();
+    kind.about.references.iter().filter(move |reference| !(reference.is_origin && exists))
 }
 
 fn has_origin(kind: &Kind, resource: &Resource) -> bool {
@@ -56,141 +64,166 @@ fn has_origin(kind: &Kind, resource: &Resource) -> bool {
 }
 
 impl<'a> Referents<'a> {
-    pub fn new(live: &'a Live<'a>) -> Self {
-        let held = |(key, object): (&Key, &Value)| {
-            let resource =
-                api::parse::<Resource>("", object).ok().filter(|it| it.status.at_provider.is_some())?;
-            Some((claim_of(live.catalog.kind_of(&resource).ok()?, &resource)?, key.clone()))
-        };
-        Self { live, planned: BTreeMap::new(), claims: live.objects.iter().filter_map(held).collect() }
-    }
-
-    /// Fails if the resource comes to mean an outside object that another manages, and goes on managing.
-    pub fn check_rivals(&self, key: &Key, Forecast { kind, resource, before, .. }: &Forecast) -> Result<()> {
-        let claim = claim_of(kind, resource);
-        let is_held =
-            before.as_ref().is_some_and(|it| it.status.at_provider.is_some() && claim_of(kind, it) == claim);
-        let rival =
-            claim.as_ref().and_then(|claim| self.claims.get(claim)).filter(|it| *it != key && !is_held);
-        match rival.filter(|rival| self.get(rival).is_some_and(|it| claim_of(kind, &it) == claim)) {
-            Some(rival) => Err(Reason::Conflict
-                .because(format!("{rival} already manages the same external resource; keep one of the two"))),
-            None => Ok(()),
-        }
-    }
-
-    pub fn record(&mut self, key: &Key, planned: Planned) {
-        self.planned.insert(key.clone(), planned);
-    }
-
-    /// What the references resolve to goes into the forecast's status.
-    pub fn resolve_all(&self, forecast: &mut Forecast) -> Result<Resolution> {
-        let (Forecast { kind, resource, .. }, mut worst) = (forecast, Resolution::Resolved);
-        let is_new = kind.last_seen(resource).is_none() && resource.external_name().is_none();
-        for reference in kind.about.references {
-            // What exists has no more need of its origin.
-            if reference.is_origin && resource.status.at_provider.is_some() {
-                continue;
+    pub fn new<'r>(live: &'a Live<'a>, planned: impl Iterator<Item = (&'r Key, &'r Resource)>) -> Self {
+        let referent = |resource, heading| Referent { resource, heading, has_chores: false };
+        let mut all: BTreeMap<_, _> =
+            planned.map(|(key, it)| (key.clone(), referent(it.clone(), None))).collect();
+        for (key, object) in &live.objects {
+            if !all.contains_key(key)
+                && let Ok(resource) = api::parse("", object)
+            {
+                all.insert(key.clone(), referent(resource, Some(Heading::None)));
             }
+        }
+        let mut index = HashMap::<_, Vec<_>>::new();
+        for (key, Referent { resource, .. }) in &all {
+            let Ok(kind) = live.catalog.kind_of(resource) else { continue };
+            let labels = resource.metadata.labels.clone().into_iter().flatten();
+            let name = resource.external_name().map(Into::into).or_else(|| outside_name(kind, resource));
+            for term in labels
+                .map(|(name, value)| Term::Label(name, value))
+                .chain(name.map(Term::OutsideName))
+                .chain([Term::Any])
+            {
+                index.entry((key.collection.key(key.namespace(), ""), term)).or_default().push(key.clone());
+            }
+        }
+        Self { live, all, index }
+    }
+
+    pub fn get(&self, key: &Key) -> Option<&Resource> {
+        self.all.get(key).map(|it| &it.resource)
+    }
+
+    pub fn record(&mut self, entry: &Entry, resource: Resource) {
+        let referent =
+            Referent { resource, heading: Some(entry.heading), has_chores: !entry.chores.is_empty() };
+        self.all.insert(entry.key.clone(), referent);
+    }
+
+    /// The resources that its references lead to, whichever way they name them.
+    pub fn needed_by(&self, kind: &Kind, resource: &Resource) -> Vec<Key> {
+        let target = |reference: &Reference| {
+            let scope = self.scope_of(resource, reference).ok()?;
+            if let Some(name) = resource.spec.field(reference.field).as_str() {
+                return self.having(&scope, Term::OutsideName(name.into())).first().cloned();
+            }
+            if references::awaits_selection(&resource.spec, reference) {
+                return Some(
+                    scope.collection.key(scope.namespace(), &self.select(resource, reference).ok()?),
+                );
+            }
+            references::target_key(self.live.catalog, resource, reference).ok()?
+        };
+        references_in_use(kind, resource).filter_map(target).collect()
+    }
+
+    /// What the references resolve to goes into the resource's status.
+    pub fn resolve_all(&self, kind: &Kind, resource: &mut Resource) -> Result<Resolution> {
+        let is_new = kind.last_seen(resource).is_none() && resource.external_name().is_none();
+        let mut worst = Resolution::Resolved;
+        for reference in references_in_use(kind, resource) {
             match self.resolve(resource, reference) {
                 Err(_) if reference.is_origin && !is_new => {}
                 resolution => worst = worst.max(resolution?),
-            }
-            // A refresh asks the back end itself.
-            if reference.is_origin
-                && !self.live.is_refreshing
-                && resource.may(Policy::Create)
-                && kind.last_seen(resource).is_none()
-                && let Some(origin) = self.observed_of(resource, reference)
-            {
-                kind.validate_origin(resource, &origin)?;
             }
         }
         Ok(worst)
     }
 
-    /// The `atProvider` of the resource in this namespace that stands for a referent.
-    fn observed_of(&self, resource: &Resource, reference: &Reference) -> Option<Value> {
-        let name = resource.referent(reference.field)?.value;
-        let kind = references::target_kind(self.live.catalog, resource, reference).ok()?;
-        let all = self.all_in(&Collection::of(kind).key(resource.namespace(), "")).into_values();
+    /// The `atProvider` of the resource in this namespace that the object is to be made from.
+    pub fn origin_of(&self, kind: &Kind, resource: &Resource) -> Option<&Value> {
         // One that may have been made again shows nothing of its forerunner, which may be what is meant.
-        let is_the_first = |it: &Resource| {
+        let is_the_first = |it: &&Resource| {
             it.status.last_handled_recreate.is_none() && it.spec.on_vanished != Some(OnVanished::Recreate)
         };
-        all.filter(|it| it.external_name() == Some(&name) && is_the_first(it))
-            .find_map(|it| it.status.at_provider)
+        references_in_use(kind, resource).filter(|it| it.is_origin).find_map(|reference| {
+            let name = Term::OutsideName(resource.referent(reference.field)?.value);
+            let named = self.having(&self.scope_of(resource, reference).ok()?, name);
+            named
+                .iter()
+                .filter_map(|key| self.get(key))
+                .filter(is_the_first)
+                .find_map(|it| it.status.at_provider.as_ref())
+        })
     }
 
     fn resolve(&self, resource: &mut Resource, reference: &Reference) -> Result<Resolution> {
-        let catalog = self.live.catalog;
-        let scope = Collection::of(references::target_kind(catalog, resource, reference)?)
-            .key(resource.namespace(), "");
+        let (catalog, scope) = (self.live.catalog, self.scope_of(resource, reference)?);
         if references::awaits_selection(&resource.spec, reference) {
             if !self.live.can_see(&scope) {
                 return Ok(Resolution::Unknown);
             }
-            let name =
-                references::first_match(resource, reference, &scope, self.all_in(&scope).into_values())?;
-            resource.spec.for_provider[reference.ref_field()] = json!({"name": name});
+            let chosen = json!({"name": self.select(resource, reference)?});
+            Path::from(reference.ref_field()).set_in(&mut resource.spec.for_provider, Some(chosen));
         }
         let Some(key) = references::target_key(catalog, resource, reference)? else {
             resource.status.references.remove(reference.field);
             let name = resource.spec.field(reference.field).as_str();
-            let is_new = name.is_some_and(|name| self.will_create(&scope, name));
-            return Ok(if is_new { Resolution::ToBeCreated } else { Resolution::Resolved });
+            let named = name.and_then(|name| self.having(&scope, Term::OutsideName(name.into())).first());
+            return Ok(named.map_or(Resolution::Resolved, |key| self.all[key].resolution()));
         };
         if !self.live.can_see(&key) {
             let was_resolved = resource.status.references.contains_key(reference.field);
             return Ok(if was_resolved { Resolution::Resolved } else { Resolution::Unknown });
         }
         let target = references::admitted(catalog, resource, reference, &key, self.get(&key))?;
-        let action = self.planned.get(&key).and_then(|planned| planned.action);
-        match (action, references::resolved(catalog, resource, reference, &key, &target)) {
+        let referent = &self.all[&key];
+        let waiting = |why| Err(Reason::WaitingForReference.because(format!("it needs {key}, which {why}")));
+        match (referent.heading, references::resolved(catalog, resource, reference, &key, target)) {
             // A copy is born with what its source holds.
-            (Some(Action::Create), _)
-                if reference.is_parent() && has_origin(catalog.kind_of(&target)?, &target) =>
+            (Some(Heading::Create), _)
+                if reference.is_parent() && has_origin(catalog.kind_of(target)?, target) =>
             {
                 Ok(Resolution::Unknown)
             }
-            (Some(Action::Create), _) => Ok(Resolution::ToBeCreated),
+            (Some(Heading::Create), _) => Ok(Resolution::ToBeCreated),
             (_, Ok(resolved)) => {
                 resource.status.references.insert(reference.field.into(), resolved);
-                Ok(if action.is_some_and(Action::is_change) {
-                    Resolution::Changing
-                } else {
-                    Resolution::Resolved
-                })
+                Ok(referent.resolution())
             }
-            (Some(Action::Refused), Err(_)) => {
-                Err(Reason::WaitingForReference.because(format!("it needs {key}, which would be refused")))
+            (Some(Heading::Refused), Err(_)) => waiting("would be refused"),
+            (None, Err(_)) if target.external_name().is_none() => {
+                waiting("needs it in turn; remove one of the references")
             }
             (_, Err(_)) => Ok(Resolution::Unknown),
         }
     }
 
-    fn get(&self, key: &Key) -> Option<Resource> {
-        let planned = self.planned.get(key).map(|planned| planned.resource.clone());
-        planned.or_else(|| api::parse("", self.live.objects.get(key)?).ok())
+    /// The name of a selector's choice. Only the resources with its rarest label are looked at.
+    fn select(&self, resource: &Resource, reference: &Reference) -> Result<String> {
+        let scope = self.scope_of(resource, reference)?;
+        let labels =
+            resource.spec.field(&reference.selector_field())["matchLabels"].as_object().into_iter().flatten();
+        let terms =
+            labels.filter_map(|(name, value)| Some(Term::Label(name.clone(), value.as_str()?.into())));
+        let keys =
+            terms.chain([Term::Any]).map(|term| self.having(&scope, term)).min_by_key(|keys| keys.len());
+        references::first_match(
+            resource,
+            reference,
+            &scope,
+            keys.into_iter().flatten().filter_map(|key| self.get(key)),
+        )
     }
 
-    fn all_in(&self, scope: &Key) -> BTreeMap<Key, Resource> {
-        let keys = self.live.objects.keys().chain(self.planned.keys()).filter(|key| key.is_within(scope));
-        keys.filter_map(|key| Some((key.clone(), self.get(key)?))).collect()
+    fn scope_of(&self, resource: &Resource, reference: &Reference) -> Result<Key> {
+        let targets = Collection::of(references::target_kind(self.live.catalog, resource, reference)?);
+        Ok(targets.key(resource.namespace(), ""))
     }
 
-    /// Whether the files make an object of this outside name.
-    fn will_create(&self, scope: &Key, name: &str) -> bool {
-        self.planned.iter().any(|(key, Planned { resource, action })| {
-            key.is_within(scope) && *action == Some(Action::Create) && self.is_named(resource, name)
-        })
+    fn having(&self, scope: &Key, term: Term) -> &[Key] {
+        self.index.get(&(scope.clone(), term)).map_or(&[], Vec::as_slice)
     }
+}
 
-    /// A kind may take its outside name from a field, though not from one that names another object.
-    fn is_named(&self, resource: &Resource, name: &str) -> bool {
-        let references = self.live.catalog.kind_of(resource).map_or(&[][..], |kind| kind.about.references);
-        let fields = resource.spec.for_provider.as_object().into_iter().flatten();
-        let mut own_fields = fields.filter(|(field, _)| references.iter().all(|it| it.field != *field));
-        resource.external_name() == Some(name) || own_fields.any(|(_, value)| value == name)
+impl Referent {
+    fn resolution(&self) -> Resolution {
+        match self.heading {
+            Some(Heading::Create) => Resolution::ToBeCreated,
+            _ if self.has_chores => Resolution::AfterChores,
+            Some(heading) if heading.is_change() => Resolution::Changing,
+            _ => Resolution::Resolved,
+        }
     }
 }

@@ -8,14 +8,14 @@ use crate::{
     cluster::{Config, Key, credential, secret_owner},
     lifecycle::{
         Borrowed, Kind, Lifecycle, Observation, Offer, Outcome, Readiness, Reason, Request, Result,
-        forecast::Forecast, random_hex,
+        assess::Proposal, random_hex,
     },
 };
 
-/// What is seen goes into the forecast's resource.
-pub async fn observe(forecast: &mut Forecast<'_>, config: &Config, live: &Live<'_>) -> Result<Outcome> {
-    let (kind, mut resource) = (forecast.kind, forecast.resource.clone());
-    let is_untouched = forecast.before.is_none();
+/// What is seen goes into the proposal's resource.
+pub async fn observe(proposal: &mut Proposal<'_>, config: &Config, live: &Live<'_>) -> Result<Outcome> {
+    let (kind, mut resource) = (proposal.kind, proposal.after.clone());
+    let is_untouched = proposal.before.is_none();
     if is_untouched {
         // The API server would give it one that nothing outside is marked with.
         resource.metadata.uid = Some(random_hex(16)?);
@@ -40,21 +40,18 @@ pub async fn observe(forecast: &mut Forecast<'_>, config: &Config, live: &Live<'
     };
     let outcome = live.catalog.observe(request).await?;
     let is_to_be_made = matches!(outcome.observation, Observation::Absent)
-        && forecast.will(Policy::Create)
+        && proposal.after.may(Policy::Create)
+        && !proposal.after.is_paused()
         && kind.halt(&outcome.resource, None).is_none();
     if is_to_be_made {
         let limits = live.catalog.limits(&config.spec, kind, outcome.resource.namespace());
         kind.rehearse_create(&limits, Request::new(outcome.resource.clone(), connection)).await?;
     }
-    forecast.resource = outcome.resource.clone();
+    proposal.after = outcome.resource.clone();
     // For what refers to it. One that only waits for a chore will be ready once that is done.
     let state = outcome.observation.state();
     if state.is_some_and(|state| state.readiness == Readiness::Ready || !state.chores.is_empty()) {
-        forecast
-            .resource
-            .status
-            .conditions
-            .set(Condition::new(Condition::READY, true, "Available", None), None);
+        proposal.after.status.conditions.set(Condition::new(Condition::READY, true, "Available", None), None);
     }
     Ok(outcome)
 }

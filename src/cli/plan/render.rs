@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::entry::{Action, Entry};
+use super::entry::{Entry, Heading};
 use crate::{
     cli::on_one_line,
     engine::{Change, Impact},
@@ -24,7 +24,7 @@ pub fn text(entries: &[Entry], is_coloured: bool) -> String {
 /// All that users wrote is in one code block, whose fence is longer than any that it holds.
 pub fn markdown(entries: &[Entry]) -> String {
     let mut worst_first: Vec<_> = entries.iter().collect();
-    worst_first.sort_by_key(|it| (!it.is_destructive(), it.action != Action::Refused, !it.restarts()));
+    worst_first.sort_by_key(|it| (!it.is_destructive(), it.heading != Heading::Refused, !it.restarts()));
     let (mut block, mut left_out) = (String::new(), 0);
     for line in worst_first.into_iter().flat_map(|entry| lines_of(entry, false)) {
         if block.len() > MOST_MARKDOWN_BYTES {
@@ -58,16 +58,16 @@ fn lines_of(entry: &Entry, is_coloured: bool) -> Vec<String> {
     let paint = |colour: u8, text: &str| {
         if is_coloured { format!("\x1b[{colour}m{text}\x1b[0m") } else { text.into() }
     };
-    let (colour, sign, note) = match entry.action {
-        Action::Create => (GREEN, "+", "will be created"),
-        Action::Adopt => (GREEN, "+", "will be taken up by its external name"),
-        Action::Update => (YELLOW, "~", "will be updated"),
-        Action::Delete if entry.loses_data => (RED, "-", "will be deleted with its data (destructive)"),
-        Action::Delete => (RED, "-", "will be deleted"),
-        Action::Release => (YELLOW, "-", "will be released, and stay outside"),
-        Action::Refused => (RED, "x", "would be refused"),
-        Action::Drift => (CYAN, "!", "differs, and will be left as it is"),
-        Action::None => return Vec::new(),
+    let (colour, sign, note) = match entry.heading {
+        Heading::Create => (GREEN, "+", "will be created"),
+        Heading::Adopt => (GREEN, "+", "will be taken up by its external name"),
+        Heading::Update => (YELLOW, "~", "will be updated"),
+        Heading::Delete if entry.loses_data => (RED, "-", "will be deleted with its data (destructive)"),
+        Heading::Delete => (RED, "-", "will be deleted"),
+        Heading::Release => (YELLOW, "-", "will be released, and stay outside"),
+        Heading::Refused => (RED, "x", "would be refused"),
+        Heading::Drift => (CYAN, "!", "differs, and will be left as it is"),
+        Heading::None => return Vec::new(),
     };
     let detail = |text: &str| format!("    {}", on_one_line(text));
     let mut lines = vec![format!("{} {note}", paint(colour, &on_one_line(&format!("{sign} {}", entry.key))))];
@@ -75,10 +75,10 @@ fn lines_of(entry: &Entry, is_coloured: bool) -> Vec<String> {
     for change in &entry.changes {
         let said = detail(&change.to_string());
         let line = match change.impact {
-            _ if entry.action == Action::Create => {
+            _ if entry.heading == Heading::Create => {
                 detail(&format!("{}: {}", change.path, json!(change.desired)))
             }
-            _ if entry.action == Action::Refused => said,
+            _ if entry.heading == Heading::Refused => said,
             Impact::InPlace => format!("{said} (in place)"),
             Impact::Restart => format!("{said} {}", paint(YELLOW, "(restarts)")),
             Impact::Impossible => format!("{said} {}", paint(RED, "(impossible: it will not be sent)")),
@@ -93,13 +93,13 @@ fn lines_of(entry: &Entry, is_coloured: bool) -> Vec<String> {
 
 fn summary(entries: &[Entry]) -> String {
     let count = |holds: fn(&&Entry) -> bool| entries.iter().filter(holds).count();
-    let mut summary = match count(|entry| entry.action.is_change()) {
+    let mut summary = match count(|entry| entry.heading.is_change()) {
         0 => format!("No changes to {} resources.", entries.len()),
         changed => format!("Changes to {changed} of {} resources.", entries.len()),
     };
     for (number, what) in [
         (count(|entry| entry.is_destructive()), "Destructive"),
-        (count(|entry| entry.action == Action::Refused), "Refused"),
+        (count(|entry| entry.heading == Heading::Refused), "Refused"),
     ] {
         if number > 0 {
             summary += &format!(" {what}: {number}.");
@@ -122,7 +122,7 @@ pub fn json(entries: &[Entry]) -> String {
             "kind": entry.key.collection.api_resource().kind,
             "namespace": entry.key.namespace(),
             "name": entry.key.name(),
-            "action": entry.action,
+            "action": entry.heading,
             "changes": entry.changes.iter().map(of_change).collect::<Value>(),
             "chores": entry.chores,
             "warnings": entry.warnings,

@@ -13,7 +13,7 @@ use crate::{
     cli::manifests::{Document, Place, fill_namespace},
     cluster::{Collection, Config, Key},
     function::composites,
-    lifecycle::{Catalog, Kind, Result, forecast::applied},
+    lifecycle::{Catalog, Kind, Result, assess::applied},
 };
 
 pub struct Files<'a> {

@@ -8,21 +8,25 @@ use super::{
     report::{Report, Subject},
 };
 use crate::{
-    api::{Policy, Reference, Resource},
+    api::{Reference, Resource},
     cluster::{Key, references},
-    engine::Path,
-    lifecycle::{Kind, Result},
+    engine::{Breach, Path},
+    lifecycle::{
+        Kind, Result,
+        assess::{Claim, Claims, Knowledge, Situation, assess},
+    },
 };
 
 /// Each search goes through a namespace's names, so their number is bounded to keep the time linear.
 const MOST_SEARCHES: usize = 100;
 
 pub fn check(files: &Files, report: &mut Report) {
-    let mut relations = Relations { files, report, secrets: BTreeMap::new(), near_misses: BTreeMap::new() };
+    let (secrets, claims, near_misses) = Default::default();
+    let mut relations = Relations { files, report, secrets, claims, near_misses };
     for (subject, kind, resource) in files.resources.values() {
         relations.check_secret(subject, resource);
         relations.check_config(subject, kind, resource);
-        relations.check_as_new(subject, kind, resource);
+        relations.report_assessment(subject, kind, resource);
         for reference in kind.about.references {
             if let Err(error) = relations.check_reference(subject, resource, reference) {
                 relations.report.refuse(subject, error);
@@ -36,6 +40,7 @@ struct Relations<'a> {
     report: &'a mut Report,
     /// Each connection Secret, and the first that writes it.
     secrets: BTreeMap<Key, &'a Subject>,
+    claims: Claims<Key>,
     near_misses: BTreeMap<Key, Option<&'a str>>,
 }
 
@@ -58,25 +63,29 @@ impl<'a> Relations<'a> {
         self.refuse_near_miss(subject, "spec.providerConfigRef.name", &key);
     }
 
-    /// What only a create would refuse.
-    fn check_as_new(&mut self, subject: &Subject, kind: &Kind, resource: &Resource) {
-        if !resource.may(Policy::Create) || (kind.about.presumes_existence)(&resource.spec.for_provider) {
-            return;
-        }
-        let is_sound = kind.faults(resource).next().is_none();
-        let mut faults =
-            Vec::from_iter(kind.validate_new(resource).err().filter(|_| is_sound).map(|it| it.message));
-        if let Some(config) = self.files.configs.get(&Key::of_config_used_by(resource)) {
-            let limits = self.files.catalog.limits(&config.spec, kind, resource.namespace());
-            faults.extend(limits.breaches_if_new(resource).into_iter().map(|breach| {
-                format!("{}{breach}, by the limits of {}", prefix_of(&breach.path, resource), config.key)
-            }));
-        }
-        for fault in faults {
-            match resource.external_name() {
-                Some(_) => self.report.warn(subject, format!("{fault} (unless it exists already)")),
-                None => self.report.refuse(subject, fault),
+    fn report_assessment(&mut self, subject: &Subject, kind: &Kind, resource: &Resource) {
+        let config_key = Key::of_config_used_by(resource);
+        let config = self.files.configs.get(&config_key).map(|config| &config.spec);
+        let situation = Situation::new(self.files.catalog, kind, config, resource.namespace());
+        for finding in assess(&situation, None, Some(resource), Knowledge::FilesOnly).findings {
+            let of_limit = |breach: &Breach| {
+                format!("{}{breach}, by the limits of {config_key}", prefix_of(&breach.path, resource))
+            };
+            let mut faults: Vec<_> = finding.breaches.iter().map(of_limit).collect();
+            // Any other fault may only follow from one that the resource has in itself, which has been reported.
+            if faults.is_empty() && kind.faults(resource).next().is_none() {
+                faults.extend(finding.error().map(ToString::to_string));
             }
+            for fault in faults {
+                match finding.unless {
+                    Some(unless) => self.report.warn(subject, format!("{fault} (unless {unless})")),
+                    None => self.report.refuse(subject, fault),
+                }
+            }
+        }
+        let backend = situation.address.unwrap_or(config_key.to_string());
+        if let Err(conflict) = self.claims.stake(&subject.key, Claim::all_of(kind, resource, &backend)) {
+            self.report.refuse(subject, conflict);
         }
     }
 
@@ -90,7 +99,7 @@ impl<'a> Relations<'a> {
         let Some(key) = references::target_key(catalog, resource, reference)? else { return Ok(()) };
         let path = format!("spec.forProvider.{}", reference.ref_field());
         if let Some((_, _, target)) = self.files.resources.get(&key) {
-            let admitted = references::admitted(catalog, resource, reference, &key, Some(target.clone()));
+            let admitted = references::admitted(catalog, resource, reference, &key, Some(target));
             return admitted.map(drop).map_err(|error| error.context(path));
         }
         // A copy outlives its source, and tends to have a name like it.

@@ -8,14 +8,17 @@ use super::{
     pass::Pass,
     rivals, secret, status,
 };
-use crate::lifecycle::{Credential, Observation, Outcome, Reason, Verdict, judge};
+use crate::lifecycle::{
+    Credential, Observation, Outcome, Reason,
+    assess::{Assessment, Knowledge, Situation, assess},
+};
 
-/// Gives what was observed, and the judgement of what still differs.
+/// Gives what was observed, and what is to be done about it.
 pub async fn absorb(
     pass: &mut Pass<'_, '_>,
     inputs: &mut Inputs,
     mut outcome: Outcome,
-) -> Result<(Observation, Verdict), Interruption> {
+) -> Result<(Observation, Assessment), Interruption> {
     if let Err(conflict) = rivals::check(pass, inputs, &outcome) {
         if !pass.draft.is_terminating() {
             return Err(Failure::of(events::CANNOT_OBSERVE)(conflict));
@@ -44,31 +47,33 @@ pub async fn absorb(
             late_init::fill_and_save(pass, &observation).await?;
         }
     }
-    let verdict = diff(pass, inputs, &observation).await?;
+    let assessment = diff_and_assess(pass, inputs, &observation).await?;
     tracing::debug!(
         observation = observation.name(),
-        changes = ?verdict.changes().map(ToString::to_string).collect::<Vec<_>>(),
+        changes = ?assessment.changes.iter().map(|it| it.change.to_string()).collect::<Vec<_>>(),
         chores = ?observation.state().map(|state| &state.chores),
+        action = ?assessment.action,
         "observed"
     );
     pass.draft.status.drift.clear();
     status::set_readiness(&mut pass.draft, &observation);
     match failure {
         Some(text) => Err(Failure::of(events::CANNOT_UPDATE)(Reason::Refused.because(text))),
-        None => Ok((observation, verdict)),
+        None => Ok((observation, assessment)),
     }
 }
 
-async fn diff(
+async fn diff_and_assess(
     pass: &Pass<'_, '_>,
     inputs: &Inputs,
     observation: &Observation,
-) -> Result<Verdict, Interruption> {
+) -> Result<Assessment, Interruption> {
     let changes = match observation.state() {
         Some(_) => pass.context.lifecycle.diff(pass.draft.clone()).await,
         None => Ok(Vec::new()),
     };
     let changes = changes.map_err(Failure::of_call(events::CANNOT_OBSERVE, "diff"))?;
-    let limits = pass.context.catalog.limits(&inputs.connection.config, pass.kind, pass.draft.namespace());
-    Ok(judge(pass.kind, &limits, &pass.draft, inputs.address(pass).as_deref(), changes))
+    let (config, resource) = (Some(&inputs.connection.config), Some(&pass.draft));
+    let situation = Situation::new(&pass.context.catalog, pass.kind, config, pass.draft.namespace());
+    Ok(assess(&situation, resource, resource, Knowledge::Observed { observation, diff: &changes }))
 }

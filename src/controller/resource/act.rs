@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::{
-    decide::Write,
     events,
     failure::{Failure, Interruption},
     first_paths,
@@ -14,7 +13,10 @@ use super::{
 use crate::{
     api::{Policy, annotation},
     controller::queue::Cause,
-    lifecycle::{Observation, Outcome, Reason, Request, Verdict},
+    lifecycle::{
+        Observation, Outcome, Reason, Request,
+        assess::{Assessment, Write},
+    },
 };
 
 pub async fn observe(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result<Outcome, Interruption> {
@@ -47,16 +49,16 @@ pub async fn write(
     pass: &mut Pass<'_, '_>,
     inputs: &Inputs,
     write: Write,
-    verdict: &Verdict,
+    assessment: &Assessment,
 ) -> Result<Outcome, Interruption> {
     pass.memory.has_written = true;
     let outcome = match write {
         Write::Create => create(pass, inputs).await,
-        Write::Update => update(pass, inputs, verdict).await,
+        Write::Update => update(pass, inputs, assessment).await,
         Write::Delete => delete(pass, inputs).await,
         Write::DeleteOrElseUpdate => match delete(pass, inputs).await {
             Err(Interruption::Failed(failure)) if failure.error.reason == Reason::DeletionBlocked => {
-                update(pass, inputs, verdict).await
+                update(pass, inputs, assessment).await
             }
             other => other,
         },
@@ -88,9 +90,9 @@ async fn create(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result<Outcome, Int
 async fn update(
     pass: &mut Pass<'_, '_>,
     inputs: &Inputs,
-    verdict: &Verdict,
+    assessment: &Assessment,
 ) -> Result<Outcome, Interruption> {
-    let is_drift = pass.stored.is_status_current() && verdict.changes().next().is_some();
+    let is_drift = pass.stored.is_status_current() && !assessment.changes.is_empty();
     save_what_a_crash_must_not_lose(pass).await?;
     let outcome = pass.context.lifecycle.update(inputs.request(&pass.draft)).await;
     let outcome = outcome.map_err(Failure::of_call(events::CANNOT_UPDATE, "update"))?;

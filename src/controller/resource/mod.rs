@@ -3,8 +3,8 @@
 //! 1. [`decide::screen`] settles what needs no back end.
 //! 2. [`gather`] reads the config, the references and the credential, and stores a selector's choice.
 //! 3. [`act::observe`] asks the lifecycle what exists.
-//! 4. [`absorb`] stores what that has shown, and diffs.
-//! 5. [`decide::decide`] chooses, and [`act::write`] has one create, update or delete carried out. Its reply is
+//! 4. [`absorb`] stores what that has shown, diffs, and has the result assessed.
+//! 5. [`act::write`] has the one create, update or delete carried out that the assessment asks for. Its reply is
 //!    absorbed too.
 //! 6. [`status::report`] writes the status if it has changed, and says how the pass ended.
 //!
@@ -33,7 +33,7 @@ use std::time::Duration;
 
 use self::{
     absorb::absorb,
-    decide::{Decision, Screening},
+    decide::Screening,
     failure::{Failure, Interruption},
     gather::gather,
     pass::Pass,
@@ -50,7 +50,7 @@ use super::{
 };
 use crate::{
     api::{Policies, annotation},
-    lifecycle::{Connection, Kind, Reason},
+    lifecycle::{Connection, Kind, Reason, assess::Action},
 };
 
 /// Gives how the pass ended, and the resource's poll interval.
@@ -113,32 +113,28 @@ async fn converge_through(
 ) -> Result<Conclusion, Interruption> {
     let mut inputs = gather(pass, connection).await?;
     let outcome = act::observe(pass, &inputs).await?;
-    let (mut observation, mut verdict) = absorb(pass, &mut inputs, outcome).await?;
-    let mut decision = decide::decide(&pass.draft, &observation, &verdict);
-    tracing::debug!(?decision, "decided");
+    let (mut observation, mut assessment) = absorb(pass, &mut inputs, outcome).await?;
 
     let mut has_sent = false;
-    if let Decision::Write(write) = decision {
-        let outcome = act::write(pass, &inputs, write, &verdict).await?;
+    if let Action::Write(write) = assessment.action {
+        let outcome = act::write(pass, &inputs, write, &assessment).await?;
         has_sent = !outcome.sent.is_empty() || outcome.resource.status.operation.is_some();
-        (observation, verdict) = absorb(pass, &mut inputs, outcome).await?;
-        decision = decide::decide(&pass.draft, &observation, &verdict);
-        tracing::debug!(?decision, "decided");
+        (observation, assessment) = absorb(pass, &mut inputs, outcome).await?;
     }
 
-    match decision {
+    match &assessment.action {
         // A second write is the next pass's, so that other resources get their turn.
-        Decision::Write(_) => Ok(Conclusion::Working { has_sent }),
-        Decision::Wait => Ok(Conclusion::Operating { has_sent }),
-        Decision::Release => act::release(pass).await,
-        Decision::MayNotCreate => Err(Failure::does_not_exist()),
-        Decision::Halt(error) => Err(Failure::of(events::CANNOT_OBSERVE)(error)),
-        Decision::Obstructed(obstacle) => {
-            status::set_drift(&mut pass.draft, &verdict);
-            Err(Failure::of(events::CANNOT_UPDATE)(obstacle))
+        Action::Write(_) => Ok(Conclusion::Working { has_sent }),
+        Action::Wait => Ok(Conclusion::Operating { has_sent }),
+        Action::Release => act::release(pass).await,
+        Action::MayNotCreate => Err(Failure::does_not_exist()),
+        Action::Halt(error) => Err(Failure::of(events::CANNOT_OBSERVE)(error.clone())),
+        Action::Obstructed(obstacle) => {
+            status::set_drift(&mut pass.draft, &assessment);
+            Err(Failure::of(events::CANNOT_UPDATE)(obstacle.clone()))
         }
-        Decision::Leave => {
-            status::set_drift(&mut pass.draft, &verdict);
+        Action::Leave => {
+            status::set_drift(&mut pass.draft, &assessment);
             pass.follow(observation.state().map_or(&[], |state| &state.listed));
             Ok(Conclusion::InSync { next_chore: observation.state().and_then(|state| state.next_chore) })
         }

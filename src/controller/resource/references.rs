@@ -126,6 +126,6 @@ fn first_match(pass: &mut Pass, reference: &Reference) -> Result<String> {
     let targets = Collection::of(references::target_kind(&pass.context.catalog, &pass.draft, reference)?);
     let scope = targets.key(pass.draft.namespace(), "");
     let objects = pass.view.list(&scope)?;
-    let candidates = objects.iter().filter_map(|object| api::parse("", object).ok());
+    let candidates = objects.iter().filter_map(|object| api::parse::<Resource>("", object).ok());
     references::first_match(&pass.draft, reference, &scope, candidates)
 }

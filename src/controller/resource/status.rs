@@ -12,7 +12,7 @@ use super::{
 use crate::{
     api::{Condition, Policy, Resource, annotation},
     controller::queue::Ending,
-    lifecycle::{Observation, Readiness, Reason, Verdict},
+    lifecycle::{Observation, Readiness, Reason, assess::Assessment},
 };
 
 const LONGEST_MESSAGE: usize = 2000;
@@ -205,8 +205,8 @@ pub fn set_not_ready(resource: &mut Resource, why: &str) {
 }
 
 /// The differences that are being left as they are.
-pub fn set_drift(resource: &mut Resource, verdict: &Verdict) {
-    resource.status.drift = verdict.changes().map(ToString::to_string).collect();
+pub fn set_drift(resource: &mut Resource, assessment: &Assessment) {
+    resource.status.drift = assessment.changes.iter().map(|it| it.change.to_string()).collect();
 }
 
 fn set_condition(resource: &mut Resource, condition: Condition) {

@@ -5,7 +5,10 @@ use crate::{
     api::Policy,
     lifecycle::{
         Call, Credential, Error, External, Kind, Observation, Outcome, Plan, Reason, Report, Result, State,
-        Warning, credential_tracker::Tracker, judge, limits::Gate,
+        Warning,
+        assess::{assess_update, role_mismatch},
+        credential_tracker::Tracker,
+        limits::Gate,
     },
 };
 
@@ -23,19 +26,20 @@ pub(super) async fn update<E: External>(
     if call.progress.operation.is_some() {
         return Ok(before);
     }
-    if let Some(standoff) = (kind.about.standoff)(&before.resource) {
-        return Err(standoff);
+    if let Some(mismatch) = role_mismatch(kind, &before.resource) {
+        return Err(mismatch);
     }
     let Report { chores, awaits_first_values, .. } = object.report(call);
     let mut wanted = before.resource.clone();
     if awaits_first_values {
         wanted.spec.for_provider = gate.admit_finishing(&wanted)?;
     }
-    let verdict = judge(kind, gate.limits, &wanted, address, kind.diff(&wanted));
-    let changes: Vec<_> = verdict.sendable().cloned().collect();
+    let assessment = assess_update(kind, gate.limits, &wanted, kind.diff(&wanted), &[]);
+    let over_limit = assessment.over_limit().cloned();
+    let changes: Vec<_> = assessment.held_by(None).cloned().collect();
     let sets_credential = credential.must_be_set();
     let has_other_work = !changes.is_empty() || !chores.is_empty() || credential.may_need_work();
-    if let Some(refusal) = verdict.over_limit.as_ref().filter(|_| !has_other_work) {
+    if let Some(refusal) = over_limit.as_ref().filter(|_| !has_other_work) {
         return Err(refusal.clone());
     }
     let plan = Plan { chores, sets_credential, ..plan(&before.resource, changes.clone())? };
@@ -47,7 +51,7 @@ pub(super) async fn update<E: External>(
     after.done = sent.chain(finished).collect();
     let as_warning =
         |refusal: Error| Warning { reason: refusal.reason.name().into(), message: refusal.message };
-    after.warnings.extend(verdict.over_limit.map(as_warning));
+    after.warnings.extend(over_limit.map(as_warning));
     Ok(after)
 }
 
