@@ -1,29 +1,43 @@
 # Every target installs what it needs. See docs/testing.md.
 
 # The released main, which every change must stay compatible with.
-RELEASED := 54312a193725e6d025068c64d1898afd0f931815
+RELEASED := a1ad93f37416abf31fd21ca5cb3f17f6c5fd299c
+# What this one stored must still open too.
+FIRST_RELEASE := 54312a193725e6d025068c64d1898afd0f931815
 
 INSTALL := python3 rig/install.py
 BUILD := $(abspath $(or $(CARGO_TARGET_DIR),target))
 BUILD_ALL := cargo build --locked --workspace --bins --examples
 OLD := $(BUILD)/released
+# The settings by which a release's profile differs from this build's. See `released`.
+APART := strip=true
 # Each of these starts a command.
 WITH_LINTERS := linters=$$($(INSTALL) linters) && PATH=$$linters:$$PATH &&
 # Always the whole workspace: a part of it would ask for other features, and build the dependencies again.
 TEST := cargo test --locked --workspace --no-fail-fast
 # The tests spend most of their time waiting for servers.
 THREADS := --test-threads=4
-# The tests that need Google's data are ignored, unless it is here.
-WITH_GOOGLE_DATA := $(if $(wildcard $(or $(STOWAGE_GOOGLE_DATA),../shared/data/cloudsql)/sqladmin.v1.json),--include-ignored)
-# What CI has no time for: the costliest tests, and the repeats of a story through the second door.
-LONG := accidents:: alerts:: apps:: database_users::changes:: database_users::corners:: database_users::rotation:: \
-	fleet::garage_lists:: limits::property:: pull_requests::mutations:: pull_requests::sizes:: \
-	recovery::composite:: recovery::copies:: recovery::roles:: remote:: \
-	sweep::database_users:: sweep::recovery:: sweep::sql::
+# The library's ignored tests are those that need Google's data. This runs them if that is here.
+GOOGLE_DATA := $(wildcard $(or $(STOWAGE_GOOGLE_DATA),../shared/data/cloudsql)/sqladmin.v1.json)
+TEST_WITH_GOOGLE_DATA := $(if $(GOOGLE_DATA),$(TEST) --lib -- --ignored)
+# What CI has no time for. A name here stands for every test whose path contains it.
+COSTLY := accidents:: alerts:: apps:: database_users::changes:: database_users::corners:: database_users::rotation:: \
+	fleet::garage_lists:: fleet::silence::dead_connections limits::property:: \
+	pull_requests::mutations:: pull_requests::sizes:: recovery::composite:: recovery::copies:: recovery::roles:: \
+	sweep::database_users:: sweep::garage::in_process:: sweep::recovery:: sweep::sql::
+# CI runs the same story through the first door, on PostgreSQL, or with a small difference.
+REPEATS := remote:: levels::on_mysql::a_poll levels::on_mysql::names overlap::on_mysql:: root_password::on_mysql:: \
+	sql_database::on_mysql stories::mysql_comes_back crowds::users_that_wait in_two_edits under_client_side_apply \
+	moving_in::sql::from_upjets recovery::runbook:: tutorial::
+LONG := $(COSTLY) $(REPEATS)
+# CI runs these all the same, so that it has a slice of each story that could lose data or a password.
+SLICES := accidents::a_few_steps copies::a_copy_gets_its_own_label \
+	rotation::on_postgres::a_confined_user rotation::on_mysql::an_unconfined_user \
+	sweep::database_users::on_postgres::rotation_with_access sweep::garage::remote:: sweep::recovery::a_clone sweep::sql::a_user
 SERVERLESS := --lib $(patsubst tests/%.rs,--test %,$(wildcard tests/*.rs))
 
-.PHONY: demo playground check lint compatible advisories test test-long sweep e2e e2e-upgrade e2e-crossplane \
-	e2e-crossplane-debug e2e-garage e2e-pod can-run-pods released bench generate
+.PHONY: demo playground check lint compatible advisories test test-long sweep e2e e2e-upgrade e2e-first-release \
+	e2e-crossplane e2e-crossplane-debug e2e-garage e2e-pod can-run-pods released bench generate
 
 demo: ## Start everything on loopback, show it at work, and stop.
 	$(BUILD_ALL)
@@ -34,7 +48,8 @@ playground: ## Start everything on loopback, and leave it running.
 	$(BUILD)/debug/examples/playground
 
 check: lint ## The linters, and every test that needs no server.
-	$(TEST) $(SERVERLESS) -- $(WITH_GOOGLE_DATA) --skip with_servers::
+	$(TEST) $(SERVERLESS) -- --skip with_servers::
+	$(TEST_WITH_GOOGLE_DATA)
 	$(TEST) --test cluster generated_files_are_current
 
 lint: compatible lint-release
@@ -52,18 +67,25 @@ advisories: ## Needs to reach RustSec's database.
 	$(WITH_LINTERS) cargo-deny --locked check advisories
 
 test:
-	$(TEST) -- $(THREADS) $(WITH_GOOGLE_DATA) $(addprefix --skip ,upgrade:: $(LONG))
+	$(TEST) -- $(THREADS) $(addprefix --skip ,$(LONG))
+	$(TEST) --test cluster -- $(THREADS) $(SLICES)
+	$(TEST_WITH_GOOGLE_DATA)
 
 test-long: ## The tests that `test` leaves out for their cost.
-	$(TEST) -- $(THREADS) $(WITH_GOOGLE_DATA) $(LONG)
+	$(TEST) -- $(THREADS) $(LONG) $(addprefix --skip ,$(SLICES))
 
 sweep: ## The whole fault sweep, a long run of accidents and 200 rotations, of which the two above run slices.
 	STOWAGE_SWEEP=whole $(TEST) --test cluster -- --test-threads=5 --nocapture sweep:: accidents:: a_dead_password
 
-e2e: e2e-upgrade e2e-crossplane e2e-garage e2e-pod
+e2e: e2e-upgrade e2e-first-release e2e-crossplane e2e-garage e2e-pod
 
 e2e-upgrade: released
-	STOWAGE_RELEASED=$(OLD)/debug $(TEST) --test cluster -- --include-ignored upgrade::
+	STOWAGE_RELEASED=$(OLD)/debug $(TEST) --test cluster -- --ignored from_the_released_main
+
+# The number of codegen units keeps its files apart from the released main's, as `strip` keeps both from this build's.
+e2e-first-release:
+	$(MAKE) released RELEASED=$(FIRST_RELEASE) OLD=$(BUILD)/first-release APART="$(APART) codegen-units=16"
+	STOWAGE_RELEASED=$(BUILD)/first-release/debug $(TEST) --test cluster -- --ignored from_the_first_release
 
 # All that needs the network comes first, because the tests run without one.
 define test-under-crossplane
@@ -94,12 +116,12 @@ e2e-pod: can-run-pods static $(OLD)/packages ## The packages and the chart as re
 
 e2e-garage:
 	programs=$$($(INSTALL) newest-garage) && STOWAGE_GARAGE=$$programs/garage \
-		$(TEST) --test cluster -- $(THREADS) --skip remote:: --skip sweep:: \
-		buckets:: bucket_contents:: object_store:: keys:: ownership:: fleet::garage_lists:: fleet::purge:: fleet::two_providers:: a_grant_across
+		$(TEST) --test cluster -- $(THREADS) --include-ignored --skip remote:: --skip sweep:: \
+		pruning:: buckets:: bucket_contents:: object_store:: keys:: ownership:: fleet::garage_lists:: fleet::purge:: fleet::two_providers:: a_grant_across
 
 # The files get the present time, so that cargo never takes them for those of an earlier release.
 $(OLD)/$(RELEASED):
-	@git cat-file -e $(RELEASED) || { echo "The released main, $(RELEASED), is not in this clone's history. In a shallow clone, run: git fetch --unshallow" >&2; exit 1; }
+	@git cat-file -e $(RELEASED) || { echo "The release $(RELEASED) is not in this clone's history. In a shallow clone, run: git fetch --unshallow" >&2; exit 1; }
 	rm -rf $(OLD) && mkdir -p $(OLD)/source
 	git archive --output=$(OLD)/source.tar $(RELEASED)
 	tar --extract --touch --file=$(OLD)/source.tar --directory=$(OLD)/source
@@ -112,13 +134,12 @@ released: $(OLD)/$(RELEASED) ## Build the released main's programs.
 		cd $(OLD)/source && CARGO_BUILD_BUILD_DIR=$$shared CARGO_INCREMENTAL=0 \
 		RUSTC_WORKSPACE_WRAPPER=$(abspath rig/link-statically.sh) \
 		cargo build --locked --workspace --bins --example playground --target-dir $(OLD) \
-		$(foreach member,provider-stowage stowage-rig,--config profile.dev.package.$(member).strip=true)
+		$(foreach member,provider-stowage stowage-rig,$(addprefix --config profile.dev.package.$(member).,$(APART)))
 
 # By its own script, but without the limit on size, since the binary is not optimised.
 $(OLD)/packages: $(OLD)/$(RELEASED) | released
-	roots=$$($(INSTALL) roots) && cd $(OLD)/source/package && \
-		python3 -c 'import build; build.MAX_IMAGE_BYTES = 1e9; build.main()' \
-		$(OLD)/debug/stowage $$(dirname $$roots)/ssl/cacert.pem $@.partial
+	roots=$$($(INSTALL) roots) && python3 $(OLD)/source/package/build.py --debug \
+		--roots $$(dirname $$roots)/ssl/cacert.pem $(OLD)/debug/stowage $@.partial
 	mv $@.partial $@
 
 # The binary is dropped from the page cache, since how the linker left it there can add 2 MiB to its resident size.

@@ -18,14 +18,6 @@ FILES = ["crds.yaml", "inputs.yaml", "platform.yaml"]
 XRD = "CompositeResourceDefinition"
 DEFINITIONS = {"CustomResourceDefinition", XRD}
 
-DELIBERATE = {
-    # These kinds have no password and never wrote the field, so no stored object has it.
-    "Bucket.garage.stowage.m.crossplane.io/v1beta1: status.password is gone",
-    "AccessKey.garage.stowage.m.crossplane.io/v1beta1: status.password is gone",
-    "BucketAccess.garage.stowage.m.crossplane.io/v1beta1: status.password is gone",
-    "Database.sql.stowage.m.crossplane.io/v1beta1: status.password is gone",
-}
-
 
 def served_schemas(text: str) -> dict[str, Schema]:
     """By kind, group and version. Every scalar stays text, or the values ON and OFF would be booleans."""
@@ -82,10 +74,10 @@ def losses(released: str, current: str) -> list[str]:
     old, new = served_schemas(released), served_schemas(current)
     if not old:
         return ["the released file defines no kind"]
-    found = (f"{kind}: {loss}" for kind in old for loss in schema_losses(old[kind], new.get(kind)))
+    found = [f"{kind}: {loss}" for kind in old for loss in schema_losses(old[kind], new.get(kind))]
     names = frozen_names(current)
     renamed = [kind for kind, it in frozen_names(released).items() if names.get(kind) != it]
-    return [loss for loss in found if loss not in DELIBERATE] + [
+    return found + [
         f"{kind}: spec.names has changed, and Crossplane would refuse the upgrade" for kind in renamed
     ]
 

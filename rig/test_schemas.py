@@ -17,7 +17,6 @@ spec:
         properties:
           flags: {items: {properties: {state: {enum: [ON, OFF]}}}}
           labels: {additionalProperties: {type: string}}
-          status: {properties: {password: {type: object}}}
 """
 
 
@@ -37,11 +36,6 @@ class Losses(unittest.TestCase):
             with self.subTest(old=old, new=new):
                 found = losses(RELEASED, RELEASED.replace(old, new))
                 self.assertEqual([loss.partition(": ")[2] for loss in found], expected)
-
-    def test_a_deliberate_loss_is_excused_only_for_its_kind(self) -> None:
-        for kind, count in [("Database", 0), ("User", 1)]:
-            released = RELEASED.replace("User", kind)
-            self.assertEqual(len(losses(released, released.replace("password", "other"))), count)
 
     def test_the_names_of_a_managed_kind_or_a_composite_are_frozen(self) -> None:
         for released, count in [

@@ -7,7 +7,7 @@ use crate::{
     buckets::outside,
     commands::run,
     grpc,
-    support::{Door, World, assert_has, instance_fields},
+    support::{Door, Object, World, assert_has, instance_fields},
 };
 
 fn expiring(mut rule: Value) -> Value {
@@ -20,9 +20,8 @@ fn refusal(applied: Result<Value, Reply>) -> String {
     applied.map(|stored| stored["spec"].to_string()).expect_err("it is refused").body["message"].to_string()
 }
 
-#[test]
-fn each_spelling_of_a_scope_is_honoured() {
-    let world = World::new(Door::InProcess);
+/// Gives the bucket and its fields.
+fn bucket_with_each_spelling_of_a_scope(world: &World) -> (Object, Value) {
     let rules = json!([
         {"id": "scratch", "prefix": "tmp/", "expiration": {"days": 1}},
         {"filter": {"and": {"prefix": "a/", "objectSizeGreaterThan": 5}}, "expiration": {"days": 2}},
@@ -32,9 +31,25 @@ fn each_spelling_of_a_scope_is_honoured() {
     let (bucket, fields) = (world.home.sibling("Bucket", "photos"), json!({"lifecycleRules": rules}));
     let stored = bucket.try_create_leniently(world.body("photos", fields.clone(), json!({}))).unwrap();
     assert_eq!(stored["spec"]["forProvider"], fields);
-    if !Garage::is_newest() {
-        return assert_has(bucket.fails_with("Unsupported"), "lifecycleRules");
+    (bucket, fields)
+}
+
+#[test]
+fn each_spelling_of_a_scope_is_stored_and_is_unsupported_by_an_older_garage() {
+    let world = World::new(Door::InProcess);
+    let (bucket, _) = bucket_with_each_spelling_of_a_scope(&world);
+    if Garage::is_newest() {
+        bucket.ready();
+    } else {
+        assert_has(bucket.fails_with("Unsupported"), "lifecycleRules");
     }
+}
+
+#[test]
+#[ignore = "needs a Garage that has lifecycle rules: run `make e2e-garage`"]
+fn each_spelling_of_a_scope_is_honoured() {
+    let world = World::new(Door::InProcess);
+    let (bucket, fields) = bucket_with_each_spelling_of_a_scope(&world);
     let name = bucket.external_name();
     outside(&name, "/lifecycleRules/0/Filter/Prefix", "tmp/");
     outside(&name, "/lifecycleRules/1/Filter/And/Prefix", "a/");

@@ -44,7 +44,7 @@ pub fn started(world: &World, image: &str, count: usize) {
         assert!(status.contains("\nUid:\t2000\t2000\t2000\t2000\n"), "{status}");
         let root = mounts.lines().map(|line| line.split(' ').collect::<Vec<_>>()).find(|it| it[1] == "/");
         assert!(root.is_some_and(|fields| fields[3].starts_with("ro,")), "{mounts}");
-        // The released main warns until its rights arrive.
+        // A warning in the released main's log cannot be mended here.
         if image.ends_with(VERSION) {
             let log = world.kubectl(&format!("logs -n {} {name}", text(&pod["metadata"]["namespace"])));
             assert!(!log.is_empty() && log.lines().all(|it| it.contains(r#""level":"INFO""#)), "{log}");

@@ -18,7 +18,7 @@ use self::{edits::Edit, fleet::Fleet, outside::Outside};
 use crate::{
     commands::run,
     support::{Door, World, condition},
-    sweep::{MISHAPS, seed, with_mishap},
+    sweep::{MISHAPS, is_whole, seed, with_mishap},
 };
 
 struct Trial<'a> {
@@ -34,6 +34,16 @@ struct Trial<'a> {
 
 #[test]
 fn no_edit_and_no_accident_breaks_a_promise() {
+    meet_accidents(if is_whole() { 120 } else { 24 });
+}
+
+/// The start of the same run, for CI.
+#[test]
+fn a_few_steps_break_no_promise() {
+    meet_accidents(6);
+}
+
+fn meet_accidents(steps: usize) {
     let world = &World::new(Door::InProcess).with_sql();
     let fleet = Fleet::make(world);
     let mut trial = Trial {
@@ -45,7 +55,6 @@ fn no_edit_and_no_accident_breaks_a_promise() {
         world,
         fleet,
     };
-    let steps = if std::env::var("STOWAGE_SWEEP").is_ok_and(|it| it == "whole") { 120 } else { 24 };
     for step in 1..=steps {
         print!("step {step}: ");
         match trial.random.u8(..10) {

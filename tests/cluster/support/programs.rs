@@ -14,6 +14,7 @@ impl Programs {
         Self { stowage: stowage.into(), localsql: env!("CARGO_BIN_EXE_stowage-localsql").into() }
     }
 
+    /// Those of the release that the make target has built.
     pub fn released() -> Self {
         let folder = env::var_os("STOWAGE_RELEASED").expect("`make e2e-upgrade` sets STOWAGE_RELEASED");
         let folder = PathBuf::from(folder);

@@ -1,0 +1,104 @@
+//! A release makes one of everything, and this build takes over.
+
+mod basics;
+mod database_users;
+
+use rig::{Garage, command, output};
+use serde_json::{Value, json};
+
+use self::{basics::Basics, database_users::DatabaseUsers};
+use crate::support::{MYSQL, Object, POSTGRES, Programs, Setup, World, bare_cluster, crds};
+
+/// Resources that a release has made, and the data behind them.
+trait Estate {
+    /// Each comes before what it depends on.
+    fn resources(&self) -> Vec<&Object>;
+    fn assert_works(&self);
+    /// Ends each overlap, replaces the passwords, and changes something else.
+    fn assert_edits_land(&self, world: &World);
+}
+
+#[test]
+#[ignore = "needs the released main's programs: run `make e2e-upgrade`"]
+fn this_build_takes_over_from_the_released_main_and_changes_nothing() {
+    let world = world_of_the_release();
+    let [postgres, mysql] = [("postgres", POSTGRES), ("mysql", MYSQL)]
+        .map(|(name, version)| DatabaseUsers::make(&world, name, version));
+    take_over(&world, &Basics::make(&world), &[&postgres, &mysql]);
+}
+
+#[test]
+#[ignore = "needs the first release's programs: run `make e2e-first-release`"]
+fn this_build_takes_over_from_the_first_release_and_changes_nothing() {
+    let world = world_of_the_release();
+    take_over(&world, &Basics::make(&world), &[]);
+}
+
+fn world_of_the_release() -> World {
+    let (cluster, programs) = (bare_cluster(), Programs::released());
+    cluster.install_crds(&output(command(&programs.stowage).arg("crds")));
+    Setup { cluster: Some(cluster), programs, ..Setup::default() }.start().configured().with_sql()
+}
+
+fn take_over(world: &World, basics: &Basics, others: &[&dyn Estate]) {
+    let estates = [&[basics as &dyn Estate], others].concat();
+    let resources: Vec<_> = estates.iter().flat_map(|estate| estate.resources()).collect();
+    await_a_pass_of_each(&resources, "before");
+    estates.iter().for_each(|estate| estate.assert_works());
+    let before = snapshot(world, &resources);
+
+    upgrade(world);
+    await_a_pass_of_each(&resources, "after");
+    estates.iter().for_each(|estate| estate.assert_works());
+    world.await_reads(4 * resources.len());
+    let writes_outside = [world.garage.writes(), world.sql().proxy.writes()].concat();
+    assert!(writes_outside.is_empty(), "{writes_outside:#?}");
+    assert_eq!(snapshot(world, &resources), before);
+    world.assert_quiet();
+
+    estates.iter().for_each(|estate| estate.assert_edits_land(world));
+    let (bucket, key) = (basics.trio.bucket.external_name(), basics.trio.key.external_name());
+    resources.iter().for_each(|resource| resource.delete().until_gone());
+    assert_eq!((Garage::shared().bucket(&bucket), Garage::shared().key(&key)), (None, None));
+    // The test's own token ended with the server that gave it.
+    let instances = world.sql().server.project("acme").get("/instances").success();
+    assert!(instances["items"][0].is_null(), "{instances}");
+}
+
+fn upgrade(world: &World) {
+    let (new, localsql) = (Programs::under_test(), &world.sql().server);
+    assert!(world.provider.process.terminate().success());
+    assert!(localsql.process.terminate().success());
+    world.forget_calls();
+    world.home.cluster.install_crds(&crds());
+    localsql.process.replace_program(new.localsql);
+    localsql.restart();
+    world.provider.process.replace_program(new.stowage);
+    world.provider.restart();
+}
+
+/// All that an upgrade must leave alone in Kubernetes: the Secrets, and the resources but for their status.
+fn snapshot(world: &World, resources: &[&Object]) -> Vec<Value> {
+    let path = format!("/api/v1/namespaces/{}/secrets", world.home.name);
+    let secrets = world.home.cluster.api.get(&path).success()["items"].take();
+    let resources = resources.iter().map(|it| it.get()).map(|it| {
+        json!([
+            it["metadata"]["name"],
+            it["metadata"]["annotations"],
+            it["metadata"]["finalizers"],
+            it["spec"]
+        ])
+    });
+    secrets.as_array().unwrap().iter().cloned().chain(resources).collect()
+}
+
+fn await_a_pass_of_each(resources: &[&Object], token: &str) {
+    for resource in resources {
+        resource.ready();
+        resource.annotate("crossplane.io/reconcile-requested-at", token);
+    }
+    for resource in resources {
+        resource.shows("/status/lastHandledReconcileAt", token);
+        resource.annotate("crossplane.io/reconcile-requested-at", Value::Null).ready();
+    }
+}
