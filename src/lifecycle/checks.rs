@@ -1,11 +1,11 @@
 //! What can be refused of a resource without a call to its back end.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Error, Kind, Owner, Result};
 use crate::{
     api::{ConfigSpec, Resource, cel},
-    engine::Rule,
+    engine::{Rule, without_nulls},
 };
 
 impl Kind {
@@ -27,7 +27,25 @@ impl Kind {
     pub fn validate(&self, resource: &Resource) -> Result<()> {
         self.validate_template(resource)?;
         self.check(resource)?;
+        if !resource.is_terminating() {
+            self.check_rules(resource, &resource.spec.for_provider)?;
+        }
         self.validate_fields(resource)
+    }
+
+    /// Holds the `values` that a call is to act on to the CRD's CEL rules, unless an API server has done so.
+    ///
+    /// An API server has judged the spec of a resource that has a `resourceVersion`, and may have let a value stay
+    /// that is older than a rule. It never sees `forProvider` combined with `initProvider` or with a limit's default.
+    pub(super) fn check_rules(&self, resource: &Resource, values: &Value) -> Result<()> {
+        let own = &resource.spec.for_provider;
+        let is_own = values == own || *values == without_nulls(own.clone());
+        if is_own && resource.metadata.resource_version.is_some() {
+            return Ok(());
+        }
+        let initial = resource.spec.init_provider.as_ref().filter(|_| is_own);
+        let spec = json!({"forProvider": values, "initProvider": initial});
+        Ok(cel::check(&self.whole_spec().0, &"spec".into(), &spec, &Value::Null)?)
     }
 
     /// The first fault that each part of [`Self::validate`] finds in a resource that the schema admits.
@@ -66,12 +84,16 @@ impl Kind {
 
     /// Refuses what the CRD would, of one whole spec taking the place of another. `old` is null if it is new.
     pub(super) fn check_as_api_server(&self, new: &Value, old: &Value) -> Result<()> {
-        let (schema, rule) = self.whole_spec.get_or_init(|| {
+        let (schema, rule) = self.whole_spec();
+        rule.check(&"spec".into(), new)?;
+        Ok(cel::check(schema, &"spec".into(), new, old)?)
+    }
+
+    fn whole_spec(&self) -> &(Value, Rule) {
+        self.whole_spec.get_or_init(|| {
             let schema = self.spec_schema();
             let rule = Rule::read(&schema, self.about.normalizers);
             (schema, rule.expect("the schema of a built-in kind is usable"))
-        });
-        rule.check(&"spec".into(), new)?;
-        Ok(cel::check(schema, &"spec".into(), new, old)?)
+        })
     }
 }

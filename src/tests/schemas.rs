@@ -1,6 +1,6 @@
 //! What holds for every schema that is shipped.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 fn patterns(definition: &Value) -> Vec<&str> {
     match definition {
@@ -34,20 +34,45 @@ fn a_status_has_a_credentials_record_only_in_the_kinds_that_have_one() {
     assert_eq!(kinds, ["DatabaseInstance", "User"]);
 }
 
-/// A forecast would pass what a rule in plain CEL refuses.
 #[test]
-fn every_rule_of_a_kind_or_a_composite_is_declared() {
-    use crate::{
-        api::cel::RULES,
-        engine::{Marker, schema},
-    };
+fn a_rule_refuses_a_spec_unless_an_api_server_has_stored_it_or_it_is_being_deleted() {
     let catalog = super::catalog();
-    let of_kinds = catalog.kinds().iter().map(|kind| kind.parameters_schema());
-    for mut root in of_kinds.chain(crate::function::composites::schemas().map(|(_, schema)| schema)) {
+    let validate = |metadata: Value| {
+        let spec = json!({"forProvider": {"lifecycleRules": [{"prefix": "tmp/"}]}});
+        let version = crate::api::api_version_of("garage");
+        let manifest = json!({"apiVersion": version, "kind": "Bucket", "metadata": metadata, "spec": spec});
+        let resource = crate::api::parse("", &manifest).unwrap();
+        catalog.kind_of(&resource).unwrap().validate(&resource).map_err(|error| error.message)
+    };
+    let refusal =
+        "spec.forProvider.lifecycleRules[0]: a rule needs expiration or abortIncompleteMultipartUpload";
+    assert_eq!(validate(json!({"name": "a"})), Err(refusal.into()));
+    assert_eq!(validate(json!({"name": "a", "resourceVersion": "7"})), Ok(()));
+    assert_eq!(validate(json!({"name": "a", "deletionTimestamp": "2030-01-01T00:00:00Z"})), Ok(()));
+}
+
+/// A forecast would pass whatever such a rule refuses, since it takes no notice of a rule that cannot be run.
+#[test]
+fn every_rule_is_one_that_our_interpreter_can_run() {
+    use kube_cel::ErrorKind::ValidationFailure;
+
+    use crate::{api::cel::RULES, engine::schema};
+    let catalog = super::catalog();
+    let of_kinds = catalog.kinds().iter().map(|kind| kind.spec_schema());
+    let of_composites = crate::function::composites::schemas().map(|(_, schema)| schema);
+    let mut nodes = 0;
+    for mut root in of_kinds.chain(of_composites).chain([catalog.config_schema()]) {
         schema::visit(&mut root, &mut |node| {
-            for rule in node.get(RULES).and_then(Value::as_array).into_iter().flatten() {
-                assert!(!rule[Marker::KEYWORD].is_null(), "make it with api::cel: {rule}");
+            if node.contains_key(RULES) {
+                nodes += 1;
+                let empty = if node["type"] == "string" { json!("") } else { json!({}) };
+                for error in
+                    kube_cel::validate(&json!(node), &empty, Some(&empty)).err().into_iter().flatten()
+                {
+                    assert_eq!(error.kind, ValidationFailure, "{error}");
+                }
             }
         });
     }
+    assert!(nodes > 15, "only {nodes} nodes have rules");
 }
