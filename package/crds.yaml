@@ -42,8 +42,9 @@ spec:
                 type: boolean
               controlPlaneId:
                 description: >-
-                  Names this cluster in ownership marks, so that one rebuilt from Git finds its
-                  data again and two clusters on one back end stay apart. Immutable once set.
+                  Names this cluster in ownership marks, so that a cluster that is rebuilt from
+                  Git finds its data again, and two clusters on one back end stay apart. Immutable
+                  once set.
                 maxLength: 63
                 minLength: 1
                 pattern: ^[a-zA-Z0-9._-]+$
@@ -116,8 +117,8 @@ spec:
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['caBundle', 'credentials', 'endpoint', 'region', 's3Endpoint']))"
               limits:
                 description: >-
-                  Bounds on what is made or changed through this config. What exists already goes
-                  on as it is.
+                  Bounds on what is made or changed through this config. A new limit does not
+                  change objects that already exist.
                 items:
                   properties:
                     default:
@@ -163,7 +164,7 @@ spec:
                 maxItems: 200
                 type: array
               sql:
-                description: The Cloud SQL project, for DatabaseInstances, Databases and Users.
+                description: The Cloud SQL project, for DatabaseInstances, Databases, Users and Backups.
                 properties:
                   caBundle:
                     description: "The certificates to trust in place of the system's: PEM, plain or in base64."
@@ -255,14 +256,14 @@ spec:
                       format: date-time
                       type: string
                     message:
-                      description: Why, with the remedy.
+                      description: The reason in full, with the remedy.
                       type: string
                     observedGeneration:
                       description: The generation of the spec that this is about.
                       format: int64
                       type: integer
                     reason:
-                      description: Why, in one word.
+                      description: The reason for the status, in one word.
                       type: string
                     status:
                       description: "`True`, `False` or `Unknown`."
@@ -347,8 +348,9 @@ spec:
                 type: boolean
               controlPlaneId:
                 description: >-
-                  Names this cluster in ownership marks, so that one rebuilt from Git finds its
-                  data again and two clusters on one back end stay apart. Immutable once set.
+                  Names this cluster in ownership marks, so that a cluster that is rebuilt from
+                  Git finds its data again, and two clusters on one back end stay apart. Immutable
+                  once set.
                 maxLength: 63
                 minLength: 1
                 pattern: ^[a-zA-Z0-9._-]+$
@@ -423,8 +425,8 @@ spec:
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['caBundle', 'credentials', 'endpoint', 'region', 's3Endpoint']))"
               limits:
                 description: >-
-                  Bounds on what is made or changed through this config. What exists already goes
-                  on as it is.
+                  Bounds on what is made or changed through this config. A new limit does not
+                  change objects that already exist.
                 items:
                   properties:
                     default:
@@ -477,10 +479,10 @@ spec:
                     items:
                       properties:
                         key:
-                          description: The label.
+                          description: The label's key.
                           type: string
                         operator:
-                          description: How the label must stand to `values`.
+                          description: How the label is compared with `values`.
                           enum:
                           - In
                           - NotIn
@@ -488,7 +490,7 @@ spec:
                           - DoesNotExist
                           type: string
                         values:
-                          description: For `In` and `NotIn`.
+                          description: The values for the operators `In` and `NotIn`.
                           items:
                             type: string
                           type: array
@@ -512,7 +514,7 @@ spec:
                 - message: has an unknown field; the fields here are matchExpressions, matchLabels
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['matchExpressions', 'matchLabels']))"
               sql:
-                description: The Cloud SQL project, for DatabaseInstances, Databases and Users.
+                description: The Cloud SQL project, for DatabaseInstances, Databases, Users and Backups.
                 properties:
                   caBundle:
                     description: "The certificates to trust in place of the system's: PEM, plain or in base64."
@@ -606,14 +608,14 @@ spec:
                       format: date-time
                       type: string
                     message:
-                      description: Why, with the remedy.
+                      description: The reason in full, with the remedy.
                       type: string
                     observedGeneration:
                       description: The generation of the spec that this is about.
                       format: int64
                       type: integer
                     reason:
-                      description: Why, in one word.
+                      description: The reason for the status, in one word.
                       type: string
                     status:
                       description: "`True`, `False` or `Unknown`."
@@ -732,7 +734,7 @@ spec:
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['annotations', 'data', 'labels']))"
               forProvider:
                 default: {}
-                description: The desired state. An unset field is no opinion.
+                description: The desired state. The provider does not enforce a field that is unset.
                 properties:
                   corsRules:
                     description: Which web pages may use the bucket. The first rule that matches applies.
@@ -744,14 +746,16 @@ spec:
                             type: string
                           type: array
                         allowedMethods:
-                          description: Such as `GET` and `PUT`.
+                          description: The HTTP methods that those pages may use, such as `GET` and `PUT`.
                           items:
                             pattern: ^(GET|HEAD|PUT|POST|DELETE|OPTIONS|\*)$
                             type: string
                           minItems: 1
                           type: array
                         allowedOrigins:
-                          description: Such as `https://example.com`, or `*`.
+                          description: >-
+                            The origins of the pages that may send requests, such as `https://example.com`,
+                            or `*` for all.
                           items:
                             type: string
                           minItems: 1
@@ -783,8 +787,8 @@ spec:
                     type: array
                   forceDestroy:
                     description: >-
-                      Whether deleting the resource deletes the bucket's objects too. Otherwise they
-                      block it.
+                      Whether deleting the resource deletes the bucket's objects too. Without this, a
+                      bucket that holds objects cannot be deleted.
                     type: boolean
                   lifecycleRules:
                     description: When objects and unfinished uploads are deleted.
@@ -794,7 +798,7 @@ spec:
                           description: When unfinished uploads are given up.
                           properties:
                             daysAfterInitiation:
-                              description: So many days after each was begun.
+                              description: Gives up each upload this many days after it was begun.
                               format: int32
                               minimum: 1
                               type: integer
@@ -806,14 +810,16 @@ spec:
                           - message: has an unknown field; the fields here are daysAfterInitiation
                             rule: "[dyn(self)].all(fields, fields.all(name, name in ['daysAfterInitiation']))"
                         expiration:
-                          description: When they are deleted. Garage applies this once a day.
+                          description: When the objects are deleted. Garage applies this once a day.
                           properties:
                             date:
-                              description: "From this day on: `2030-01-01`."
+                              description: Deletes the objects from this day on, such as `2030-01-01`.
                               pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}(T00:00:00Z)?$
                               type: string
                             days:
-                              description: So many days after each was written. Garage would take 0, and delete everything.
+                              description: >-
+                                Deletes each object this many days after it was written. 0 is refused, because
+                                Garage would delete everything.
                               format: int32
                               minimum: 1
                               type: integer
@@ -826,13 +832,13 @@ spec:
                             rule: "[dyn(self)].all(fields, fields.all(name, name in ['date', 'days']))"
                         filter:
                           description: >-
-                            Which objects the rule covers. Without it or `prefix`, all. Garage cannot
-                            filter by tag.
+                            Which objects the rule covers. A rule with neither `filter` nor `prefix` covers
+                            every object. Garage cannot filter by tag.
                           properties:
                             and:
                               description: >-
-                                S3's spelling for several conditions. With or without it, an object must meet
-                                them all.
+                                S3's spelling for several conditions. An object must meet all conditions,
+                                whether they stand here or directly in `filter`.
                               properties:
                                 objectSizeGreaterThan:
                                   description: Objects of more bytes than this.
@@ -887,7 +893,7 @@ spec:
                           description: S3's older spelling of `filter.prefix`.
                           type: string
                         status:
-                          description: The default is `Enabled`.
+                          description: Whether the rule applies. The default is `Enabled`.
                           enum:
                           - Enabled
                           - Disabled
@@ -907,8 +913,8 @@ spec:
                     type: array
                   nameOverride:
                     description: >-
-                      The bucket's exact name, in place of `<name>-<tag>`. It never takes over a
-                      bucket that exists.
+                      The bucket's exact name, in place of `<name>-<tag>`. If a bucket already has
+                      this name, the resource does not take it over.
                     maxLength: 63
                     pattern: ^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$
                     type: string
@@ -922,13 +928,13 @@ spec:
                     nullable: true
                     properties:
                       maxObjects:
-                        description: The most objects.
+                        description: The maximum number of objects.
                         format: int64
                         maximum: 9007199254740991
                         minimum: 0
                         type: integer
                       maxSize:
-                        description: "The most bytes: a number, or a quantity such as `1.5Gi`."
+                        description: "The maximum size in bytes: a number, or a quantity such as `1.5Gi`."
                         maxLength: 32
                         maximum: 9007199254740991
                         minimum: 0
@@ -940,7 +946,7 @@ spec:
                     - message: has an unknown field; the fields here are maxObjects, maxSize
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['maxObjects', 'maxSize']))"
                   website:
-                    description: Serving the bucket as a website.
+                    description: Serves the bucket as a website.
                     nullable: true
                     properties:
                       enabled:
@@ -985,14 +991,16 @@ spec:
                             type: string
                           type: array
                         allowedMethods:
-                          description: Such as `GET` and `PUT`.
+                          description: The HTTP methods that those pages may use, such as `GET` and `PUT`.
                           items:
                             pattern: ^(GET|HEAD|PUT|POST|DELETE|OPTIONS|\*)$
                             type: string
                           minItems: 1
                           type: array
                         allowedOrigins:
-                          description: Such as `https://example.com`, or `*`.
+                          description: >-
+                            The origins of the pages that may send requests, such as `https://example.com`,
+                            or `*` for all.
                           items:
                             type: string
                           minItems: 1
@@ -1030,7 +1038,7 @@ spec:
                           description: When unfinished uploads are given up.
                           properties:
                             daysAfterInitiation:
-                              description: So many days after each was begun.
+                              description: Gives up each upload this many days after it was begun.
                               format: int32
                               minimum: 1
                               type: integer
@@ -1042,14 +1050,16 @@ spec:
                           - message: has an unknown field; the fields here are daysAfterInitiation
                             rule: "[dyn(self)].all(fields, fields.all(name, name in ['daysAfterInitiation']))"
                         expiration:
-                          description: When they are deleted. Garage applies this once a day.
+                          description: When the objects are deleted. Garage applies this once a day.
                           properties:
                             date:
-                              description: "From this day on: `2030-01-01`."
+                              description: Deletes the objects from this day on, such as `2030-01-01`.
                               pattern: ^[0-9]{4}-[0-9]{2}-[0-9]{2}(T00:00:00Z)?$
                               type: string
                             days:
-                              description: So many days after each was written. Garage would take 0, and delete everything.
+                              description: >-
+                                Deletes each object this many days after it was written. 0 is refused, because
+                                Garage would delete everything.
                               format: int32
                               minimum: 1
                               type: integer
@@ -1062,13 +1072,13 @@ spec:
                             rule: "[dyn(self)].all(fields, fields.all(name, name in ['date', 'days']))"
                         filter:
                           description: >-
-                            Which objects the rule covers. Without it or `prefix`, all. Garage cannot
-                            filter by tag.
+                            Which objects the rule covers. A rule with neither `filter` nor `prefix` covers
+                            every object. Garage cannot filter by tag.
                           properties:
                             and:
                               description: >-
-                                S3's spelling for several conditions. With or without it, an object must meet
-                                them all.
+                                S3's spelling for several conditions. An object must meet all conditions,
+                                whether they stand here or directly in `filter`.
                               properties:
                                 objectSizeGreaterThan:
                                   description: Objects of more bytes than this.
@@ -1123,7 +1133,7 @@ spec:
                           description: S3's older spelling of `filter.prefix`.
                           type: string
                         status:
-                          description: The default is `Enabled`.
+                          description: Whether the rule applies. The default is `Enabled`.
                           enum:
                           - Enabled
                           - Disabled
@@ -1143,8 +1153,8 @@ spec:
                     type: array
                   nameOverride:
                     description: >-
-                      The bucket's exact name, in place of `<name>-<tag>`. It never takes over a
-                      bucket that exists.
+                      The bucket's exact name, in place of `<name>-<tag>`. If a bucket already has
+                      this name, the resource does not take it over.
                     maxLength: 63
                     pattern: ^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$
                     type: string
@@ -1157,13 +1167,13 @@ spec:
                     description: Limits on what the bucket holds.
                     properties:
                       maxObjects:
-                        description: The most objects.
+                        description: The maximum number of objects.
                         format: int64
                         maximum: 9007199254740991
                         minimum: 0
                         type: integer
                       maxSize:
-                        description: "The most bytes: a number, or a quantity such as `1.5Gi`."
+                        description: "The maximum size in bytes: a number, or a quantity such as `1.5Gi`."
                         maxLength: 32
                         maximum: 9007199254740991
                         minimum: 0
@@ -1175,7 +1185,7 @@ spec:
                     - message: has an unknown field; the fields here are maxObjects, maxSize
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['maxObjects', 'maxSize']))"
                   website:
-                    description: Serving the bucket as a website.
+                    description: Serves the bucket as a website.
                     properties:
                       enabled:
                         description: Whether anyone may read the objects through Garage's web endpoint.
@@ -1207,7 +1217,7 @@ spec:
                 - "*"
                 description: >-
                   What the provider may do. Without `Delete`, the outside object outlives this
-                  resource. An empty list pauses.
+                  resource. An empty list pauses the resource.
                 items:
                   enum:
                   - Observe
@@ -1283,7 +1293,7 @@ spec:
                 description: "The outside object: every settable field, and those that can only be observed."
                 properties:
                   bytes:
-                    description: How many bytes it holds.
+                    description: How many bytes the bucket holds.
                     type: integer
                   corsRules:
                     description: Which web pages may use the bucket. The first rule that matches applies.
@@ -1295,12 +1305,14 @@ spec:
                             type: string
                           type: array
                         allowedMethods:
-                          description: Such as `GET` and `PUT`.
+                          description: The HTTP methods that those pages may use, such as `GET` and `PUT`.
                           items:
                             type: string
                           type: array
                         allowedOrigins:
-                          description: Such as `https://example.com`, or `*`.
+                          description: >-
+                            The origins of the pages that may send requests, such as `https://example.com`,
+                            or `*` for all.
                           items:
                             type: string
                           type: array
@@ -1318,7 +1330,7 @@ spec:
                       type: object
                     type: array
                   globalAliases:
-                    description: All its names, the ownership mark among them.
+                    description: All of the bucket's names. One of them is the ownership mark.
                     items:
                       type: string
                     type: array
@@ -1333,28 +1345,30 @@ spec:
                           description: When unfinished uploads are given up.
                           properties:
                             daysAfterInitiation:
-                              description: So many days after each was begun.
+                              description: Gives up each upload this many days after it was begun.
                               type: integer
                           type: object
                         expiration:
-                          description: When they are deleted. Garage applies this once a day.
+                          description: When the objects are deleted. Garage applies this once a day.
                           properties:
                             date:
-                              description: "From this day on: `2030-01-01`."
+                              description: Deletes the objects from this day on, such as `2030-01-01`.
                               type: string
                             days:
-                              description: So many days after each was written. Garage would take 0, and delete everything.
+                              description: >-
+                                Deletes each object this many days after it was written. 0 is refused, because
+                                Garage would delete everything.
                               type: integer
                           type: object
                         filter:
                           description: >-
-                            Which objects the rule covers. Without it or `prefix`, all. Garage cannot
-                            filter by tag.
+                            Which objects the rule covers. A rule with neither `filter` nor `prefix` covers
+                            every object. Garage cannot filter by tag.
                           properties:
                             and:
                               description: >-
-                                S3's spelling for several conditions. With or without it, an object must meet
-                                them all.
+                                S3's spelling for several conditions. An object must meet all conditions,
+                                whether they stand here or directly in `filter`.
                               properties:
                                 objectSizeGreaterThan:
                                   description: Objects of more bytes than this.
@@ -1383,7 +1397,7 @@ spec:
                           description: S3's older spelling of `filter.prefix`.
                           type: string
                         status:
-                          description: The default is `Enabled`.
+                          description: Whether the rule applies. The default is `Enabled`.
                           type: string
                       type: object
                     type: array
@@ -1392,27 +1406,27 @@ spec:
                     type: string
                   nameOverride:
                     description: >-
-                      The bucket's exact name, in place of `<name>-<tag>`. It never takes over a
-                      bucket that exists.
+                      The bucket's exact name, in place of `<name>-<tag>`. If a bucket already has
+                      this name, the resource does not take it over.
                     type: string
                   objects:
-                    description: How many objects it holds.
+                    description: How many objects the bucket holds.
                     type: integer
                   quotas:
                     description: Limits on what the bucket holds.
                     properties:
                       maxObjects:
-                        description: The most objects.
+                        description: The maximum number of objects.
                         type: integer
                       maxSize:
-                        description: "The most bytes: a number, or a quantity such as `1.5Gi`."
+                        description: "The maximum size in bytes: a number, or a quantity such as `1.5Gi`."
                         x-kubernetes-int-or-string: true
                     type: object
                   unfinishedUploads:
                     description: How many uploads were begun and not finished.
                     type: integer
                   website:
-                    description: Serving the bucket as a website.
+                    description: Serves the bucket as a website.
                     properties:
                       enabled:
                         description: Whether anyone may read the objects through Garage's web endpoint.
@@ -1457,14 +1471,14 @@ spec:
                       format: date-time
                       type: string
                     message:
-                      description: Why, with the remedy.
+                      description: The reason in full, with the remedy.
                       type: string
                     observedGeneration:
                       description: The generation of the spec that this is about.
                       format: int64
                       type: integer
                     reason:
-                      description: Why, in one word.
+                      description: The reason for the status, in one word.
                       type: string
                     status:
                       description: "`True`, `False` or `Unknown`."
@@ -1657,29 +1671,31 @@ spec:
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['annotations', 'data', 'labels']))"
               forProvider:
                 default: {}
-                description: The desired state. An unset field is no opinion.
+                description: The desired state. The provider does not enforce a field that is unset.
                 properties:
                   allowCreateBucket:
                     description: >-
-                      Whether the key may make buckets through S3. Those have no quota, and no
-                      resource.
+                      Whether the key may make buckets through S3. Such buckets have no quota, and no
+                      Bucket resource manages them.
                     type: boolean
                   expiration:
                     description: When the key stops working, in RFC 3339.
                     format: date-time
                     type: string
                   rotation:
-                    description: "Replacing the key: by age, or when the annotation `stowage.crossplane.io/rotate` takes a new value."
+                    description: >-
+                      Replaces the key with a new one at a given age, or when the annotation
+                      `stowage.crossplane.io/rotate` takes a new value.
                     properties:
                       every:
-                        description: The age at which it is replaced, such as `90d` or `720h`.
+                        description: The age at which the key or password is replaced, such as `90d` or `720h`.
                         minLength: 2
                         pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
                         type: string
                       overlap:
                         description: >-
-                          How long the old one works on once the Secrets have the new one. The default is
-                          `1h`. After a leak, `0s`.
+                          How long the old key or password keeps working after the Secrets have the new
+                          one. The default is `1h`. After a leak, use `0s`.
                         minLength: 2
                         pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
                         type: string
@@ -1702,8 +1718,8 @@ spec:
                 properties:
                   allowCreateBucket:
                     description: >-
-                      Whether the key may make buckets through S3. Those have no quota, and no
-                      resource.
+                      Whether the key may make buckets through S3. Such buckets have no quota, and no
+                      Bucket resource manages them.
                     type: boolean
                   expiration:
                     description: When the key stops working, in RFC 3339.
@@ -1719,7 +1735,7 @@ spec:
                 - "*"
                 description: >-
                   What the provider may do. Without `Delete`, the outside object outlives this
-                  resource. An empty list pauses.
+                  resource. An empty list pauses the resource.
                 items:
                   enum:
                   - Observe
@@ -1799,8 +1815,8 @@ spec:
                     type: string
                   allowCreateBucket:
                     description: >-
-                      Whether the key may make buckets through S3. Those have no quota, and no
-                      resource.
+                      Whether the key may make buckets through S3. Such buckets have no quota, and no
+                      Bucket resource manages them.
                     type: boolean
                   created:
                     description: When that key was made.
@@ -1809,10 +1825,10 @@ spec:
                     description: When the key stops working, in RFC 3339.
                     type: string
                   expired:
-                    description: Whether its expiration has passed.
+                    description: Whether the key's expiration has passed.
                     type: boolean
                   previousAccessKeyId:
-                    description: During an overlap, the id of the key that it has replaced.
+                    description: During an overlap, the id of the old key, which still works.
                     type: string
                 type: object
               brake:
@@ -1847,14 +1863,14 @@ spec:
                       format: date-time
                       type: string
                     message:
-                      description: Why, with the remedy.
+                      description: The reason in full, with the remedy.
                       type: string
                     observedGeneration:
                       description: The generation of the spec that this is about.
                       format: int64
                       type: integer
                     reason:
-                      description: Why, in one word.
+                      description: The reason for the status, in one word.
                       type: string
                     status:
                       description: "`True`, `False` or `Unknown`."
@@ -2048,12 +2064,12 @@ spec:
                 - message: has an unknown field; the fields here are annotations, data, labels
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['annotations', 'data', 'labels']))"
               forProvider:
-                description: The desired state. An unset field is no opinion.
+                description: The desired state. The provider does not enforce a field that is unset.
                 properties:
                   accessKeyId:
                     description: >-
-                      The key's id in Garage. A reference follows a rotation at once, and an id only
-                      at the next poll.
+                      The key's id in Garage. With `accessKeyRef`, the Secret gets a rotated key at
+                      once. With an id, it gets the key at the next poll.
                     maxLength: 128
                     minLength: 1
                     type: string
@@ -2067,8 +2083,8 @@ spec:
                         type: string
                       namespace:
                         description: >-
-                          Another namespace, if the target's `stowage.crossplane.io/allowed-namespaces`
-                          lets this one in.
+                          The target's namespace, if it is another. The target's annotation
+                          `stowage.crossplane.io/allowed-namespaces` must admit this resource's namespace.
                         maxLength: 63
                         pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                         type: string
@@ -2080,7 +2096,9 @@ spec:
                     - message: has an unknown field; the fields here are name, namespace
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['name', 'namespace', '__namespace__']))"
                   accessKeySelector:
-                    description: Chooses `accessKeyRef`, once.
+                    description: >-
+                      Selects an AccessKey by its labels. The choice is made once, and is written to
+                      `accessKeyRef`.
                     properties:
                       matchControllerRef:
                         description: Whether the target must have the same controller, such as a composite.
@@ -2110,8 +2128,8 @@ spec:
                         type: string
                       namespace:
                         description: >-
-                          Another namespace, if the target's `stowage.crossplane.io/allowed-namespaces`
-                          lets this one in.
+                          The target's namespace, if it is another. The target's annotation
+                          `stowage.crossplane.io/allowed-namespaces` must admit this resource's namespace.
                         maxLength: 63
                         pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                         type: string
@@ -2123,7 +2141,9 @@ spec:
                     - message: has an unknown field; the fields here are name, namespace
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['name', 'namespace', '__namespace__']))"
                   bucketSelector:
-                    description: Chooses `bucketRef`, once.
+                    description: >-
+                      Selects a Bucket by its labels. The choice is made once, and is written to
+                      `bucketRef`.
                     properties:
                       matchControllerRef:
                         description: Whether the target must have the same controller, such as a composite.
@@ -2146,12 +2166,12 @@ spec:
                     pattern: ^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$
                     type: string
                   permissions:
-                    description: "Exactly what the key may do: one that is left out is revoked."
+                    description: Exactly what the key may do. A permission that is left out is revoked.
                     properties:
                       owner:
                         description: >-
-                          Set CORS and the website, and delete the bucket. It implies neither of the
-                          others, and never crosses namespaces.
+                          Set CORS and the website, and delete the bucket. This does not include `read`
+                          or `write`, and cannot be granted on another namespace's bucket.
                         type: boolean
                       read:
                         description: List and get objects.
@@ -2207,12 +2227,12 @@ spec:
                     pattern: ^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$
                     type: string
                   permissions:
-                    description: "Exactly what the key may do: one that is left out is revoked."
+                    description: Exactly what the key may do. A permission that is left out is revoked.
                     properties:
                       owner:
                         description: >-
-                          Set CORS and the website, and delete the bucket. It implies neither of the
-                          others, and never crosses namespaces.
+                          Set CORS and the website, and delete the bucket. This does not include `read`
+                          or `write`, and cannot be granted on another namespace's bucket.
                         type: boolean
                       read:
                         description: List and get objects.
@@ -2241,7 +2261,7 @@ spec:
                 - "*"
                 description: >-
                   What the provider may do. Without `Delete`, the outside object outlives this
-                  resource. An empty list pauses.
+                  resource. An empty list pauses the resource.
                 items:
                   enum:
                   - Observe
@@ -2320,8 +2340,8 @@ spec:
                 properties:
                   accessKeyId:
                     description: >-
-                      The key's id in Garage. A reference follows a rotation at once, and an id only
-                      at the next poll.
+                      The key's id in Garage. With `accessKeyRef`, the Secret gets a rotated key at
+                      once. With an id, it gets the key at the next poll.
                     type: string
                   bucket:
                     description: The bucket's name in Garage.
@@ -2335,12 +2355,12 @@ spec:
                       holds it.
                     type: string
                   permissions:
-                    description: "Exactly what the key may do: one that is left out is revoked."
+                    description: Exactly what the key may do. A permission that is left out is revoked.
                     properties:
                       owner:
                         description: >-
-                          Set CORS and the website, and delete the bucket. It implies neither of the
-                          others, and never crosses namespaces.
+                          Set CORS and the website, and delete the bucket. This does not include `read`
+                          or `write`, and cannot be granted on another namespace's bucket.
                         type: boolean
                       read:
                         description: List and get objects.
@@ -2382,14 +2402,14 @@ spec:
                       format: date-time
                       type: string
                     message:
-                      description: Why, with the remedy.
+                      description: The reason in full, with the remedy.
                       type: string
                     observedGeneration:
                       description: The generation of the spec that this is about.
                       format: int64
                       type: integer
                     reason:
-                      description: Why, in one word.
+                      description: The reason for the status, in one word.
                       type: string
                     status:
                       description: "`True`, `False` or `Unknown`."
@@ -2588,13 +2608,15 @@ spec:
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['annotations', 'data', 'labels']))"
               forProvider:
                 default: {}
-                description: The desired state. An unset field is no opinion.
+                description: The desired state. The provider does not enforce a field that is unset.
                 properties:
                   databaseCenterIntegrationEnabled:
                     description: Whether the instance reports to Database Center.
                     type: boolean
                   databaseVersion:
-                    description: Such as `POSTGRES_17` or `MYSQL_8_4`. Raising it upgrades in place.
+                    description: >-
+                      The engine and its version, such as `POSTGRES_17` or `MYSQL_8_4`. Raising the
+                      version upgrades the instance in place.
                     pattern: ^(POSTGRES|MYSQL)(_[0-9]+)+$
                     type: string
                   diskEncryptionConfiguration:
@@ -2610,7 +2632,9 @@ spec:
                     - message: has an unknown field; the fields here are kmsKeyName
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['kmsKeyName']))"
                   maintenanceVersion:
-                    description: The least maintenance version. Google raises it by itself.
+                    description: >-
+                      The lowest acceptable maintenance version. Google moves the instance to later
+                      versions by itself.
                     type: string
                   masterInstanceName:
                     description: Makes this a replica of the instance with that name in Cloud SQL.
@@ -2627,8 +2651,8 @@ spec:
                         type: string
                       namespace:
                         description: >-
-                          Another namespace, if the target's `stowage.crossplane.io/allowed-namespaces`
-                          lets this one in.
+                          The target's namespace, if it is another. The target's annotation
+                          `stowage.crossplane.io/allowed-namespaces` must admit this resource's namespace.
                         maxLength: 63
                         pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                         type: string
@@ -2641,17 +2665,20 @@ spec:
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['name', 'namespace', '__namespace__']))"
                   promote:
                     description: >-
-                      Makes this replica a primary, once. Writes that it has not received are lost to
-                      it.
+                      Turns this replica into a primary, which cannot be undone. The new primary
+                      lacks any writes that had not reached the replica.
                     type: boolean
                   region:
-                    description: Such as `europe-west1`. The default of a replica or a copy is its original's.
+                    description: >-
+                      The region, such as `europe-west1`. A replica or a copy defaults to the region
+                      of its original.
                     pattern: ^[a-z][a-z0-9-]*$
                     type: string
                   rootPasswordSecretRef:
                     description: >-
-                      The password of `postgres` or `root`, exactly as the Secret holds it. Without
-                      this, one is generated into the connection Secret.
+                      The Secret that holds the password of `postgres` or `root`, which is used
+                      exactly as it is stored. If this is unset, a password is generated into the connection
+                      Secret.
                     properties:
                       key:
                         description: The key in the Secret.
@@ -2672,7 +2699,9 @@ spec:
                         rootPasswordSecretRef.namespace
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['key', 'name']))"
                   settings:
-                    description: The instance's settings. Those that are not modelled here are left as they are.
+                    description: >-
+                      The instance's settings. A Cloud SQL setting that has no field here is left as
+                      it is.
                     nullable: true
                     properties:
                       activationPolicy:
@@ -2707,7 +2736,7 @@ spec:
                                 minimum: 1
                                 type: integer
                               retentionUnit:
-                                description: What that number counts.
+                                description: The unit of `retainedBackups`.
                                 enum:
                                 - COUNT
                                 type: string
@@ -2729,7 +2758,7 @@ spec:
                             description: Point-in-time recovery for PostgreSQL.
                             type: boolean
                           startTime:
-                            description: When, as `HH:MM` in UTC.
+                            description: When the daily backup starts, as `HH:MM` in UTC.
                             pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
                             type: string
                           transactionLogRetentionDays:
@@ -2751,18 +2780,18 @@ spec:
                         nullable: true
                         properties:
                           connectionPoolingEnabled:
-                            description: Whether it is on.
+                            description: Whether managed connection pooling is on.
                             type: boolean
                           flags:
                             description: The pooler's flags, such as `max_pool_size`.
                             items:
                               properties:
                                 name:
-                                  description: Such as `max_connections`.
+                                  description: The flag's name, such as `max_connections`.
                                   pattern: ^[A-Za-z][A-Za-z0-9_.-]*$
                                   type: string
                                 value:
-                                  description: "Always a string: `\"100\"`, `\"on\"`."
+                                  description: "The flag's value, always as a string: `\"100\"`, `\"on\"`."
                                   type: string
                               required:
                               - name
@@ -2797,7 +2826,7 @@ spec:
                         nullable: true
                         properties:
                           dataCacheEnabled:
-                            description: Whether it is on.
+                            description: Whether the data cache is on.
                             type: boolean
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -2815,7 +2844,9 @@ spec:
                         minimum: 1
                         type: integer
                       dataDiskSizeGb:
-                        description: The disk's size. It only grows, and with `storageAutoResize` this is the least.
+                        description: >-
+                          The disk's size in GB. A disk can grow and cannot shrink. With
+                          `storageAutoResize`, this is the minimum.
                         format: int64
                         maximum: 65536
                         minimum: 10
@@ -2823,22 +2854,22 @@ spec:
                       dataDiskType:
                         description: >-
                           The kind of disk. An SSD becomes a Hyperdisk with a tier that needs one, and an
-                          HDD is fixed.
+                          HDD cannot be changed.
                         enum:
                         - PD_SSD
                         - PD_HDD
                         - HYPERDISK_BALANCED
                         type: string
                       databaseFlags:
-                        description: The engine's flags. Some of them restart it.
+                        description: The engine's flags. Changing some flags restarts the instance.
                         items:
                           properties:
                             name:
-                              description: Such as `max_connections`.
+                              description: The flag's name, such as `max_connections`.
                               pattern: ^[A-Za-z][A-Za-z0-9_.-]*$
                               type: string
                             value:
-                              description: "Always a string: `\"100\"`, `\"on\"`."
+                              description: "The flag's value, always as a string: `\"100\"`, `\"on\"`."
                               type: string
                           required:
                           - name
@@ -2855,23 +2886,23 @@ spec:
                         description: Blocks the deletion of the instance, and of its Databases and Users.
                         type: boolean
                       denyMaintenancePeriods:
-                        description: When it may not.
+                        description: The periods in which Google may not do maintenance.
                         items:
                           properties:
                             endDate:
-                              description: In the same form.
+                              description: The period's last day, in the same form as `startDate`.
                               pattern: >-
                                 ^([0-9]{4}-)?[0-9]{1,2}-[0-9]{1,2}([T ]00:00:00(\.0+)? ?(Z|\+00:00|\+0000
                                 UTC)?)?$
                               type: string
                             startDate:
-                              description: "`yyyy-mm-dd`, or `mm-dd` for every year."
+                              description: "The period's first day: `yyyy-mm-dd`, or `mm-dd` for every year."
                               pattern: >-
                                 ^([0-9]{4}-)?[0-9]{1,2}-[0-9]{1,2}([T ]00:00:00(\.0+)? ?(Z|\+00:00|\+0000
                                 UTC)?)?$
                               type: string
                             time:
-                              description: When it starts and ends on those days, as `HH:MM:SS` in UTC.
+                              description: When the period starts and ends on those days, as `HH:MM:SS` in UTC.
                               pattern: ^[0-9]{2}:[0-9]{2}:[0-9]{2}$
                               type: string
                           required:
@@ -2887,8 +2918,8 @@ spec:
                         x-kubernetes-list-type: map
                       edition:
                         description: >-
-                          Must suit the tier. From PostgreSQL 16 and MySQL 8.4 on, Google's default is
-                          `ENTERPRISE_PLUS`.
+                          The edition, which must suit the tier. From PostgreSQL 16 and MySQL 8.4 on,
+                          Google's default is `ENTERPRISE_PLUS`.
                         enum:
                         - ENTERPRISE
                         - ENTERPRISE_PLUS
@@ -2904,10 +2935,10 @@ spec:
                         nullable: true
                         properties:
                           enabled:
-                            description: Whether one is made.
+                            description: Whether a final backup is made.
                             type: boolean
                           retentionDays:
-                            description: How many days it is kept. Google's default is 30.
+                            description: How many days the final backup is kept. Google's default is 30.
                             format: int32
                             maximum: 365
                             minimum: 1
@@ -2925,7 +2956,7 @@ spec:
                             description: Whether the enhanced insights of `ENTERPRISE_PLUS` are on.
                             type: boolean
                           queryInsightsEnabled:
-                            description: Whether they are on.
+                            description: Whether query insights are on.
                             type: boolean
                           queryPlansPerMinute:
                             description: How many plans are sampled each minute.
@@ -2969,7 +3000,7 @@ spec:
                                   format: date-time
                                   type: string
                                 name:
-                                  description: A label for it.
+                                  description: A label for the entry.
                                   type: string
                                 value:
                                   description: An address or a CIDR range.
@@ -2998,8 +3029,8 @@ spec:
                             type: boolean
                           ipv4Enabled:
                             description: >-
-                              Whether it has a public address. Turning this off and on again gives a
-                              different one.
+                              Whether the instance has a public address. Turning this off and on again gives
+                              a different address.
                             type: boolean
                           privateNetwork:
                             description: "The VPC network for a private address: `projects/<project>/global/networks/<name>`."
@@ -3047,10 +3078,10 @@ spec:
                                 description: Whether Google makes a DNS record in those networks.
                                 type: boolean
                               pscEnabled:
-                                description: Whether it is on.
+                                description: Whether Private Service Connect is on.
                                 type: boolean
                               pscWriteEndpointDnsEnabled:
-                                description: Whether it also makes one that follows the primary.
+                                description: Whether Google also makes a DNS record that follows the primary.
                                 type: boolean
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
@@ -3093,14 +3124,16 @@ spec:
                             serverCertificateRotationMode, sslMode
                           rule: "[dyn(self)].all(fields, fields.all(name, name in ['allocatedIpRange', 'authorizedNetworks', 'customSubjectAlternativeNames', 'enablePrivatePathForGoogleCloudServices', 'ipv4Enabled', 'privateNetwork', 'pscConfig', 'serverCaMode', 'serverCaPool', 'serverCertificateRotationMode', 'sslMode']))"
                       locationPreference:
-                        description: The zones. A failover that swaps the two is left as it is.
+                        description: >-
+                          The zones of the instance and its standby. If a failover swaps the two, the
+                          provider does not swap them back.
                         nullable: true
                         properties:
                           secondaryZone:
                             description: The standby's zone. Google drops it unless the instance is `REGIONAL`.
                             type: string
                           zone:
-                            description: Such as `europe-west1-b`.
+                            description: The instance's zone, such as `europe-west1-b`.
                             type: string
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -3112,7 +3145,7 @@ spec:
                         nullable: true
                         properties:
                           day:
-                            description: "1 is Monday, and 7 is Sunday. 0 is any day, and with `hour: 0` it lifts the window."
+                            description: "The day of the week: 1 is Monday, and 7 is Sunday. 0 means any day. `day: 0` with `hour: 0` removes the window."
                             format: int32
                             maximum: 7
                             minimum: 0
@@ -3124,7 +3157,7 @@ spec:
                             minimum: 0
                             type: integer
                           updateTrack:
-                            description: How soon after a release.
+                            description: How soon the instance is updated after Google releases an update.
                             enum:
                             - canary
                             - stable
@@ -3151,12 +3184,12 @@ spec:
                             description: Whether these rules apply.
                             type: boolean
                           minLength:
-                            description: The fewest characters. A generated password has 36.
+                            description: The minimum number of characters. A generated password has 36.
                             format: int32
                             minimum: 0
                             type: integer
                           passwordChangeInterval:
-                            description: "For PostgreSQL: the least time between two changes, such as `3600s`."
+                            description: "For PostgreSQL: the minimum time between two changes of a password, such as `3600s`."
                             pattern: ^[0-9]+s$
                             type: string
                           reuseInterval:
@@ -3172,7 +3205,7 @@ spec:
                             disallowUsernameSubstring, enablePasswordPolicy, minLength, passwordChangeInterval, reuseInterval
                           rule: "[dyn(self)].all(fields, fields.all(name, name in ['complexity', 'disallowUsernameSubstring', 'enablePasswordPolicy', 'minLength', 'passwordChangeInterval', 'reuseInterval']))"
                       replicationLagMaxSeconds:
-                        description: "For a MySQL replica: the lag in seconds at which Google makes it anew."
+                        description: "For a MySQL replica: the lag in seconds at which Google re-creates the replica."
                         format: int32
                         minimum: 1
                         type: integer
@@ -3183,23 +3216,23 @@ spec:
                         description: Whether Google grows the disk as it fills.
                         type: boolean
                       storageAutoResizeLimit:
-                        description: The size in GB at which it stops growing. 0 is no limit.
+                        description: The size in GB at which the disk stops growing. 0 means no limit.
                         format: int64
                         maximum: 65536
                         minimum: 0
                         type: integer
                       tier:
                         description: >-
-                          The machine, such as `db-custom-2-7680` or `db-perf-optimized-N-2`. The default
-                          of a replica or a copy is its original's.
+                          The machine, such as `db-custom-2-7680` or `db-perf-optimized-N-2`. A replica
+                          or a copy defaults to the tier of its original.
                         pattern: ^db-[A-Za-z0-9-]+$
                         type: string
                       userLabels:
                         additionalProperties:
                           type: string
                         description: >-
-                          Labels. `stowage-owner` is the provider's own. With more than 50 in all,
-                          backups can fail.
+                          The instance's labels. `stowage-owner` is reserved for the provider. With more
+                          than 50 labels in all, backups can fail.
                         maxProperties: 63
                         nullable: true
                         type: object
@@ -3217,7 +3250,9 @@ spec:
                         retainBackupsOnDelete, storageAutoResize, storageAutoResizeLimit, tier, userLabels
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['activationPolicy', 'autoUpgradeEnabled', 'availabilityType', 'backupConfiguration', 'connectionPoolConfig', 'connectorEnforcement', 'dataApiAccess', 'dataCacheConfig', 'dataDiskProvisionedIops', 'dataDiskProvisionedThroughput', 'dataDiskSizeGb', 'dataDiskType', 'databaseFlags', 'deletionProtectionEnabled', 'denyMaintenancePeriods', 'edition', 'enableDataplexIntegration', 'enableGoogleMlIntegration', 'finalBackupConfig', 'insightsConfig', 'ipConfiguration', 'locationPreference', 'maintenanceWindow', 'passwordValidationPolicy', 'replicationLagMaxSeconds', 'retainBackupsOnDelete', 'storageAutoResize', 'storageAutoResizeLimit', 'tier', 'userLabels']))"
                   source:
-                    description: Makes this a copy of an instance or of a backup. It counts at creation only.
+                    description: >-
+                      Makes this a copy of an instance or of a backup. The field is read only when
+                      the instance is created.
                     properties:
                       backup:
                         description: "Restores the backup with that name in Cloud SQL: `projects/<project>/backups/<id>`."
@@ -3234,8 +3269,8 @@ spec:
                             type: string
                           namespace:
                             description: >-
-                              Another namespace, if the target's `stowage.crossplane.io/allowed-namespaces`
-                              lets this one in.
+                              The target's namespace, if it is another. The target's annotation
+                              `stowage.crossplane.io/allowed-namespaces` must admit this resource's namespace.
                             maxLength: 63
                             pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                             type: string
@@ -3247,12 +3282,16 @@ spec:
                         - message: has an unknown field; the fields here are name, namespace
                           rule: "[dyn(self)].all(fields, fields.all(name, name in ['name', 'namespace', '__namespace__']))"
                       instance:
-                        description: Clones the instance with that name in Cloud SQL. It may have been deleted.
+                        description: >-
+                          Clones the instance with that name in Cloud SQL. This also works for an
+                          instance that has been deleted.
                         maxLength: 98
                         pattern: ^[a-z][a-z0-9-]*$
                         type: string
                       instanceRef:
-                        description: Clones that DatabaseInstance, in this namespace. It may be `Vanished`.
+                        description: >-
+                          Clones that DatabaseInstance, in this namespace. This also works for one that
+                          is `Vanished`.
                         properties:
                           name:
                             description: The target's name.
@@ -3261,8 +3300,8 @@ spec:
                             type: string
                           namespace:
                             description: >-
-                              Another namespace, if the target's `stowage.crossplane.io/allowed-namespaces`
-                              lets this one in.
+                              The target's namespace, if it is another. The target's annotation
+                              `stowage.crossplane.io/allowed-namespaces` must admit this resource's namespace.
                             maxLength: 63
                             pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                             type: string
@@ -3314,7 +3353,9 @@ spec:
                     description: Whether the instance reports to Database Center.
                     type: boolean
                   databaseVersion:
-                    description: Such as `POSTGRES_17` or `MYSQL_8_4`. Raising it upgrades in place.
+                    description: >-
+                      The engine and its version, such as `POSTGRES_17` or `MYSQL_8_4`. Raising the
+                      version upgrades the instance in place.
                     pattern: ^(POSTGRES|MYSQL)(_[0-9]+)+$
                     type: string
                   diskEncryptionConfiguration:
@@ -3329,14 +3370,20 @@ spec:
                     - message: has an unknown field; the fields here are kmsKeyName
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['kmsKeyName']))"
                   maintenanceVersion:
-                    description: The least maintenance version. Google raises it by itself.
+                    description: >-
+                      The lowest acceptable maintenance version. Google moves the instance to later
+                      versions by itself.
                     type: string
                   region:
-                    description: Such as `europe-west1`. The default of a replica or a copy is its original's.
+                    description: >-
+                      The region, such as `europe-west1`. A replica or a copy defaults to the region
+                      of its original.
                     pattern: ^[a-z][a-z0-9-]*$
                     type: string
                   settings:
-                    description: The instance's settings. Those that are not modelled here are left as they are.
+                    description: >-
+                      The instance's settings. A Cloud SQL setting that has no field here is left as
+                      it is.
                     properties:
                       activationPolicy:
                         description: "`NEVER` stops the instance."
@@ -3368,7 +3415,7 @@ spec:
                                 minimum: 1
                                 type: integer
                               retentionUnit:
-                                description: What that number counts.
+                                description: The unit of `retainedBackups`.
                                 enum:
                                 - COUNT
                                 type: string
@@ -3390,7 +3437,7 @@ spec:
                             description: Point-in-time recovery for PostgreSQL.
                             type: boolean
                           startTime:
-                            description: When, as `HH:MM` in UTC.
+                            description: When the daily backup starts, as `HH:MM` in UTC.
                             pattern: ^([01][0-9]|2[0-3]):[0-5][0-9]$
                             type: string
                           transactionLogRetentionDays:
@@ -3411,18 +3458,18 @@ spec:
                         description: Managed connection pooling.
                         properties:
                           connectionPoolingEnabled:
-                            description: Whether it is on.
+                            description: Whether managed connection pooling is on.
                             type: boolean
                           flags:
                             description: The pooler's flags, such as `max_pool_size`.
                             items:
                               properties:
                                 name:
-                                  description: Such as `max_connections`.
+                                  description: The flag's name, such as `max_connections`.
                                   pattern: ^[A-Za-z][A-Za-z0-9_.-]*$
                                   type: string
                                 value:
-                                  description: "Always a string: `\"100\"`, `\"on\"`."
+                                  description: "The flag's value, always as a string: `\"100\"`, `\"on\"`."
                                   type: string
                               required:
                               - name
@@ -3456,7 +3503,7 @@ spec:
                         description: The data cache of `ENTERPRISE_PLUS`.
                         properties:
                           dataCacheEnabled:
-                            description: Whether it is on.
+                            description: Whether the data cache is on.
                             type: boolean
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -3474,7 +3521,9 @@ spec:
                         minimum: 1
                         type: integer
                       dataDiskSizeGb:
-                        description: The disk's size. It only grows, and with `storageAutoResize` this is the least.
+                        description: >-
+                          The disk's size in GB. A disk can grow and cannot shrink. With
+                          `storageAutoResize`, this is the minimum.
                         format: int64
                         maximum: 65536
                         minimum: 10
@@ -3482,22 +3531,22 @@ spec:
                       dataDiskType:
                         description: >-
                           The kind of disk. An SSD becomes a Hyperdisk with a tier that needs one, and an
-                          HDD is fixed.
+                          HDD cannot be changed.
                         enum:
                         - PD_SSD
                         - PD_HDD
                         - HYPERDISK_BALANCED
                         type: string
                       databaseFlags:
-                        description: The engine's flags. Some of them restart it.
+                        description: The engine's flags. Changing some flags restarts the instance.
                         items:
                           properties:
                             name:
-                              description: Such as `max_connections`.
+                              description: The flag's name, such as `max_connections`.
                               pattern: ^[A-Za-z][A-Za-z0-9_.-]*$
                               type: string
                             value:
-                              description: "Always a string: `\"100\"`, `\"on\"`."
+                              description: "The flag's value, always as a string: `\"100\"`, `\"on\"`."
                               type: string
                           required:
                           - name
@@ -3514,23 +3563,23 @@ spec:
                         description: Blocks the deletion of the instance, and of its Databases and Users.
                         type: boolean
                       denyMaintenancePeriods:
-                        description: When it may not.
+                        description: The periods in which Google may not do maintenance.
                         items:
                           properties:
                             endDate:
-                              description: In the same form.
+                              description: The period's last day, in the same form as `startDate`.
                               pattern: >-
                                 ^([0-9]{4}-)?[0-9]{1,2}-[0-9]{1,2}([T ]00:00:00(\.0+)? ?(Z|\+00:00|\+0000
                                 UTC)?)?$
                               type: string
                             startDate:
-                              description: "`yyyy-mm-dd`, or `mm-dd` for every year."
+                              description: "The period's first day: `yyyy-mm-dd`, or `mm-dd` for every year."
                               pattern: >-
                                 ^([0-9]{4}-)?[0-9]{1,2}-[0-9]{1,2}([T ]00:00:00(\.0+)? ?(Z|\+00:00|\+0000
                                 UTC)?)?$
                               type: string
                             time:
-                              description: When it starts and ends on those days, as `HH:MM:SS` in UTC.
+                              description: When the period starts and ends on those days, as `HH:MM:SS` in UTC.
                               pattern: ^[0-9]{2}:[0-9]{2}:[0-9]{2}$
                               type: string
                           required:
@@ -3546,8 +3595,8 @@ spec:
                         x-kubernetes-list-type: map
                       edition:
                         description: >-
-                          Must suit the tier. From PostgreSQL 16 and MySQL 8.4 on, Google's default is
-                          `ENTERPRISE_PLUS`.
+                          The edition, which must suit the tier. From PostgreSQL 16 and MySQL 8.4 on,
+                          Google's default is `ENTERPRISE_PLUS`.
                         enum:
                         - ENTERPRISE
                         - ENTERPRISE_PLUS
@@ -3562,10 +3611,10 @@ spec:
                         description: A last backup when the instance is deleted.
                         properties:
                           enabled:
-                            description: Whether one is made.
+                            description: Whether a final backup is made.
                             type: boolean
                           retentionDays:
-                            description: How many days it is kept. Google's default is 30.
+                            description: How many days the final backup is kept. Google's default is 30.
                             format: int32
                             maximum: 365
                             minimum: 1
@@ -3582,7 +3631,7 @@ spec:
                             description: Whether the enhanced insights of `ENTERPRISE_PLUS` are on.
                             type: boolean
                           queryInsightsEnabled:
-                            description: Whether they are on.
+                            description: Whether query insights are on.
                             type: boolean
                           queryPlansPerMinute:
                             description: How many plans are sampled each minute.
@@ -3625,7 +3674,7 @@ spec:
                                   format: date-time
                                   type: string
                                 name:
-                                  description: A label for it.
+                                  description: A label for the entry.
                                   type: string
                                 value:
                                   description: An address or a CIDR range.
@@ -3654,8 +3703,8 @@ spec:
                             type: boolean
                           ipv4Enabled:
                             description: >-
-                              Whether it has a public address. Turning this off and on again gives a
-                              different one.
+                              Whether the instance has a public address. Turning this off and on again gives
+                              a different address.
                             type: boolean
                           privateNetwork:
                             description: "The VPC network for a private address: `projects/<project>/global/networks/<name>`."
@@ -3702,10 +3751,10 @@ spec:
                                 description: Whether Google makes a DNS record in those networks.
                                 type: boolean
                               pscEnabled:
-                                description: Whether it is on.
+                                description: Whether Private Service Connect is on.
                                 type: boolean
                               pscWriteEndpointDnsEnabled:
-                                description: Whether it also makes one that follows the primary.
+                                description: Whether Google also makes a DNS record that follows the primary.
                                 type: boolean
                             type: object
                             x-kubernetes-preserve-unknown-fields: true
@@ -3748,13 +3797,15 @@ spec:
                             serverCertificateRotationMode, sslMode
                           rule: "[dyn(self)].all(fields, fields.all(name, name in ['allocatedIpRange', 'authorizedNetworks', 'customSubjectAlternativeNames', 'enablePrivatePathForGoogleCloudServices', 'ipv4Enabled', 'privateNetwork', 'pscConfig', 'serverCaMode', 'serverCaPool', 'serverCertificateRotationMode', 'sslMode']))"
                       locationPreference:
-                        description: The zones. A failover that swaps the two is left as it is.
+                        description: >-
+                          The zones of the instance and its standby. If a failover swaps the two, the
+                          provider does not swap them back.
                         properties:
                           secondaryZone:
                             description: The standby's zone. Google drops it unless the instance is `REGIONAL`.
                             type: string
                           zone:
-                            description: Such as `europe-west1-b`.
+                            description: The instance's zone, such as `europe-west1-b`.
                             type: string
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -3765,7 +3816,7 @@ spec:
                         description: When Google may restart the instance for maintenance.
                         properties:
                           day:
-                            description: "1 is Monday, and 7 is Sunday. 0 is any day, and with `hour: 0` it lifts the window."
+                            description: "The day of the week: 1 is Monday, and 7 is Sunday. 0 means any day. `day: 0` with `hour: 0` removes the window."
                             format: int32
                             maximum: 7
                             minimum: 0
@@ -3777,7 +3828,7 @@ spec:
                             minimum: 0
                             type: integer
                           updateTrack:
-                            description: How soon after a release.
+                            description: How soon the instance is updated after Google releases an update.
                             enum:
                             - canary
                             - stable
@@ -3803,12 +3854,12 @@ spec:
                             description: Whether these rules apply.
                             type: boolean
                           minLength:
-                            description: The fewest characters. A generated password has 36.
+                            description: The minimum number of characters. A generated password has 36.
                             format: int32
                             minimum: 0
                             type: integer
                           passwordChangeInterval:
-                            description: "For PostgreSQL: the least time between two changes, such as `3600s`."
+                            description: "For PostgreSQL: the minimum time between two changes of a password, such as `3600s`."
                             pattern: ^[0-9]+s$
                             type: string
                           reuseInterval:
@@ -3824,7 +3875,7 @@ spec:
                             disallowUsernameSubstring, enablePasswordPolicy, minLength, passwordChangeInterval, reuseInterval
                           rule: "[dyn(self)].all(fields, fields.all(name, name in ['complexity', 'disallowUsernameSubstring', 'enablePasswordPolicy', 'minLength', 'passwordChangeInterval', 'reuseInterval']))"
                       replicationLagMaxSeconds:
-                        description: "For a MySQL replica: the lag in seconds at which Google makes it anew."
+                        description: "For a MySQL replica: the lag in seconds at which Google re-creates the replica."
                         format: int32
                         minimum: 1
                         type: integer
@@ -3835,23 +3886,23 @@ spec:
                         description: Whether Google grows the disk as it fills.
                         type: boolean
                       storageAutoResizeLimit:
-                        description: The size in GB at which it stops growing. 0 is no limit.
+                        description: The size in GB at which the disk stops growing. 0 means no limit.
                         format: int64
                         maximum: 65536
                         minimum: 0
                         type: integer
                       tier:
                         description: >-
-                          The machine, such as `db-custom-2-7680` or `db-perf-optimized-N-2`. The default
-                          of a replica or a copy is its original's.
+                          The machine, such as `db-custom-2-7680` or `db-perf-optimized-N-2`. A replica
+                          or a copy defaults to the tier of its original.
                         pattern: ^db-[A-Za-z0-9-]+$
                         type: string
                       userLabels:
                         additionalProperties:
                           type: string
                         description: >-
-                          Labels. `stowage-owner` is the provider's own. With more than 50 in all,
-                          backups can fail.
+                          The instance's labels. `stowage-owner` is reserved for the provider. With more
+                          than 50 labels in all, backups can fail.
                         maxProperties: 63
                         type: object
                     type: object
@@ -3879,7 +3930,7 @@ spec:
                 - "*"
                 description: >-
                   What the provider may do. Without `Delete`, the outside object outlives this
-                  resource. An empty list pauses.
+                  resource. An empty list pauses the resource.
                 items:
                   enum:
                   - Observe
@@ -3964,7 +4015,9 @@ spec:
                     description: The version with its minor part.
                     type: string
                   databaseVersion:
-                    description: Such as `POSTGRES_17` or `MYSQL_8_4`. Raising it upgrades in place.
+                    description: >-
+                      The engine and its version, such as `POSTGRES_17` or `MYSQL_8_4`. Raising the
+                      version upgrades the instance in place.
                     type: string
                   diskEncryptionConfiguration:
                     description: Encryption with a key of your own.
@@ -3974,16 +4027,16 @@ spec:
                         type: string
                     type: object
                   dnsName:
-                    description: Its name in DNS, with Private Service Connect.
+                    description: The instance's name in DNS, with Private Service Connect.
                     type: string
                   gceZone:
-                    description: The zone that it runs in.
+                    description: The zone that the instance runs in.
                     type: string
                   instanceType:
                     description: "`CLOUD_SQL_INSTANCE` or `READ_REPLICA_INSTANCE`."
                     type: string
                   ipAddresses:
-                    description: Its addresses.
+                    description: The instance's addresses.
                     items:
                       properties:
                         ipAddress:
@@ -4001,7 +4054,9 @@ spec:
                     description: The `source` that it was made from.
                     type: string
                   maintenanceVersion:
-                    description: The least maintenance version. Google raises it by itself.
+                    description: >-
+                      The lowest acceptable maintenance version. Google moves the instance to later
+                      versions by itself.
                     type: string
                   masterInstanceName:
                     description: Makes this a replica of the instance with that name in Cloud SQL.
@@ -4029,10 +4084,12 @@ spec:
                         type: string
                     type: object
                   region:
-                    description: Such as `europe-west1`. The default of a replica or a copy is its original's.
+                    description: >-
+                      The region, such as `europe-west1`. A replica or a copy defaults to the region
+                      of its original.
                     type: string
                   replicaNames:
-                    description: Its read replicas.
+                    description: The names of the instance's read replicas.
                     items:
                       type: string
                     type: array
@@ -4043,7 +4100,9 @@ spec:
                     description: The Google identity that the instance acts as.
                     type: string
                   settings:
-                    description: The instance's settings. Those that are not modelled here are left as they are.
+                    description: >-
+                      The instance's settings. A Cloud SQL setting that has no field here is left as
+                      it is.
                     properties:
                       activationPolicy:
                         description: "`NEVER` stops the instance."
@@ -4066,7 +4125,7 @@ spec:
                                 description: The number of backups.
                                 type: integer
                               retentionUnit:
-                                description: What that number counts.
+                                description: The unit of `retainedBackups`.
                                 type: string
                             type: object
                           binaryLogEnabled:
@@ -4082,7 +4141,7 @@ spec:
                             description: Point-in-time recovery for PostgreSQL.
                             type: boolean
                           startTime:
-                            description: When, as `HH:MM` in UTC.
+                            description: When the daily backup starts, as `HH:MM` in UTC.
                             type: string
                           transactionLogRetentionDays:
                             description: How many days back a recovery can go.
@@ -4092,17 +4151,17 @@ spec:
                         description: Managed connection pooling.
                         properties:
                           connectionPoolingEnabled:
-                            description: Whether it is on.
+                            description: Whether managed connection pooling is on.
                             type: boolean
                           flags:
                             description: The pooler's flags, such as `max_pool_size`.
                             items:
                               properties:
                                 name:
-                                  description: Such as `max_connections`.
+                                  description: The flag's name, such as `max_connections`.
                                   type: string
                                 value:
-                                  description: "Always a string: `\"100\"`, `\"on\"`."
+                                  description: "The flag's value, always as a string: `\"100\"`, `\"on\"`."
                                   type: string
                               type: object
                             type: array
@@ -4117,7 +4176,7 @@ spec:
                         description: The data cache of `ENTERPRISE_PLUS`.
                         properties:
                           dataCacheEnabled:
-                            description: Whether it is on.
+                            description: Whether the data cache is on.
                             type: boolean
                         type: object
                       dataDiskProvisionedIops:
@@ -4127,22 +4186,24 @@ spec:
                         description: "For a Hyperdisk: MiB a second."
                         type: integer
                       dataDiskSizeGb:
-                        description: The disk's size. It only grows, and with `storageAutoResize` this is the least.
+                        description: >-
+                          The disk's size in GB. A disk can grow and cannot shrink. With
+                          `storageAutoResize`, this is the minimum.
                         type: integer
                       dataDiskType:
                         description: >-
                           The kind of disk. An SSD becomes a Hyperdisk with a tier that needs one, and an
-                          HDD is fixed.
+                          HDD cannot be changed.
                         type: string
                       databaseFlags:
-                        description: The engine's flags. Some of them restart it.
+                        description: The engine's flags. Changing some flags restarts the instance.
                         items:
                           properties:
                             name:
-                              description: Such as `max_connections`.
+                              description: The flag's name, such as `max_connections`.
                               type: string
                             value:
-                              description: "Always a string: `\"100\"`, `\"on\"`."
+                              description: "The flag's value, always as a string: `\"100\"`, `\"on\"`."
                               type: string
                           type: object
                         type: array
@@ -4150,24 +4211,24 @@ spec:
                         description: Blocks the deletion of the instance, and of its Databases and Users.
                         type: boolean
                       denyMaintenancePeriods:
-                        description: When it may not.
+                        description: The periods in which Google may not do maintenance.
                         items:
                           properties:
                             endDate:
-                              description: In the same form.
+                              description: The period's last day, in the same form as `startDate`.
                               type: string
                             startDate:
-                              description: "`yyyy-mm-dd`, or `mm-dd` for every year."
+                              description: "The period's first day: `yyyy-mm-dd`, or `mm-dd` for every year."
                               type: string
                             time:
-                              description: When it starts and ends on those days, as `HH:MM:SS` in UTC.
+                              description: When the period starts and ends on those days, as `HH:MM:SS` in UTC.
                               type: string
                           type: object
                         type: array
                       edition:
                         description: >-
-                          Must suit the tier. From PostgreSQL 16 and MySQL 8.4 on, Google's default is
-                          `ENTERPRISE_PLUS`.
+                          The edition, which must suit the tier. From PostgreSQL 16 and MySQL 8.4 on,
+                          Google's default is `ENTERPRISE_PLUS`.
                         type: string
                       enableDataplexIntegration:
                         description: Whether Dataplex may read the schemas.
@@ -4179,10 +4240,10 @@ spec:
                         description: A last backup when the instance is deleted.
                         properties:
                           enabled:
-                            description: Whether one is made.
+                            description: Whether a final backup is made.
                             type: boolean
                           retentionDays:
-                            description: How many days it is kept. Google's default is 30.
+                            description: How many days the final backup is kept. Google's default is 30.
                             type: integer
                         type: object
                       insightsConfig:
@@ -4192,7 +4253,7 @@ spec:
                             description: Whether the enhanced insights of `ENTERPRISE_PLUS` are on.
                             type: boolean
                           queryInsightsEnabled:
-                            description: Whether they are on.
+                            description: Whether query insights are on.
                             type: boolean
                           queryPlansPerMinute:
                             description: How many plans are sampled each minute.
@@ -4221,7 +4282,7 @@ spec:
                                   description: When the entry lapses, in RFC 3339.
                                   type: string
                                 name:
-                                  description: A label for it.
+                                  description: A label for the entry.
                                   type: string
                                 value:
                                   description: An address or a CIDR range.
@@ -4238,8 +4299,8 @@ spec:
                             type: boolean
                           ipv4Enabled:
                             description: >-
-                              Whether it has a public address. Turning this off and on again gives a
-                              different one.
+                              Whether the instance has a public address. Turning this off and on again gives
+                              a different address.
                             type: boolean
                           privateNetwork:
                             description: "The VPC network for a private address: `projects/<project>/global/networks/<name>`."
@@ -4274,10 +4335,10 @@ spec:
                                 description: Whether Google makes a DNS record in those networks.
                                 type: boolean
                               pscEnabled:
-                                description: Whether it is on.
+                                description: Whether Private Service Connect is on.
                                 type: boolean
                               pscWriteEndpointDnsEnabled:
-                                description: Whether it also makes one that follows the primary.
+                                description: Whether Google also makes a DNS record that follows the primary.
                                 type: boolean
                             type: object
                           serverCaMode:
@@ -4294,26 +4355,28 @@ spec:
                             type: string
                         type: object
                       locationPreference:
-                        description: The zones. A failover that swaps the two is left as it is.
+                        description: >-
+                          The zones of the instance and its standby. If a failover swaps the two, the
+                          provider does not swap them back.
                         properties:
                           secondaryZone:
                             description: The standby's zone. Google drops it unless the instance is `REGIONAL`.
                             type: string
                           zone:
-                            description: Such as `europe-west1-b`.
+                            description: The instance's zone, such as `europe-west1-b`.
                             type: string
                         type: object
                       maintenanceWindow:
                         description: When Google may restart the instance for maintenance.
                         properties:
                           day:
-                            description: "1 is Monday, and 7 is Sunday. 0 is any day, and with `hour: 0` it lifts the window."
+                            description: "The day of the week: 1 is Monday, and 7 is Sunday. 0 means any day. `day: 0` with `hour: 0` removes the window."
                             type: integer
                           hour:
                             description: The hour in UTC.
                             type: integer
                           updateTrack:
-                            description: How soon after a release.
+                            description: How soon the instance is updated after Google releases an update.
                             type: string
                         type: object
                       passwordValidationPolicy:
@@ -4329,17 +4392,17 @@ spec:
                             description: Whether these rules apply.
                             type: boolean
                           minLength:
-                            description: The fewest characters. A generated password has 36.
+                            description: The minimum number of characters. A generated password has 36.
                             type: integer
                           passwordChangeInterval:
-                            description: "For PostgreSQL: the least time between two changes, such as `3600s`."
+                            description: "For PostgreSQL: the minimum time between two changes of a password, such as `3600s`."
                             type: string
                           reuseInterval:
                             description: How many earlier passwords may not be used again.
                             type: integer
                         type: object
                       replicationLagMaxSeconds:
-                        description: "For a MySQL replica: the lag in seconds at which Google makes it anew."
+                        description: "For a MySQL replica: the lag in seconds at which Google re-creates the replica."
                         type: integer
                       retainBackupsOnDelete:
                         description: Whether backups outlive the instance.
@@ -4348,19 +4411,19 @@ spec:
                         description: Whether Google grows the disk as it fills.
                         type: boolean
                       storageAutoResizeLimit:
-                        description: The size in GB at which it stops growing. 0 is no limit.
+                        description: The size in GB at which the disk stops growing. 0 means no limit.
                         type: integer
                       tier:
                         description: >-
-                          The machine, such as `db-custom-2-7680` or `db-perf-optimized-N-2`. The default
-                          of a replica or a copy is its original's.
+                          The machine, such as `db-custom-2-7680` or `db-perf-optimized-N-2`. A replica
+                          or a copy defaults to the tier of its original.
                         type: string
                       userLabels:
                         additionalProperties:
                           type: string
                         description: >-
-                          Labels. `stowage-owner` is the provider's own. With more than 50 in all,
-                          backups can fail.
+                          The instance's labels. `stowage-owner` is reserved for the provider. With more
+                          than 50 labels in all, backups can fail.
                         type: object
                     type: object
                   settingsVersion:
@@ -4410,14 +4473,14 @@ spec:
                       format: date-time
                       type: string
                     message:
-                      description: Why, with the remedy.
+                      description: The reason in full, with the remedy.
                       type: string
                     observedGeneration:
                       description: The generation of the spec that this is about.
                       format: int64
                       type: integer
                     reason:
-                      description: Why, in one word.
+                      description: The reason for the status, in one word.
                       type: string
                     status:
                       description: "`True`, `False` or `Unknown`."
@@ -4632,19 +4695,19 @@ spec:
                 - message: has an unknown field; the fields here are annotations, data, labels
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['annotations', 'data', 'labels']))"
               forProvider:
-                description: The desired state. An unset field is no opinion.
+                description: The desired state. The provider does not enforce a field that is unset.
                 properties:
                   charset:
-                    description: PostgreSQL takes only `UTF8`.
+                    description: The character set. PostgreSQL takes only `UTF8`.
                     type: string
                   collation:
-                    description: PostgreSQL takes only `en_US.UTF8`.
+                    description: The collation. PostgreSQL takes only `en_US.UTF8`.
                     type: string
                   extensions:
                     description: >-
-                      For PostgreSQL. It needs `instanceRef`, and a way from the provider to the
-                      instance's address. One that leaves the list is dropped, unless something depends on
-                      it.
+                      The PostgreSQL extensions to install. This needs `instanceRef`, and the
+                      provider must be able to reach the instance's address. An extension that is removed from
+                      the list is dropped, unless something depends on it.
                     items:
                       maxLength: 63
                       minLength: 1
@@ -4653,13 +4716,15 @@ spec:
                     type: array
                     x-kubernetes-list-type: set
                   instance:
-                    description: The instance's name in Cloud SQL. Changing it cuts over to that instance.
+                    description: >-
+                      The instance's name in Cloud SQL. Changing the name switches this resource to
+                      the other instance.
                     maxLength: 98
                     type: string
                   instanceRef:
                     description: >-
-                      The DatabaseInstance. Changing it cuts over to that one, and leaves the old one
-                      as it is.
+                      The DatabaseInstance. Changing the reference switches this resource to the
+                      other instance. No data is copied, and the old instance is left as it is.
                     properties:
                       name:
                         description: The target's name.
@@ -4668,8 +4733,8 @@ spec:
                         type: string
                       namespace:
                         description: >-
-                          Another namespace, if the target's `stowage.crossplane.io/allowed-namespaces`
-                          lets this one in.
+                          The target's namespace, if it is another. The target's annotation
+                          `stowage.crossplane.io/allowed-namespaces` must admit this resource's namespace.
                         maxLength: 63
                         pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                         type: string
@@ -4681,7 +4746,9 @@ spec:
                     - message: has an unknown field; the fields here are name, namespace
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['name', 'namespace', '__namespace__']))"
                   instanceSelector:
-                    description: Chooses `instanceRef`, once.
+                    description: >-
+                      Selects a DatabaseInstance by its labels. The choice is made once, and is
+                      written to `instanceRef`.
                     properties:
                       matchControllerRef:
                         description: Whether the target must have the same controller, such as a composite.
@@ -4711,16 +4778,16 @@ spec:
                   are not drift.
                 properties:
                   charset:
-                    description: PostgreSQL takes only `UTF8`.
+                    description: The character set. PostgreSQL takes only `UTF8`.
                     type: string
                   collation:
-                    description: PostgreSQL takes only `en_US.UTF8`.
+                    description: The collation. PostgreSQL takes only `en_US.UTF8`.
                     type: string
                   extensions:
                     description: >-
-                      For PostgreSQL. It needs `instanceRef`, and a way from the provider to the
-                      instance's address. One that leaves the list is dropped, unless something depends on
-                      it.
+                      The PostgreSQL extensions to install. This needs `instanceRef`, and the
+                      provider must be able to reach the instance's address. An extension that is removed from
+                      the list is dropped, unless something depends on it.
                     items:
                       maxLength: 63
                       minLength: 1
@@ -4738,7 +4805,7 @@ spec:
                 - "*"
                 description: >-
                   What the provider may do. Without `Delete`, the outside object outlives this
-                  resource. An empty list pauses.
+                  resource. An empty list pauses the resource.
                 items:
                   enum:
                   - Observe
@@ -4816,21 +4883,23 @@ spec:
                 description: "The outside object: every settable field, and those that can only be observed."
                 properties:
                   charset:
-                    description: PostgreSQL takes only `UTF8`.
+                    description: The character set. PostgreSQL takes only `UTF8`.
                     type: string
                   collation:
-                    description: PostgreSQL takes only `en_US.UTF8`.
+                    description: The collation. PostgreSQL takes only `en_US.UTF8`.
                     type: string
                   extensions:
                     description: >-
-                      For PostgreSQL. It needs `instanceRef`, and a way from the provider to the
-                      instance's address. One that leaves the list is dropped, unless something depends on
-                      it.
+                      The PostgreSQL extensions to install. This needs `instanceRef`, and the
+                      provider must be able to reach the instance's address. An extension that is removed from
+                      the list is dropped, unless something depends on it.
                     items:
                       type: string
                     type: array
                   instance:
-                    description: The instance's name in Cloud SQL. Changing it cuts over to that instance.
+                    description: >-
+                      The instance's name in Cloud SQL. Changing the name switches this resource to
+                      the other instance.
                     type: string
                   name:
                     description: The database's name.
@@ -4868,14 +4937,14 @@ spec:
                       format: date-time
                       type: string
                     message:
-                      description: Why, with the remedy.
+                      description: The reason in full, with the remedy.
                       type: string
                     observedGeneration:
                       description: The generation of the spec that this is about.
                       format: int64
                       type: integer
                     reason:
-                      description: Why, in one word.
+                      description: The reason for the status, in one word.
                       type: string
                     status:
                       description: "`True`, `False` or `Unknown`."
@@ -5069,17 +5138,16 @@ spec:
                 - message: has an unknown field; the fields here are annotations, data, labels
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['annotations', 'data', 'labels']))"
               forProvider:
-                description: The desired state. An unset field is no opinion.
+                description: The desired state. The provider does not enforce a field that is unset.
                 properties:
                   access:
-                    description: >-
-                      Confines the user to these databases. It needs `instanceRef`, and a way from
-                      the provider to the instance's address. Removing the list revokes every entry, and
-                      does not give back the rights of a user without it.
+                    description: "Confines the user to these databases. This needs `instanceRef`, and the provider must be able to reach the instance's address. Removing the list revokes every entry and leaves the user with no rights: it does not get the rights of an unconfined user back."
                     items:
                       properties:
                         database:
-                          description: The database's name in the instance. One that does not exist yet is waited for.
+                          description: >-
+                            The database's name in the instance. If the database does not exist yet, the
+                            User waits for it.
                           maxLength: 63
                           minLength: 1
                           type: string
@@ -5105,8 +5173,9 @@ spec:
                     x-kubernetes-list-type: map
                   databaseRoles:
                     description: >-
-                      Roles that exist in the instance, in place of `cloudsqlsuperuser`. They are not
-                      read back, so a change by hand is not seen. Not with `access`.
+                      The roles that the user gets in place of `cloudsqlsuperuser`. They must exist
+                      in the instance. The provider cannot read them back, so it does not notice a
+                      change made by hand. Cannot be combined with `access`.
                     items:
                       maxLength: 63
                       minLength: 1
@@ -5126,13 +5195,15 @@ spec:
                     pattern: ^[^A-Z]*$
                     type: string
                   instance:
-                    description: The instance's name in Cloud SQL. Changing it cuts over to that instance.
+                    description: >-
+                      The instance's name in Cloud SQL. Changing the name switches this resource to
+                      the other instance.
                     maxLength: 98
                     type: string
                   instanceRef:
                     description: >-
-                      The DatabaseInstance. Changing it cuts over to that one, and leaves the old one
-                      as it is.
+                      The DatabaseInstance. Changing the reference switches this resource to the
+                      other instance. No data is copied, and the old instance is left as it is.
                     properties:
                       name:
                         description: The target's name.
@@ -5141,8 +5212,8 @@ spec:
                         type: string
                       namespace:
                         description: >-
-                          Another namespace, if the target's `stowage.crossplane.io/allowed-namespaces`
-                          lets this one in.
+                          The target's namespace, if it is another. The target's annotation
+                          `stowage.crossplane.io/allowed-namespaces` must admit this resource's namespace.
                         maxLength: 63
                         pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                         type: string
@@ -5154,7 +5225,9 @@ spec:
                     - message: has an unknown field; the fields here are name, namespace
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['name', 'namespace', '__namespace__']))"
                   instanceSelector:
-                    description: Chooses `instanceRef`, once.
+                    description: >-
+                      Selects a DatabaseInstance by its labels. The choice is made once, and is
+                      written to `instanceRef`.
                     properties:
                       matchControllerRef:
                         description: Whether the target must have the same controller, such as a composite.
@@ -5171,8 +5244,8 @@ spec:
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['matchControllerRef', 'matchLabels']))"
                   passwordSecretRef:
                     description: >-
-                      The password, exactly as the Secret holds it. Without this, one is generated
-                      into the connection Secret.
+                      The Secret that holds the password, which is used exactly as it is stored. If
+                      this is unset, a password is generated into the connection Secret.
                     properties:
                       key:
                         description: The key in the Secret.
@@ -5193,17 +5266,21 @@ spec:
                         passwordSecretRef.namespace
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['key', 'name']))"
                   rotation:
-                    description: "Replacing a generated password while the old one still works: by age, or when the annotation `stowage.crossplane.io/rotate` takes a new value. On PostgreSQL the Secret's `username` changes with it."
+                    description: >-
+                      Replaces a generated password, while the old password keeps working for a time.
+                      That happens at a given age, or when the annotation
+                      `stowage.crossplane.io/rotate` takes a new value. On PostgreSQL the Secret's `username` changes with each new
+                      password.
                     properties:
                       every:
-                        description: The age at which it is replaced, such as `90d` or `720h`.
+                        description: The age at which the key or password is replaced, such as `90d` or `720h`.
                         minLength: 2
                         pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
                         type: string
                       overlap:
                         description: >-
-                          How long the old one works on once the Secrets have the new one. The default is
-                          `1h`. After a leak, `0s`.
+                          How long the old key or password keeps working after the Secrets have the new
+                          one. The default is `1h`. After a leak, use `0s`.
                         minLength: 2
                         pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
                         type: string
@@ -5242,14 +5319,13 @@ spec:
                   are not drift.
                 properties:
                   access:
-                    description: >-
-                      Confines the user to these databases. It needs `instanceRef`, and a way from
-                      the provider to the instance's address. Removing the list revokes every entry, and
-                      does not give back the rights of a user without it.
+                    description: "Confines the user to these databases. This needs `instanceRef`, and the provider must be able to reach the instance's address. Removing the list revokes every entry and leaves the user with no rights: it does not get the rights of an unconfined user back."
                     items:
                       properties:
                         database:
-                          description: The database's name in the instance. One that does not exist yet is waited for.
+                          description: >-
+                            The database's name in the instance. If the database does not exist yet, the
+                            User waits for it.
                           maxLength: 63
                           minLength: 1
                           type: string
@@ -5275,8 +5351,9 @@ spec:
                     x-kubernetes-list-type: map
                   databaseRoles:
                     description: >-
-                      Roles that exist in the instance, in place of `cloudsqlsuperuser`. They are not
-                      read back, so a change by hand is not seen. Not with `access`.
+                      The roles that the user gets in place of `cloudsqlsuperuser`. They must exist
+                      in the instance. The provider cannot read them back, so it does not notice a
+                      change made by hand. Cannot be combined with `access`.
                     items:
                       maxLength: 63
                       minLength: 1
@@ -5308,7 +5385,7 @@ spec:
                 - "*"
                 description: >-
                   What the provider may do. Without `Delete`, the outside object outlives this
-                  resource. An empty list pauses.
+                  resource. An empty list pauses the resource.
                 items:
                   enum:
                   - Observe
@@ -5386,14 +5463,13 @@ spec:
                 description: "The outside object: every settable field, and those that can only be observed."
                 properties:
                   access:
-                    description: >-
-                      Confines the user to these databases. It needs `instanceRef`, and a way from
-                      the provider to the instance's address. Removing the list revokes every entry, and
-                      does not give back the rights of a user without it.
+                    description: "Confines the user to these databases. This needs `instanceRef`, and the provider must be able to reach the instance's address. Removing the list revokes every entry and leaves the user with no rights: it does not get the rights of an unconfined user back."
                     items:
                       properties:
                         database:
-                          description: The database's name in the instance. One that does not exist yet is waited for.
+                          description: >-
+                            The database's name in the instance. If the database does not exist yet, the
+                            User waits for it.
                           type: string
                         level:
                           description: "`ReadOnly` selects, `ReadWrite` also changes rows, and `Owner` also makes, alters and drops tables."
@@ -5402,8 +5478,9 @@ spec:
                     type: array
                   databaseRoles:
                     description: >-
-                      Roles that exist in the instance, in place of `cloudsqlsuperuser`. They are not
-                      read back, so a change by hand is not seen. Not with `access`.
+                      The roles that the user gets in place of `cloudsqlsuperuser`. They must exist
+                      in the instance. The provider cannot read them back, so it does not notice a
+                      change made by hand. Cannot be combined with `access`.
                     items:
                       type: string
                     type: array
@@ -5411,7 +5488,9 @@ spec:
                     description: "For MySQL: where the user may connect from, in lower case. The default is `%`. A user that was made without a host has the host `\"\"`."
                     type: string
                   instance:
-                    description: The instance's name in Cloud SQL. Changing it cuts over to that instance.
+                    description: >-
+                      The instance's name in Cloud SQL. Changing the name switches this resource to
+                      the other instance.
                     type: string
                   leftConfined:
                     description: Set once `access` has been removed, and nothing has taken its place.
@@ -5460,14 +5539,14 @@ spec:
                       format: date-time
                       type: string
                     message:
-                      description: Why, with the remedy.
+                      description: The reason in full, with the remedy.
                       type: string
                     observedGeneration:
                       description: The generation of the spec that this is about.
                       format: int64
                       type: integer
                     reason:
-                      description: Why, in one word.
+                      description: The reason for the status, in one word.
                       type: string
                     status:
                       description: "`True`, `False` or `Unknown`."
@@ -5690,7 +5769,7 @@ spec:
                 - message: has an unknown field; the fields here are annotations, data, labels
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['annotations', 'data', 'labels']))"
               forProvider:
-                description: The desired state. An unset field is no opinion.
+                description: The desired state. The provider does not enforce a field that is unset.
                 properties:
                   instance:
                     description: The instance's name in Cloud SQL.
@@ -5709,8 +5788,8 @@ spec:
                         type: string
                       namespace:
                         description: >-
-                          Another namespace, if the target's `stowage.crossplane.io/allowed-namespaces`
-                          lets this one in.
+                          The target's namespace, if it is another. The target's annotation
+                          `stowage.crossplane.io/allowed-namespaces` must admit this resource's namespace.
                         maxLength: 63
                         pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                         type: string
@@ -5722,7 +5801,9 @@ spec:
                     - message: has an unknown field; the fields here are name, namespace
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['name', 'namespace', '__namespace__']))"
                   instanceSelector:
-                    description: Chooses `instanceRef`, once.
+                    description: >-
+                      Selects a DatabaseInstance by its labels. The choice is made once, and is
+                      written to `instanceRef`.
                     properties:
                       matchControllerRef:
                         description: Whether the target must have the same controller, such as a composite.
@@ -5739,8 +5820,8 @@ spec:
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['matchControllerRef', 'matchLabels']))"
                   location:
                     description: >-
-                      The region or multi-region that stores it, such as `eu`. The default is
-                      Google's.
+                      The region or multi-region that stores the backup, such as `eu`. If this is
+                      unset, Google chooses.
                     pattern: ^[a-z][a-z0-9-]*$
                     type: string
                 type: object
@@ -5765,8 +5846,8 @@ spec:
                 properties:
                   location:
                     description: >-
-                      The region or multi-region that stores it, such as `eu`. The default is
-                      Google's.
+                      The region or multi-region that stores the backup, such as `eu`. If this is
+                      unset, Google chooses.
                     pattern: ^[a-z][a-z0-9-]*$
                     type: string
                 type: object
@@ -5779,7 +5860,7 @@ spec:
                 - "*"
                 description: >-
                   What the provider may do. Without `Delete`, the outside object outlives this
-                  resource. An empty list pauses.
+                  resource. An empty list pauses the resource.
                 items:
                   enum:
                   - Observe
@@ -5860,33 +5941,33 @@ spec:
                     description: The engine and version of its data.
                     type: string
                   endTime:
-                    description: It has no write after this time.
+                    description: The backup has no write after this time.
                     type: string
                   expiryTime:
-                    description: When Google deletes it, if ever.
+                    description: When Google deletes the backup, if ever.
                     type: string
                   instance:
                     description: The instance's name in Cloud SQL.
                     type: string
                   instanceDeletionTime:
-                    description: When its instance was deleted.
+                    description: When the backup's instance was deleted.
                     type: string
                   location:
                     description: >-
-                      The region or multi-region that stores it, such as `eu`. The default is
-                      Google's.
+                      The region or multi-region that stores the backup, such as `eu`. If this is
+                      unset, Google chooses.
                     type: string
                   name:
-                    description: Google's name for it.
+                    description: Google's name for the backup.
                     type: string
                   startTime:
-                    description: It has every write up to this time.
+                    description: The backup has every write up to this time.
                     type: string
                   state:
                     description: Such as `RUNNING`, `SUCCESSFUL` or `FAILED`.
                     type: string
                   type:
-                    description: "`ON_DEMAND`, or for one that Google took, `AUTOMATED` or `FINAL`."
+                    description: "`ON_DEMAND`, or for a backup that Google took, `AUTOMATED` or `FINAL`."
                     type: string
                 type: object
               brake:
@@ -5921,14 +6002,14 @@ spec:
                       format: date-time
                       type: string
                     message:
-                      description: Why, with the remedy.
+                      description: The reason in full, with the remedy.
                       type: string
                     observedGeneration:
                       description: The generation of the spec that this is about.
                       format: int64
                       type: integer
                     reason:
-                      description: Why, in one word.
+                      description: The reason for the status, in one word.
                       type: string
                     status:
                       description: "`True`, `False` or `Unknown`."

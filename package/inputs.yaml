@@ -79,8 +79,9 @@ spec:
                 type: boolean
               controlPlaneId:
                 description: >-
-                  Names this cluster in ownership marks, so that one rebuilt from Git finds its
-                  data again and two clusters on one back end stay apart. Immutable once set.
+                  Names this cluster in ownership marks, so that a cluster that is rebuilt from
+                  Git finds its data again, and two clusters on one back end stay apart. Immutable
+                  once set.
                 maxLength: 63
                 minLength: 1
                 pattern: ^[a-zA-Z0-9._-]+$
@@ -137,8 +138,8 @@ spec:
                 type: object
               limits:
                 description: >-
-                  Bounds on what is made or changed through this config. What exists already goes
-                  on as it is.
+                  Bounds on what is made or changed through this config. A new limit does not
+                  change objects that already exist.
                 items:
                   properties:
                     default:
@@ -185,10 +186,10 @@ spec:
                     items:
                       properties:
                         key:
-                          description: The label.
+                          description: The label's key.
                           type: string
                         operator:
-                          description: How the label must stand to `values`.
+                          description: How the label is compared with `values`.
                           enum:
                           - In
                           - NotIn
@@ -196,7 +197,7 @@ spec:
                           - DoesNotExist
                           type: string
                         values:
-                          description: For `In` and `NotIn`.
+                          description: The values for the operators `In` and `NotIn`.
                           items:
                             type: string
                           type: array
@@ -212,7 +213,7 @@ spec:
                     type: object
                 type: object
               sql:
-                description: The Cloud SQL project, for DatabaseInstances, Databases and Users.
+                description: The Cloud SQL project, for DatabaseInstances, Databases, Users and Backups.
                 properties:
                   caBundle:
                     description: "The certificates to trust in place of the system's: PEM, plain or in base64."

@@ -62,14 +62,16 @@ spec:
                         type: string
                       type: array
                     allowedMethods:
-                      description: Such as `GET` and `PUT`.
+                      description: The HTTP methods that those pages may use, such as `GET` and `PUT`.
                       items:
                         pattern: ^(GET|HEAD|PUT|POST|DELETE|OPTIONS|\*)$
                         type: string
                       minItems: 1
                       type: array
                     allowedOrigins:
-                      description: Such as `https://example.com`, or `*`.
+                      description: >-
+                        The origins of the pages that may send requests, such as `https://example.com`,
+                        or `*` for all.
                       items:
                         type: string
                       minItems: 1
@@ -101,7 +103,7 @@ spec:
                 minimum: 1
                 type: integer
               providerConfigRef:
-                description: The default is the ClusterProviderConfig `default`.
+                description: The provider config to use. The default is the ClusterProviderConfig `default`.
                 properties:
                   kind:
                     description: A `ProviderConfig` is looked up in the resource's own namespace.
@@ -123,21 +125,21 @@ spec:
                 type: string
               retain:
                 description: >-
-                  Whether the bucket outlives this object. The default is true. With false, its
-                  objects are deleted too.
+                  Whether the bucket outlives this object. The default is true. With false,
+                  deleting this object deletes the bucket and all that it holds.
                 type: boolean
               rotation:
-                description: Replacing the keys by age.
+                description: Replaces the keys with new ones at a given age.
                 properties:
                   every:
-                    description: The age at which it is replaced, such as `90d` or `720h`.
+                    description: The age at which the key or password is replaced, such as `90d` or `720h`.
                     minLength: 2
                     pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
                     type: string
                   overlap:
                     description: >-
-                      How long the old one works on once the Secrets have the new one. The default is
-                      `1h`. After a leak, `0s`.
+                      How long the old key or password keeps working after the Secrets have the new
+                      one. The default is `1h`. After a leak, use `0s`.
                     minLength: 2
                     pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
                     type: string
@@ -148,14 +150,14 @@ spec:
                 pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                 type: string
               size:
-                description: The most that it may hold, such as `10Gi`. The default is no limit.
+                description: The bucket's maximum size, such as `10Gi`. The default is no limit.
                 maxLength: 32
                 maximum: 9007199254740991
                 minimum: 0
                 pattern: ^\+?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE]\+?[0-9]{1,2})?$
                 x-kubernetes-int-or-string: true
               website:
-                description: Serving the bucket as a website.
+                description: Serves the bucket as a website.
                 properties:
                   enabled:
                     description: Whether anyone may read the objects through Garage's web endpoint.
@@ -252,8 +254,8 @@ spec:
               confined:
                 description: >-
                   Whether the user `app` owns its database and can do nothing else. The provider
-                  must be able to reach the instance for that. The default is true, except where
-                  the resources were made without it.
+                  must be able to reach the instance for that. The default is true, except for a
+                  SQLDatabase whose user was already made unconfined.
                 type: boolean
               connectionSecretTemplate:
                 description: Labels, annotations and further keys for the users' Secrets.
@@ -284,19 +286,19 @@ spec:
                 items:
                   properties:
                     backup:
-                      description: "What to restore: a Backup in this namespace, or `projects/<project>/backups/<id>`."
+                      description: "The backup to restore: a Backup in this namespace, or `projects/<project>/backups/<id>`."
                       maxLength: 300
                       minLength: 1
                       type: string
                     instance:
-                      description: "What to clone: `original`, or another copy. It may have vanished."
+                      description: "The instance to clone: `original`, or the name of another copy. This also works for an instance that has vanished."
                       maxLength: 30
                       pattern: ^[a-z][a-z0-9-]*$
                       type: string
                     name:
                       description: >-
-                        What `preview`, `active` and later copies call it. Its resource is
-                        `<composite>-copy.<name>`.
+                        The name by which `preview`, `active` and later copies refer to this copy. Its
+                        resource is `<composite>-copy.<name>`.
                       maxLength: 30
                       pattern: ^[a-z][a-z0-9-]*$
                       type: string
@@ -341,8 +343,8 @@ spec:
                 type: boolean
               keepBackups:
                 description: >-
-                  Whether backups and recovery logs outlive an instance. The default is `retain`,
-                  as it was when the instance was made.
+                  Whether backups and recovery logs outlive an instance. The default is the value
+                  that `retain` had when the instance was made.
                 type: boolean
               labels:
                 additionalProperties:
@@ -353,7 +355,7 @@ spec:
                 description: When Google may restart the instance for maintenance.
                 properties:
                   day:
-                    description: "1 is Monday, and 7 is Sunday. 0 is any day, and with `hour: 0` it lifts the window."
+                    description: "The day of the week: 1 is Monday, and 7 is Sunday. 0 means any day. `day: 0` with `hour: 0` removes the window."
                     format: int32
                     maximum: 7
                     minimum: 0
@@ -365,7 +367,7 @@ spec:
                     minimum: 0
                     type: integer
                   updateTrack:
-                    description: How soon after a release.
+                    description: How soon the instance is updated after Google releases an update.
                     enum:
                     - canary
                     - stable
@@ -374,17 +376,17 @@ spec:
                 type: object
               preview:
                 description: >-
-                  A copy to look at. The user `app` gets a new password there, in the Secret
-                  `<secretName>-preview`.
+                  The name of a copy to inspect before switching to it. The user `app` gets a new
+                  password there, in the Secret `<secretName>-preview`.
                 maxLength: 30
                 pattern: ^[a-z][a-z0-9-]*$
                 type: string
               privateNetwork:
-                description: "The VPC network for a private address: `projects/<project>/global/networks/<name>`. With it, there is a public address only if `authorizedNetworks` has an entry."
+                description: "The VPC network for a private address: `projects/<project>/global/networks/<name>`. If this is set, the instance has a public address only if `authorizedNetworks` has an entry."
                 minLength: 1
                 type: string
               providerConfigRef:
-                description: The default is the ClusterProviderConfig `default`.
+                description: The provider config to use. The default is the ClusterProviderConfig `default`.
                 properties:
                   kind:
                     description: A `ProviderConfig` is looked up in the resource's own namespace.
@@ -405,13 +407,13 @@ spec:
                 pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                 type: string
               region:
-                description: Such as `europe-west1`. The default is Google's, `us-central1`.
+                description: The region, such as `europe-west1`. The default is Google's, `us-central1`.
                 pattern: ^[a-z][a-z0-9-]*$
                 type: string
               replicas:
                 description: >-
-                  How many read replicas. With any, the Secrets also have `replicaUri` and
-                  `replicaEndpoints`.
+                  The number of read replicas. With one or more, the Secrets also have
+                  `replicaUri` and `replicaEndpoints`.
                 format: int32
                 maximum: 10
                 minimum: 0
@@ -422,17 +424,19 @@ spec:
                   default is true.
                 type: boolean
               rotation:
-                description: Replacing the users' passwords by age, while the old ones still work.
+                description: >-
+                  Replaces the users' passwords at a given age. The old passwords keep working
+                  for a time.
                 properties:
                   every:
-                    description: The age at which it is replaced, such as `90d` or `720h`.
+                    description: The age at which the key or password is replaced, such as `90d` or `720h`.
                     minLength: 2
                     pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
                     type: string
                   overlap:
                     description: >-
-                      How long the old one works on once the Secrets have the new one. The default is
-                      `1h`. After a leak, `0s`.
+                      How long the old key or password keeps working after the Secrets have the new
+                      one. The default is `1h`. After a leak, use `0s`.
                     minLength: 2
                     pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
                     type: string
@@ -443,7 +447,7 @@ spec:
                 pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
                 type: string
               storageGb:
-                description: The least size of the disk, which grows by itself.
+                description: The disk's minimum size. The disk grows by itself as it fills.
                 format: int32
                 maximum: 65536
                 minimum: 10
@@ -453,7 +457,7 @@ spec:
                 pattern: ^db-[A-Za-z0-9-]+$
                 type: string
               version:
-                description: Such as `MYSQL_8_4`. The default is `POSTGRES_17`.
+                description: The engine and its version, such as `MYSQL_8_4`. The default is `POSTGRES_17`.
                 pattern: ^(POSTGRES|MYSQL)(_[0-9]+)+$
                 type: string
               withoutOriginal:

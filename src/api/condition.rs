@@ -16,9 +16,9 @@ pub struct Condition {
     pub name: String,
     /// `True`, `False` or `Unknown`.
     pub status: String,
-    /// Why, in one word.
+    /// The reason for the status, in one word.
     pub reason: String,
-    /// Why, with the remedy.
+    /// The reason in full, with the remedy.
     pub message: Option<String>,
     /// When the status last changed.
     #[schemars(extend("format" = "date-time"))]

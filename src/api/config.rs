@@ -75,13 +75,14 @@ pub struct ConfigSpec {
     /// Lets a resource take over an outside object that has no owner's mark, by its external name.
     #[serde(default)]
     pub allow_adoption: bool,
-    /// Names this cluster in ownership marks, so that one rebuilt from Git finds its data again and two
-    /// clusters on one back end stay apart. Immutable once set.
+    /// Names this cluster in ownership marks, so that a cluster that is rebuilt from Git finds its data again, and
+    /// two clusters on one back end stay apart. Immutable once set.
     #[schemars(length(min = 1, max = 63), regex(pattern = r"^[a-zA-Z0-9._-]+$"))]
     pub control_plane_id: Option<String>,
     /// The namespaces that may use this config. Unset or empty means all.
     pub namespace_selector: Option<LabelSelector>,
-    /// Bounds on what is made or changed through this config. What exists already goes on as it is.
+    /// Bounds on what is made or changed through this config. A new limit does not change objects that already
+    /// exist.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(length(max = Limit::MOST))]
     pub limits: Vec<Limit>,

@@ -94,7 +94,8 @@ pub struct Ref {
     /// The target's name.
     #[schemars(length(max = 253), regex(pattern = OBJECT_NAME))]
     pub name: String,
-    /// Another namespace, if the target's `stowage.crossplane.io/allowed-namespaces` lets this one in.
+    /// The target's namespace, if it is another. The target's annotation `stowage.crossplane.io/allowed-namespaces`
+    /// must admit this resource's namespace.
     #[schemars(length(max = 63), regex(pattern = OBJECT_NAME))]
     pub namespace: Option<String>,
 }

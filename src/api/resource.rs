@@ -54,12 +54,12 @@ pub struct Resource {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields, default)]
 pub struct Spec {
-    /// The desired state. An unset field is no opinion.
+    /// The desired state. The provider does not enforce a field that is unset.
     pub for_provider: Value,
     /// Values that apply at creation only. `forProvider` wins, and later differences are not drift.
     pub init_provider: Option<Value>,
-    /// What the provider may do. Without `Delete`, the outside object outlives this resource. An empty
-    /// list pauses.
+    /// What the provider may do. Without `Delete`, the outside object outlives this resource. An empty list pauses
+    /// the resource.
     pub management_policies: Policies,
     /// The config that says where the back end is and how to sign in.
     pub provider_config_ref: ConfigRef,

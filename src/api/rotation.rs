@@ -13,10 +13,11 @@ const DEFAULT_OVERLAP: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Rotation {
-    /// The age at which it is replaced, such as `90d` or `720h`.
+    /// The age at which the key or password is replaced, such as `90d` or `720h`.
     #[schemars(length(min = 2), regex(pattern = duration::PATTERN))]
     every: Option<String>,
-    /// How long the old one works on once the Secrets have the new one. The default is `1h`. After a leak, `0s`.
+    /// How long the old key or password keeps working after the Secrets have the new one. The default is `1h`. After
+    /// a leak, use `0s`.
     #[schemars(length(min = 2), regex(pattern = duration::PATTERN))]
     overlap: Option<String>,
 }

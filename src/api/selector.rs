@@ -20,11 +20,11 @@ pub struct LabelSelector {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Requirement {
-    /// The label.
+    /// The label's key.
     key: String,
-    /// How the label must stand to `values`.
+    /// How the label is compared with `values`.
     operator: Operator,
-    /// For `In` and `NotIn`.
+    /// The values for the operators `In` and `NotIn`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     values: Vec<String>,
 }

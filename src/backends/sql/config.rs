@@ -8,7 +8,7 @@ use crate::api::{Credentials, URL_PATTERN};
 
 pub const SECTION: &str = "sql";
 
-/// The Cloud SQL project, for DatabaseInstances, Databases and Users.
+/// The Cloud SQL project, for DatabaseInstances, Databases, Users and Backups.
 #[skip_serializing_none]
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]

@@ -27,13 +27,14 @@ pub const REFERENCES: &[Reference] =
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Fields {
-    /// The instance's name in Cloud SQL. Changing it cuts over to that instance.
+    /// The instance's name in Cloud SQL. Changing the name switches this resource to the other instance.
     #[schemars(length(max = 98), extend("x-stowage" = [NoLateInit]))]
     instance: Option<String>,
-    /// The DatabaseInstance. Changing it cuts over to that one, and leaves the old one as it is.
+    /// The DatabaseInstance. Changing the reference switches this resource to the other instance. No data is copied,
+    /// and the old instance is left as it is.
     #[schemars(extend("x-stowage" = [Unobserved]))]
     instance_ref: Option<Ref>,
-    /// Chooses `instanceRef`, once.
+    /// Selects a DatabaseInstance by its labels. The choice is made once, and is written to `instanceRef`.
     #[schemars(extend("x-stowage" = [Unobserved]))]
     instance_selector: Option<RefSelector>,
 }

@@ -17,7 +17,7 @@ use crate::{
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [cel::frozen("bucketName")]))]
 pub struct ObjectStore {
-    /// The most that it may hold, such as `10Gi`. The default is no limit.
+    /// The bucket's maximum size, such as `10Gi`. The default is no limit.
     #[serde(default)]
     #[schemars(schema_with = "quantity::schema")]
     size: Option<Value>,
@@ -31,11 +31,11 @@ pub struct ObjectStore {
     #[serde(default)]
     #[schemars(schema_with = "cors_rules")]
     cors_rules: Option<Value>,
-    /// Serving the bucket as a website.
+    /// Serves the bucket as a website.
     #[serde(default)]
     #[schemars(schema_with = "website")]
     website: Option<Value>,
-    /// Replacing the keys by age.
+    /// Replaces the keys with new ones at a given age.
     #[serde(default)]
     #[schemars(schema_with = "rotation")]
     rotation: Option<Value>,
@@ -47,9 +47,10 @@ pub struct ObjectStore {
     read_only_secret_name: Option<String>,
     /// Labels, annotations and further keys for both Secrets.
     connection_secret_template: Option<SecretTemplate>,
-    /// Whether the bucket outlives this object. The default is true. With false, its objects are deleted too.
+    /// Whether the bucket outlives this object. The default is true. With false, deleting this object deletes the
+    /// bucket and all that it holds.
     retain: Option<bool>,
-    /// The default is the ClusterProviderConfig `default`.
+    /// The provider config to use. The default is the ClusterProviderConfig `default`.
     provider_config_ref: Option<ConfigRef>,
 }
 

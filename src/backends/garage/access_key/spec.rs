@@ -19,10 +19,11 @@ pub struct Parameters {
     /// When the key stops working, in RFC 3339.
     #[schemars(extend("format" = "date-time", "x-stowage" = [Clearable, instant::NORMALIZER.marker()]))]
     pub expiration: Option<String>,
-    /// Whether the key may make buckets through S3. Those have no quota, and no resource.
+    /// Whether the key may make buckets through S3. Such buckets have no quota, and no Bucket resource manages them.
     #[schemars(extend("x-stowage" = [Clearable]))]
     pub allow_create_bucket: Option<bool>,
-    /// Replacing the key: by age, or when the annotation `stowage.crossplane.io/rotate` takes a new value.
+    /// Replaces the key with a new one at a given age, or when the annotation `stowage.crossplane.io/rotate` takes a
+    /// new value.
     #[schemars(extend("x-stowage" = [Unobserved]))]
     rotation: Option<Rotation>,
 }
@@ -34,9 +35,9 @@ pub struct Observed {
     pub access_key_id: String,
     /// When that key was made.
     pub created: Option<String>,
-    /// Whether its expiration has passed.
+    /// Whether the key's expiration has passed.
     pub expired: bool,
-    /// During an overlap, the id of the key that it has replaced.
+    /// During an overlap, the id of the old key, which still works.
     pub previous_access_key_id: Option<String>,
 }
 

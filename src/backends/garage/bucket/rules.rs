@@ -29,10 +29,10 @@ pub const NORMALIZER: Normalizer = Normalizer {
 pub struct CorsRule {
     /// A label for the rule.
     id: Option<String>,
-    /// Such as `https://example.com`, or `*`.
+    /// The origins of the pages that may send requests, such as `https://example.com`, or `*` for all.
     #[schemars(length(min = 1))]
     allowed_origins: Vec<String>,
-    /// Such as `GET` and `PUT`.
+    /// The HTTP methods that those pages may use, such as `GET` and `PUT`.
     #[schemars(length(min = 1), inner(regex(pattern = r"^(GET|HEAD|PUT|POST|DELETE|OPTIONS|\*)$")))]
     allowed_methods: Vec<String>,
     /// The request headers that a browser may send.
@@ -53,14 +53,15 @@ pub struct CorsRule {
 pub struct LifecycleRule {
     /// A label for the rule.
     id: Option<String>,
-    /// The default is `Enabled`.
+    /// Whether the rule applies. The default is `Enabled`.
     #[schemars(extend("enum" = ["Enabled", "Disabled"], "x-stowage" = [OmittedMeans("Enabled".into())]))]
     status: Option<String>,
     /// S3's older spelling of `filter.prefix`.
     prefix: Option<String>,
-    /// Which objects the rule covers. Without it or `prefix`, all. Garage cannot filter by tag.
+    /// Which objects the rule covers. A rule with neither `filter` nor `prefix` covers every object. Garage cannot
+    /// filter by tag.
     filter: Option<Filter>,
-    /// When they are deleted. Garage applies this once a day.
+    /// When the objects are deleted. Garage applies this once a day.
     expiration: Option<Expiration>,
     /// When unfinished uploads are given up.
     abort_incomplete_multipart_upload: Option<Abort>,
@@ -75,7 +76,8 @@ pub struct LifecycleRule {
 struct Filter {
     #[serde(flatten)]
     conditions: Conditions,
-    /// S3's spelling for several conditions. With or without it, an object must meet them all.
+    /// S3's spelling for several conditions. An object must meet all conditions, whether they stand here or directly
+    /// in `filter`.
     and: Option<Conditions>,
 }
 
@@ -95,10 +97,11 @@ struct Conditions {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(extend("x-kubernetes-validations" = [cel::either("days", "date", "give either days or date")]))]
 struct Expiration {
-    /// So many days after each was written. Garage would take 0, and delete everything.
+    /// Deletes each object this many days after it was written. 0 is refused, because Garage would delete
+    /// everything.
     #[schemars(range(min = 1))]
     days: Option<i32>,
-    /// From this day on: `2030-01-01`.
+    /// Deletes the objects from this day on, such as `2030-01-01`.
     #[schemars(regex(pattern = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(T00:00:00Z)?$"))]
     date: Option<String>,
 }
@@ -106,7 +109,7 @@ struct Expiration {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 struct Abort {
-    /// So many days after each was begun.
+    /// Gives up each upload this many days after it was begun.
     #[schemars(range(min = 1))]
     days_after_initiation: i32,
 }

@@ -24,7 +24,8 @@ const DEFAULT_INDEX_DOCUMENT: &str = "index.html";
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [cel::frozen("nameOverride")]))]
 pub struct Parameters {
-    /// The bucket's exact name, in place of `<name>-<tag>`. It never takes over a bucket that exists.
+    /// The bucket's exact name, in place of `<name>-<tag>`. If a bucket already has this name, the resource does not
+    /// take it over.
     #[schemars(length(max = 63), regex(pattern = NAME_PATTERN))]
     #[schemars(extend("x-stowage" = [Immutable, NoLateInit, NamesIt], "x-kubernetes-validations" = [cel::not_matching(
         "^[0-9]+([.][0-9]+){3}$|(^|[.])xn--|-s3alias$",
@@ -33,7 +34,7 @@ pub struct Parameters {
     pub name_override: Option<String>,
     /// Limits on what the bucket holds.
     pub quotas: Option<Quotas>,
-    /// Serving the bucket as a website.
+    /// Serves the bucket as a website.
     pub website: Option<Website>,
     /// Which web pages may use the bucket. The first rule that matches applies.
     #[schemars(length(max = 100), extend("x-stowage" = [Needs(RULES_SINCE.into())]))]
@@ -42,7 +43,8 @@ pub struct Parameters {
     #[schemars(length(max = 1000))]
     #[schemars(extend("x-stowage" = [Needs(RULES_SINCE.into()), expiry::REACH.destructive_when_greater()]))]
     pub lifecycle_rules: Option<Vec<LifecycleRule>>,
-    /// Whether deleting the resource deletes the bucket's objects too. Otherwise they block it.
+    /// Whether deleting the resource deletes the bucket's objects too. Without this, a bucket that holds objects
+    /// cannot be deleted.
     #[schemars(extend("x-stowage" = [Unobserved, Endangers]))]
     pub force_destroy: Option<bool>,
 }
@@ -50,11 +52,11 @@ pub struct Parameters {
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Quotas {
-    /// The most bytes: a number, or a quantity such as `1.5Gi`.
+    /// The maximum size in bytes: a number, or a quantity such as `1.5Gi`.
     #[serde(default)]
     #[schemars(schema_with = "quantity::schema", extend("x-stowage" = [Clearable, quantity::NORMALIZER.marker()]))]
     pub max_size: Option<Value>,
-    /// The most objects.
+    /// The maximum number of objects.
     #[schemars(range(min = 0, max = MAX_EXACT_INTEGER), extend("x-stowage" = [Clearable]))]
     pub max_objects: Option<i64>,
 }
@@ -80,11 +82,11 @@ pub struct Observed {
     pub id: String,
     /// The name to use in S3 calls.
     pub name: String,
-    /// All its names, the ownership mark among them.
+    /// All of the bucket's names. One of them is the ownership mark.
     pub global_aliases: Vec<String>,
-    /// How many objects it holds.
+    /// How many objects the bucket holds.
     pub objects: i64,
-    /// How many bytes it holds.
+    /// How many bytes the bucket holds.
     pub bytes: i64,
     /// How many uploads were begun and not finished.
     pub unfinished_uploads: i64,

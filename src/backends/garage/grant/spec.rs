@@ -19,19 +19,20 @@ pub struct Parameters {
     /// The Bucket.
     #[schemars(extend("x-stowage" = [Unobserved]))]
     bucket_ref: Option<Ref>,
-    /// Chooses `bucketRef`, once.
+    /// Selects a Bucket by its labels. The choice is made once, and is written to `bucketRef`.
     #[schemars(extend("x-stowage" = [Unobserved]))]
     bucket_selector: Option<RefSelector>,
-    /// The key's id in Garage. A reference follows a rotation at once, and an id only at the next poll.
+    /// The key's id in Garage. With `accessKeyRef`, the Secret gets a rotated key at once. With an id, it gets the
+    /// key at the next poll.
     #[schemars(length(min = 1, max = 128), extend("x-stowage" = [Immutable, NoLateInit]))]
     pub access_key_id: Option<String>,
     /// The AccessKey, in this namespace.
     #[schemars(extend("x-stowage" = [Unobserved]))]
     access_key_ref: Option<Ref>,
-    /// Chooses `accessKeyRef`, once.
+    /// Selects an AccessKey by its labels. The choice is made once, and is written to `accessKeyRef`.
     #[schemars(extend("x-stowage" = [Unobserved]))]
     access_key_selector: Option<RefSelector>,
-    /// Exactly what the key may do: one that is left out is revoked.
+    /// Exactly what the key may do. A permission that is left out is revoked.
     pub permissions: Permissions,
     /// A name for the bucket that only this key knows. The Secret's `BUCKET_NAME` then holds it.
     #[schemars(length(max = 63), regex(pattern = NAME_PATTERN), extend("x-stowage" = [Clearable]))]
@@ -50,8 +51,8 @@ pub struct Permissions {
     /// Put and delete objects, and set lifecycle rules.
     #[schemars(extend("x-stowage" = [Exact]))]
     write: Option<bool>,
-    /// Set CORS and the website, and delete the bucket. It implies neither of the others, and never crosses
-    /// namespaces.
+    /// Set CORS and the website, and delete the bucket. This does not include `read` or `write`, and cannot be
+    /// granted on another namespace's bucket.
     #[schemars(extend("x-stowage" = [Exact]))]
     owner: Option<bool>,
 }

@@ -19,10 +19,10 @@ pub struct Parameters {
     /// The DatabaseInstance, in this namespace. It is needed only until the backup has been taken.
     #[schemars(extend("x-stowage" = [Unobserved]))]
     instance_ref: Option<Ref>,
-    /// Chooses `instanceRef`, once.
+    /// Selects a DatabaseInstance by its labels. The choice is made once, and is written to `instanceRef`.
     #[schemars(extend("x-stowage" = [Unobserved]))]
     instance_selector: Option<RefSelector>,
-    /// The region or multi-region that stores it, such as `eu`. The default is Google's.
+    /// The region or multi-region that stores the backup, such as `eu`. If this is unset, Google chooses.
     #[schemars(regex(pattern = "^[a-z][a-z0-9-]*$"), extend("x-stowage" = [Immutable, NoLateInit]))]
     pub location: Option<String>,
 }
@@ -36,22 +36,22 @@ impl From<&Backup> for Parameters {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Observed {
-    /// Google's name for it.
+    /// Google's name for the backup.
     name: String,
     /// Such as `RUNNING`, `SUCCESSFUL` or `FAILED`.
     state: String,
-    /// `ON_DEMAND`, or for one that Google took, `AUTOMATED` or `FINAL`.
+    /// `ON_DEMAND`, or for a backup that Google took, `AUTOMATED` or `FINAL`.
     #[serde(rename = "type")]
     kind: Option<String>,
     /// The engine and version of its data.
     database_version: Option<String>,
-    /// It has every write up to this time.
+    /// The backup has every write up to this time.
     start_time: Option<String>,
-    /// It has no write after this time.
+    /// The backup has no write after this time.
     end_time: Option<String>,
-    /// When Google deletes it, if ever.
+    /// When Google deletes the backup, if ever.
     expiry_time: Option<String>,
-    /// When its instance was deleted.
+    /// When the backup's instance was deleted.
     instance_deletion_time: Option<String>,
 }
 

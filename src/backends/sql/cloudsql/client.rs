@@ -51,7 +51,7 @@ pub struct Shared {
     identities: Pool<String, Identity>,
     /// By project.
     quotas: Pool<String, Quotas>,
-    /// These go by [`Client::cache_key`].
+    /// The key of this field and of those below is [`Client::cache_key`].
     instances: SharedReads<Option<Instance>>,
     databases: SharedReads<Vec<Database>>,
     users: SharedReads<Vec<Login>>,
@@ -81,10 +81,10 @@ pub struct Client {
     pub shared: Arc<Shared>,
     http: Http,
     identity: Arc<Identity>,
-    /// Tells this caller at this project from any other.
+    /// A digest of the config and the credentials, which tells this caller from any other.
     caller: String,
     quotas: Arc<Quotas>,
-    /// To be kept out of what is quoted.
+    /// The passwords to hide when one of Google's messages is shown.
     passwords: parking_lot::Mutex<Vec<Sensitive>>,
 }
 
@@ -132,7 +132,8 @@ impl Client {
         })
     }
 
-    /// Names something that this caller knows of one instance, so that it never answers another caller.
+    /// The key for cached facts about an instance. It includes the caller, so one caller's read never answers
+    /// another.
     pub fn cache_key(&self, instance: &str) -> String {
         format!("{}/{instance}", self.caller)
     }
@@ -172,7 +173,8 @@ impl Client {
             // Google answers 411 to a POST without it.
             http = http.header(CONTENT_LENGTH, 0);
         }
-        // First, so that a caller whom Google does not know cannot spend the project's budget.
+        // The token comes before the quota, so that a caller whom Google does not know cannot spend the project's
+        // budget.
         let token = self.identity.token().await?;
         match request.name.rsplit('.').next() {
             Some("list") => self.quotas.lists.spend().await,
@@ -181,7 +183,7 @@ impl Client {
         }
         let reply = self.http.send(http.bearer_auth(&token));
         let mut reply = self.shared.network.counted(SECTION, request.name, reply).await?;
-        // A refusal is quoted, and a gateway's may repeat the header that it did not like.
+        // Refusals are shown to users, and a gateway's refusal may repeat the `Authorization` header.
         if !reply.status.is_success() && !token.is_empty() {
             reply.body = String::from_utf8_lossy(&reply.body).replace(&token, "<hidden>").into();
         }
@@ -218,11 +220,12 @@ impl Client {
         Err(classify(reply.status.as_u16(), cause).because(message))
     }
 
-    /// It need not be the call's own: it may be the old one, or one that nobody is to know.
+    /// A request's password may differ from the call's. A rotation also sends the old password, and a random one
+    /// that retires a login.
     pub fn never_quote_password_in(&self, request: &Request) {
         let mut passwords = self.passwords.lock();
         passwords.extend(request.body.as_ref().and_then(|body| body["password"].as_str()).map(Into::into));
-        // One may be the start of another.
+        // Hide the longest first, since one password may be the start of another.
         passwords.sort_by_key(|it| Reverse(it.bytes().len()));
     }
 
@@ -241,7 +244,7 @@ impl Client {
         Ok((*self.shared.instances.get(self.cache_key(name), max_age, Option::is_some, read).await?).clone())
     }
 
-    /// An earlier read serves if it is young enough and `has_it`.
+    /// Reuses an earlier read of at most `max_age`, if that read `has_it`.
     pub async fn databases(
         &self,
         instance: &str,
@@ -252,7 +255,7 @@ impl Client {
         self.shared.databases.get(self.cache_key(instance), max_age, has_it, read).await
     }
 
-    /// Likewise.
+    /// Reuses an earlier read as [`Self::databases`] does.
     pub async fn users(
         &self,
         instance: &str,
@@ -290,7 +293,8 @@ impl Client {
     pub async fn children<T: DeserializeOwned>(&self, name: &'static str, instance: &str) -> Result<Vec<T>> {
         let path = ["instances", instance, name.trim_end_matches(".list")];
         let page: Page<T> = self.call(Request::new(name, Method::GET, &path)).await?;
-        // An empty list still has its kind. Without that, `{}` from anyone would say that all are gone.
+        // An empty list still has its kind. Without this check, a `{}` from any proxy would mean that every database
+        // or user is gone.
         if page.items.is_empty() && page.kind.is_none() {
             return Err(
                 Reason::Unavailable.because(format!("the answer to {name} is not one that Cloud SQL gives"))

@@ -43,7 +43,7 @@ pub fn of_instance(it: &Instance) -> Listed {
     instance(it.name()).with(Fingerprint::of(INSTANCE_FIELDS.map(|field| it.0.pointer(field))))
 }
 
-/// So that a page of instances is never held whole.
+/// Reduces each instance to its fingerprint while parsing, so that a page of instances is never held in memory.
 #[derive(Deserialize)]
 #[serde(from = "Instance")]
 struct ListedInstance(Listed);
@@ -54,7 +54,7 @@ impl From<Instance> for ListedInstance {
     }
 }
 
-/// The lists of children are kept, for the passes that they lead to.
+/// The lists of databases and users are cached, so the passes that a difference starts need not read them again.
 pub async fn read(client: &Client, list: &str) -> Result<Option<Listing>> {
     let mut listing = Listing::default();
     match list.split_once('/') {

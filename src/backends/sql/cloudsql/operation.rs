@@ -11,7 +11,8 @@ use super::{
 };
 use crate::lifecycle::{Progress, Reason, Result};
 
-/// A database or a user is often done within these, which spares its siblings a retry each.
+/// An operation on a database or a user often ends within these waits. Waiting for it spares each other resource of
+/// the instance a retry.
 const BRIEF_WAITS: [Duration; 3] =
     [Duration::from_millis(150), Duration::from_millis(350), Duration::from_secs(1)];
 
@@ -75,8 +76,8 @@ impl Client {
         Ok(())
     }
 
-    /// Brings the operation that the status names up to date. A tenant can write that name, so one that is
-    /// about another instance tells them nothing.
+    /// Brings the operation that the status names up to date. A tenant can write that name, so an operation of
+    /// another instance is treated as unknown.
     pub async fn follow(&self, instance: &str, progress: &mut Progress) -> Result<()> {
         let is_plain = |name: &String| name.starts_with(char::is_alphanumeric) && name.len() < 200;
         let Some(name) = progress.operation.take().filter(is_plain) else { return Ok(()) };
@@ -87,7 +88,7 @@ impl Client {
         Ok(())
     }
 
-    /// Those of one instance, or of the whole project, the newest first.
+    /// The operations of one instance, or of the whole project, the newest first.
     pub async fn newest_operations(&self, instance: Option<&str>) -> Result<Vec<Operation>> {
         let query = match instance {
             Some(name) => vec![("instance", name), ("maxResults", "10")],

@@ -90,7 +90,7 @@ impl Instance {
         self.text("/masterInstanceName")?.rsplit(':').next()
     }
 
-    /// A write to a replica takes its primary's turn.
+    /// The instance whose queue of operations a write waits in. A replica shares its primary's queue.
     pub fn queue(&self) -> &str {
         self.primary().unwrap_or(self.name())
     }
@@ -99,7 +99,8 @@ impl Instance {
         self.0["settings"]["userLabels"][OWNER_LABEL].as_str().and_then(Tag::parse).into_iter().collect()
     }
 
-    /// Rather than adopted. Only a create can give it its own tag for a name.
+    /// Whether the provider made the instance and did not adopt it. An instance whose name ends in its own tag was
+    /// named by the provider.
     pub fn is_made_by_provider(&self) -> bool {
         Tag::in_mark(self.name()).is_some_and(|tag| self.tags().contains(&tag))
             || self.0["settings"]["userLabels"][CREATED_LABEL] == created_label_for(self.name())

@@ -52,14 +52,14 @@ const ENCODING: Normalizer = Normalizer {
 pub struct Parameters {
     #[serde(flatten)]
     instance: parent::Fields,
-    /// PostgreSQL takes only `UTF8`.
+    /// The character set. PostgreSQL takes only `UTF8`.
     #[schemars(extend("x-stowage" = [Immutable, ENCODING.marker()]))]
     charset: Option<String>,
-    /// PostgreSQL takes only `en_US.UTF8`.
+    /// The collation. PostgreSQL takes only `en_US.UTF8`.
     #[schemars(extend("x-stowage" = [Immutable, ENCODING.marker()]))]
     collation: Option<String>,
-    /// For PostgreSQL. It needs `instanceRef`, and a way from the provider to the instance's address. One that
-    /// leaves the list is dropped, unless something depends on it.
+    /// The PostgreSQL extensions to install. This needs `instanceRef`, and the provider must be able to reach the
+    /// instance's address. An extension that is removed from the list is dropped, unless something depends on it.
     #[schemars(length(max = 64), inner(length(min = 1, max = 63)), extend("x-kubernetes-list-type" = "set"))]
     #[schemars(extend("x-stowage" = [DestructiveBy(extensions::LOSS.name.into())]))]
     extensions: Option<Vec<String>>,

@@ -16,17 +16,17 @@ pub fn on_primaries_only() -> Marker {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Flag {
-    /// Such as `max_connections`.
+    /// The flag's name, such as `max_connections`.
     #[schemars(regex(pattern = r"^[A-Za-z][A-Za-z0-9_.-]*$"))]
     name: String,
-    /// Always a string: `"100"`, `"on"`.
+    /// The flag's value, always as a string: `"100"`, `"on"`.
     value: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct PrivateServiceConnect {
-    /// Whether it is on.
+    /// Whether Private Service Connect is on.
     psc_enabled: Option<bool>,
     /// The projects that may connect.
     #[schemars(extend("x-kubernetes-list-type" = "set"))]
@@ -41,7 +41,7 @@ pub struct PrivateServiceConnect {
     /// Whether Google makes a DNS record in those networks.
     #[schemars(extend("x-stowage" = [NoLateInit]))]
     psc_auto_dns_enabled: Option<bool>,
-    /// Whether it also makes one that follows the primary.
+    /// Whether Google also makes a DNS record that follows the primary.
     #[schemars(extend("x-stowage" = [NoLateInit]))]
     psc_write_endpoint_dns_enabled: Option<bool>,
     /// For outbound connections: `projects/<project>/regions/<region>/networkAttachments/<name>`.
@@ -62,10 +62,10 @@ struct AutoConnection {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct FinalBackup {
-    /// Whether one is made.
+    /// Whether a final backup is made.
     #[schemars(extend("x-stowage" = [Protects]))]
     enabled: Option<bool>,
-    /// How many days it is kept. Google's default is 30.
+    /// How many days the final backup is kept. Google's default is 30.
     #[schemars(range(min = 1, max = 365), extend("x-stowage" = [Protects, OnlyWhile("enabled".into())]))]
     retention_days: Option<i32>,
 }
@@ -73,7 +73,7 @@ pub struct FinalBackup {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ConnectionPool {
-    /// Whether it is on.
+    /// Whether managed connection pooling is on.
     #[schemars(extend("x-stowage" = [Restarts]))]
     connection_pooling_enabled: Option<bool>,
     /// The pooler's flags, such as `max_pool_size`.
@@ -88,7 +88,7 @@ pub struct Backups {
     /// Whether a backup is made every day.
     #[schemars(extend("x-stowage" = [Protects, on_primaries_only(), IgnoredWhile("keepsBackupsOn".into())]))]
     pub enabled: Option<bool>,
-    /// When, as `HH:MM` in UTC.
+    /// When the daily backup starts, as `HH:MM` in UTC.
     #[schemars(regex(pattern = r"^([01][0-9]|2[0-3]):[0-5][0-9]$"), extend("x-stowage" = [on_primaries_only()]))]
     start_time: Option<String>,
     /// Where the backups are kept.
@@ -114,7 +114,7 @@ struct Retention {
     /// The number of backups.
     #[schemars(range(min = 1, max = 365), extend("x-stowage" = [Protects]))]
     retained_backups: Option<i32>,
-    /// What that number counts.
+    /// The unit of `retainedBackups`.
     #[schemars(extend("enum" = ["COUNT"]))]
     retention_unit: Option<String>,
 }
@@ -122,13 +122,14 @@ struct Retention {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct MaintenanceWindow {
-    /// 1 is Monday, and 7 is Sunday. 0 is any day, and with `hour: 0` it lifts the window.
+    /// The day of the week: 1 is Monday, and 7 is Sunday. 0 means any day. `day: 0` with `hour: 0` removes the
+    /// window.
     #[schemars(range(min = 0, max = 7))]
     pub day: Option<i32>,
     /// The hour in UTC.
     #[schemars(range(min = 0, max = 23))]
     pub hour: Option<i32>,
-    /// How soon after a release.
+    /// How soon the instance is updated after Google releases an update.
     #[schemars(extend("enum" = ["canary", "stable", "week5"]))]
     update_track: Option<String>,
 }
@@ -136,13 +137,13 @@ pub struct MaintenanceWindow {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct DenyPeriod {
-    /// `yyyy-mm-dd`, or `mm-dd` for every year.
+    /// The period's first day: `yyyy-mm-dd`, or `mm-dd` for every year.
     #[schemars(regex(pattern = DATE_PATTERN), extend("x-stowage" = [DATE.marker()]))]
     start_date: String,
-    /// In the same form.
+    /// The period's last day, in the same form as `startDate`.
     #[schemars(regex(pattern = DATE_PATTERN), extend("x-stowage" = [DATE.marker()]))]
     end_date: Option<String>,
-    /// When it starts and ends on those days, as `HH:MM:SS` in UTC.
+    /// When the period starts and ends on those days, as `HH:MM:SS` in UTC.
     #[schemars(regex(pattern = r"^[0-9]{2}:[0-9]{2}:[0-9]{2}$"))]
     time: Option<String>,
 }
@@ -150,7 +151,7 @@ pub struct DenyPeriod {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Insights {
-    /// Whether they are on.
+    /// Whether query insights are on.
     query_insights_enabled: Option<bool>,
     /// How many bytes of each query are kept.
     #[schemars(range(min = 256, max = 100_000), extend("x-stowage" = [Restarts]))]
@@ -172,7 +173,7 @@ pub struct Insights {
 pub struct PasswordPolicy {
     /// Whether these rules apply.
     enable_password_policy: Option<bool>,
-    /// The fewest characters. A generated password has 36.
+    /// The minimum number of characters. A generated password has 36.
     #[schemars(range(min = 0))]
     min_length: Option<i32>,
     /// Asks for upper case, lower case, a digit and one other character.
@@ -183,7 +184,7 @@ pub struct PasswordPolicy {
     reuse_interval: Option<i32>,
     /// Whether a password may not contain the user's name.
     disallow_username_substring: Option<bool>,
-    /// For PostgreSQL: the least time between two changes, such as `3600s`.
+    /// For PostgreSQL: the minimum time between two changes of a password, such as `3600s`.
     #[schemars(regex(pattern = r"^[0-9]+s$"))]
     password_change_interval: Option<String>,
 }
@@ -191,14 +192,14 @@ pub struct PasswordPolicy {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct DataCache {
-    /// Whether it is on.
+    /// Whether the data cache is on.
     data_cache_enabled: Option<bool>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Location {
-    /// Such as `europe-west1-b`.
+    /// The instance's zone, such as `europe-west1-b`.
     pub zone: Option<String>,
     /// The standby's zone. Google drops it unless the instance is `REGIONAL`.
     pub secondary_zone: Option<String>,

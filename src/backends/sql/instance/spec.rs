@@ -33,14 +33,15 @@ fn of_the_machine() -> Marker {
     cel::excludes("source", &["masterInstanceName", "masterInstanceRef"], COPY_OR_REPLICA),
 ]))]
 pub struct Parameters {
-    /// Such as `europe-west1`. The default of a replica or a copy is its original's.
+    /// The region, such as `europe-west1`. A replica or a copy defaults to the region of its original.
     #[schemars(regex(pattern = "^[a-z][a-z0-9-]*$"), extend("x-stowage" = [Immutable]))]
     pub region: Option<String>,
-    /// Such as `POSTGRES_17` or `MYSQL_8_4`. Raising it upgrades in place.
+    /// The engine and its version, such as `POSTGRES_17` or `MYSQL_8_4`. Raising the version upgrades the instance
+    /// in place.
     #[schemars(regex(pattern = "^(POSTGRES|MYSQL)(_[0-9]+)+$"))]
     #[schemars(extend("x-stowage" = [NoLateInit, GrowOnly, Restarts, VERSION.marker(), MAJOR_VERSION.destructive_when_greater()]))]
     pub database_version: Option<String>,
-    /// The least maintenance version. Google raises it by itself.
+    /// The lowest acceptable maintenance version. Google moves the instance to later versions by itself.
     #[schemars(extend("x-stowage" = [NoLateInit, Floor, Restarts, MAINTENANCE_VERSION.marker()]))]
     pub maintenance_version: Option<String>,
     /// Makes this a replica of the instance with that name in Cloud SQL.
@@ -50,23 +51,24 @@ pub struct Parameters {
     /// Makes this a replica of that DatabaseInstance, in this namespace.
     #[schemars(extend("x-stowage" = [Unobserved]))]
     pub master_instance_ref: Option<Ref>,
-    /// Makes this replica a primary, once. Writes that it has not received are lost to it.
+    /// Turns this replica into a primary, which cannot be undone. The new primary lacks any writes that had not
+    /// reached the replica.
     #[schemars(extend("x-stowage" = [Unobserved, Endangers]))]
     pub promote: Option<bool>,
-    /// Makes this a copy of an instance or of a backup. It counts at creation only.
+    /// Makes this a copy of an instance or of a backup. The field is read only when the instance is created.
     #[schemars(extend("x-stowage" = [Unobserved, Immutable]))]
     pub source: Option<Source>,
     /// Encryption with a key of your own.
     #[schemars(extend("x-stowage" = [Immutable]))]
     pub disk_encryption_configuration: Option<DiskEncryption>,
-    /// The password of `postgres` or `root`, exactly as the Secret holds it. Without this, one is generated
-    /// into the connection Secret.
+    /// The Secret that holds the password of `postgres` or `root`, which is used exactly as it is stored. If this is
+    /// unset, a password is generated into the connection Secret.
     #[schemars(extend("x-stowage" = [Unobserved]))]
     pub root_password_secret_ref: Option<SecretKeyRef>,
     /// Whether the instance reports to Database Center.
     #[schemars(extend("x-stowage" = [NoLateInit]))]
     pub database_center_integration_enabled: Option<bool>,
-    /// The instance's settings. Those that are not modelled here are left as they are.
+    /// The instance's settings. A Cloud SQL setting that has no field here is left as it is.
     pub settings: Option<Settings>,
 }
 
@@ -80,10 +82,12 @@ pub struct DiskEncryption {
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Settings {
-    /// The machine, such as `db-custom-2-7680` or `db-perf-optimized-N-2`. The default of a replica or a copy is its original's.
+    /// The machine, such as `db-custom-2-7680` or `db-perf-optimized-N-2`. A replica or a copy defaults to the tier
+    /// of its original.
     #[schemars(regex(pattern = "^db-[A-Za-z0-9-]+$"), extend("x-stowage" = [Restarts, of_the_machine()]))]
     pub tier: Option<String>,
-    /// Must suit the tier. From PostgreSQL 16 and MySQL 8.4 on, Google's default is `ENTERPRISE_PLUS`.
+    /// The edition, which must suit the tier. From PostgreSQL 16 and MySQL 8.4 on, Google's default is
+    /// `ENTERPRISE_PLUS`.
     #[schemars(extend("enum" = ["ENTERPRISE", "ENTERPRISE_PLUS"]))]
     #[schemars(extend("x-stowage" = [NoLateInit, Restarts, OmittedMeans("ENTERPRISE".into()), of_the_machine()]))]
     pub edition: Option<String>,
@@ -93,11 +97,11 @@ pub struct Settings {
     /// `NEVER` stops the instance.
     #[schemars(extend("enum" = ["ALWAYS", "NEVER"], "x-stowage" = [Restarts]))]
     activation_policy: Option<String>,
-    /// The disk's size. It only grows, and with `storageAutoResize` this is the least.
+    /// The disk's size in GB. A disk can grow and cannot shrink. With `storageAutoResize`, this is the minimum.
     #[schemars(range(min = 10, max = 65536))]
     #[schemars(extend("x-stowage" = [NoLateInit, GrowOnly, FloorWhile("storageAutoResize".into())]))]
     pub data_disk_size_gb: Option<Int64>,
-    /// The kind of disk. An SSD becomes a Hyperdisk with a tier that needs one, and an HDD is fixed.
+    /// The kind of disk. An SSD becomes a Hyperdisk with a tier that needs one, and an HDD cannot be changed.
     #[schemars(extend("enum" = ["PD_SSD", "PD_HDD", "HYPERDISK_BALANCED"]))]
     #[schemars(extend("x-stowage" = [NoLateInit, Floor, GrowOnly, Restarts, DISK_TYPE.marker(), of_the_machine()]))]
     data_disk_type: Option<String>,
@@ -109,13 +113,14 @@ pub struct Settings {
     pub data_disk_provisioned_throughput: Option<Int64>,
     /// Whether Google grows the disk as it fills.
     storage_auto_resize: Option<bool>,
-    /// The size in GB at which it stops growing. 0 is no limit.
+    /// The size in GB at which the disk stops growing. 0 means no limit.
     #[schemars(range(min = 0, max = 65536), extend("x-stowage" = [EmptyIsUnbounded]))]
     storage_auto_resize_limit: Option<Int64>,
-    /// Labels. `stowage-owner` is the provider's own. With more than 50 in all, backups can fail.
+    /// The instance's labels. `stowage-owner` is reserved for the provider. With more than 50 labels in all, backups
+    /// can fail.
     #[schemars(extend("maxProperties" = 63))]
     pub user_labels: Option<BTreeMap<String, String>>,
-    /// The engine's flags. Some of them restart it.
+    /// The engine's flags. Changing some flags restarts the instance.
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"], "x-stowage" = [Restarts]))]
     database_flags: Option<Vec<Flag>>,
     /// Addresses, networks and TLS.
@@ -130,7 +135,7 @@ pub struct Settings {
     final_backup_config: Option<FinalBackup>,
     /// When Google may restart the instance for maintenance.
     pub maintenance_window: Option<MaintenanceWindow>,
-    /// When it may not.
+    /// The periods in which Google may not do maintenance.
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["startDate"]))]
     deny_maintenance_periods: Option<Vec<DenyPeriod>>,
     /// Query insights.
@@ -140,7 +145,7 @@ pub struct Settings {
     /// The data cache of `ENTERPRISE_PLUS`.
     #[schemars(extend("x-stowage" = [NoLateInit, Restarts, of_the_machine()]))]
     data_cache_config: Option<DataCache>,
-    /// The zones. A failover that swaps the two is left as it is.
+    /// The zones of the instance and its standby. If a failover swaps the two, the provider does not swap them back.
     #[schemars(extend("x-stowage" = [NoLateInit, Restarts]))]
     pub location_preference: Option<Location>,
     /// `REQUIRED` admits only Cloud SQL connectors.
@@ -156,7 +161,7 @@ pub struct Settings {
     /// For MySQL 8.0: whether Google raises the minor version. It cannot be turned off again.
     #[schemars(extend("x-stowage" = [NoLateInit, GrowOnly, SWITCH.marker()]))]
     auto_upgrade_enabled: Option<bool>,
-    /// For a MySQL replica: the lag in seconds at which Google makes it anew.
+    /// For a MySQL replica: the lag in seconds at which Google re-creates the replica.
     #[schemars(range(min = 1), extend("x-stowage" = [NoLateInit]))]
     replication_lag_max_seconds: Option<i32>,
     /// Whether queries may call Vertex AI.
@@ -173,7 +178,7 @@ pub struct Settings {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct IpConfiguration {
-    /// Whether it has a public address. Turning this off and on again gives a different one.
+    /// Whether the instance has a public address. Turning this off and on again gives a different address.
     ipv4_enabled: Option<bool>,
     /// Whether connections must be encrypted.
     #[schemars(extend("enum" = ["ALLOW_UNENCRYPTED_AND_ENCRYPTED", "ENCRYPTED_ONLY", "TRUSTED_CLIENT_CERTIFICATE_REQUIRED"]))]
@@ -213,7 +218,7 @@ pub struct AuthorizedNetwork {
     /// An address or a CIDR range.
     #[schemars(regex(pattern = r"^[0-9a-fA-F:.]+(/[0-9]{1,3})?$"), extend("x-stowage" = [RANGE.marker()]))]
     pub value: String,
-    /// A label for it.
+    /// A label for the entry.
     name: Option<String>,
     /// When the entry lapses, in RFC 3339.
     #[schemars(extend("format" = "date-time", "x-stowage" = [TIME.marker()]))]
@@ -233,19 +238,19 @@ pub struct Observed {
     connection_name: Option<String>,
     /// The version with its minor part.
     database_installed_version: Option<String>,
-    /// The zone that it runs in.
+    /// The zone that the instance runs in.
     gce_zone: Option<String>,
     /// The zone of its standby.
     secondary_gce_zone: Option<String>,
-    /// Its addresses.
+    /// The instance's addresses.
     ip_addresses: Option<Vec<Address>>,
-    /// Its name in DNS, with Private Service Connect.
+    /// The instance's name in DNS, with Private Service Connect.
     dns_name: Option<String>,
     /// The service attachment for Private Service Connect.
     psc_service_attachment_link: Option<String>,
     /// The Google identity that the instance acts as.
     service_account_email_address: Option<String>,
-    /// Its read replicas.
+    /// The names of the instance's read replicas.
     replica_names: Option<Vec<String>>,
     /// Changes with every change to the settings.
     settings_version: Option<String>,

@@ -29,7 +29,7 @@ impl Driver for Conn {
             .ip_or_hostname(&server.target.host)
             .tcp_port(server.target.port)
             .tcp_keepalive(Some(Duration::from_secs(30)))
-            // Otherwise it would open whichever local socket the server names.
+            // Otherwise the driver would open whichever local socket the server names.
             .prefer_socket(false)
             .ssl_opts(tls)
             .user(Some(&server.user))

@@ -73,7 +73,7 @@ struct Catalogue {
 #[derive(Clone, Default)]
 struct Account {
     databases: Grants,
-    /// Its roles, and its privileges on anything but a database, each as `REVOKE` takes it.
+    /// The account's roles, and its privileges on anything but a database, each as `REVOKE` takes it.
     others: BTreeSet<String>,
 }
 
@@ -156,7 +156,7 @@ fn surplus(these: &Grants, those: &Grants) -> impl Iterator<Item = String> {
     })
 }
 
-/// A shared read of `max_age` serves only if it shows nothing to mend.
+/// Reuses another resource's read of at most `max_age`, but only if that read shows nothing to mend.
 pub async fn read(
     shared: &SharedCatalogues,
     server: &Server,
@@ -176,7 +176,7 @@ pub async fn mend(server: &Server, wish: &Wish) -> Result<()> {
     loop {
         let fixes = Catalogue::read(session).await?.fixes(wish);
         let goes_on = mending.round(session, fixes).await;
-        // At once, since the next read shows nothing of a right that only a session still has.
+        // End the sessions now. The next read would not show a right that only an open session still has.
         if mending.may_have_narrowed {
             end_sessions(session, wish).await?;
         }
@@ -186,7 +186,8 @@ pub async fn mend(server: &Server, wish: &Wish) -> Result<()> {
     }
 }
 
-/// A session keeps the rights that it has in its current database. The list does not tell a namesake's apart.
+/// A session keeps its rights in its current database after a revoke, so the session must end. The process list does
+/// not show a session's account, so sessions of the same user name at other hosts end too.
 async fn end_sessions(session: &mut Session<'_>, wish: &Wish) -> Result<()> {
     let query = format!(
         "SELECT id FROM information_schema.processlist WHERE user = {} AND id <> CONNECTION_ID()",
@@ -197,7 +198,7 @@ async fn end_sessions(session: &mut Session<'_>, wish: &Wish) -> Result<()> {
     for id in ids {
         match session.run(&format!("KILL {id}")).await {
             Err(error) if error.reason != Reason::Refused => return Err(error),
-            // A refusal is for one that has ended by itself.
+            // MySQL refuses to kill a session that has already ended.
             _ => {}
         }
     }

@@ -21,23 +21,25 @@ pub(super) struct Catalogue {
     /// See [`HostRoles::default`].
     pub(super) default_role: String,
     pub(super) roles: BTreeMap<String, Role>,
-    /// Without those of the real superuser, which are the host's.
+    /// Leaves out the databases that a real superuser owns, since those belong to the host.
     pub(super) databases: BTreeMap<String, Database>,
 }
 
 #[derive(Deserialize)]
 pub(super) struct Role {
-    /// It is not the host's, PostgreSQL's or ours, and does not have its rights from the host's default role.
+    /// Whether the role would lose access when `PUBLIC` does. That is any role which is not the host's, PostgreSQL's
+    /// or ours, and which does not inherit from the host's default role.
     pub relies_on_public: bool,
-    /// Whether root has its rights, and so can grant on what it owns and end its sessions.
+    /// Whether the administrator has this role's rights, and so can grant on the role's objects and end its
+    /// sessions.
     pub is_held: bool,
     /// Such as `CREATEDB`.
     pub powers: Vec<String>,
-    /// Its direct memberships, and whether root can revoke each.
+    /// The role's direct memberships, and whether the administrator can revoke each.
     pub member_of: BTreeMap<String, bool>,
     /// The role that its sessions start as, by database. `""` is for all others.
     pub acts_as: BTreeMap<String, String>,
-    /// The databases in which it owns or has been granted something.
+    /// The databases in which the role owns or has been granted something.
     pub involved_in: Vec<String>,
 }
 

@@ -1,6 +1,6 @@
 -- The shape of `Contents`. It follows a `WITH` that names `ours`.
 
--- The fixes come in this order: 1. root takes the rights of owners that it must act for; 2. grants on schemas;
+-- The fixes come in this order: 1. the administrator takes the rights of owners that it must act for; 2. grants on schemas;
 -- 3. grants on what is made later; 4. what is wrongly owned goes to the owners' group; 5. revokes; 6. revokes on
 -- what is made later; 7. all other grants.
 
@@ -12,17 +12,17 @@ due(kind, letter, grantee, privilege) AS (
         ('SEQUENCE', 'S', writers, 'USAGE'), ('SEQUENCE', 'S', writers, 'UPDATE'), ('SCHEMA', 'n', owners, 'CREATE')
     ) levels(kind, letter, role, privilege) JOIN pg_roles r ON rolname = role
 ),
--- Root is a member of each group that it has made.
+-- The administrator is a member of each group that it has made.
 confined_users(oid) AS (
     SELECT member FROM pg_auth_members, ours
     WHERE pg_get_userbyid(roleid) = confined AND pg_get_userbyid(member) <> current_user
 ),
--- Those that may have nothing but their due.
+-- The roles that may have only the privileges in `due`.
 limited(oid) AS (
     SELECT oid FROM confined_users
     UNION SELECT oid FROM pg_roles, ours WHERE rolname LIKE 'stowage:%' AND rolname NOT IN (owners, unconfined)
 ),
--- REASSIGN would take a database along, so that is given away first.
+-- REASSIGN OWNED would also move a database that the role owns, so this waits until the database has a new owner.
 wrong_owners(oid) AS (
     SELECT oid FROM limited u
     WHERE NOT EXISTS (SELECT FROM pg_database WHERE datdba = u.oid) AND EXISTS (
@@ -35,7 +35,7 @@ schemas AS (
     SELECT oid, nspname, nspowner, nspacl FROM pg_namespace
     WHERE nspname !~ '^pg_' AND nspname <> 'information_schema' AND EXISTS (SELECT FROM due)
 ),
--- Without what is the host's or an extension's.
+-- Leaves out the objects of the host and of extensions.
 objects AS (
     SELECT o.* FROM (
         SELECT 'pg_namespace'::regclass AS class, oid, 'SCHEMA' AS kind, quote_ident(nspname) AS name,
@@ -91,7 +91,7 @@ fixes(step, narrows, role, sql) AS (
         format('GRANT %s ON %s %s TO %s', privileges, kind, name, grantee::regrole)
     FROM missing
     UNION ALL
-    -- Not for other users, whom an entry would keep from being deleted. Their tables wait for a poll.
+    -- Other users get no default privileges, which would block their deletion. A poll grants on their tables.
     SELECT 3, false, NULL, format(
         'ALTER DEFAULT PRIVILEGES FOR ROLE %I GRANT %s ON %sS TO %s', rolname, privilege, kind, grantee::regrole
     )
@@ -129,7 +129,7 @@ fixes(step, narrows, role, sql) AS (
 )
 SELECT json_build_object(
     'extensions', ARRAY(SELECT extname FROM pg_extension ORDER BY oid),
-    -- The rest show in the next round.
+    -- The remaining fixes show in the next round.
     'fixes', ARRAY(
         SELECT json_build_object(
             'sql', sql, 'narrows', narrows, 'user', (SELECT pg_get_userbyid(oid) FROM confined_users WHERE oid = role)

@@ -1,5 +1,5 @@
-//! Who may connect to which database. PostgreSQL lets everybody, and has no way to refuse one role. So what
-//! `PUBLIC` has goes to the users that are not confined.
+//! Who may connect to which database. By default `PUBLIC` may connect, and PostgreSQL has no way to refuse one role.
+//! So the rights of `PUBLIC` are moved to a group of all unconfined users.
 
 use postgres_protocol::escape::escape_identifier as name;
 
@@ -13,7 +13,7 @@ use crate::backends::sql::rights::{Fix, Level, Wish};
 const PRIVILEGES: [(Level, &str); 3] =
     [(Level::ReadOnly, "CONNECT"), (Level::Owner, "CREATE"), (Level::Owner, "TEMPORARY")];
 
-/// Of confined users, in a database that has just been closed to them.
+/// Ends the sessions that confined users have in databases which they may no longer connect to.
 fn end_stray_sessions() -> String {
     format!(
         "SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN pg_auth_members ON member = usesysid \
@@ -28,7 +28,7 @@ impl Catalogue {
         let others = self.roles.iter().filter(|(login, role)| {
             role.relies_on_public && !self.is_confined(login, wish) && !self.is_member(login, UNCONFINED)
         });
-        // Without it, a NOINHERIT login would be a member in vain.
+        // Without this option, a NOINHERIT login would get no rights from the membership.
         let option = if self.version >= 16 { " WITH INHERIT TRUE" } else { "" };
         let admit = |(role, _): (&String, _)| {
             Fix::widen(format!("GRANT {} TO {}{option}", name(UNCONFINED), name(role)))

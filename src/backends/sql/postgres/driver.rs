@@ -8,10 +8,11 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::backends::sql::session::{self, Driver, Fault, Server};
 
-/// These outrank what a database or a role sets, so no user's function can stand in for one of PostgreSQL's.
+/// These settings override those of a database or a role. With a fixed `search_path`, a user's function cannot run
+/// in place of a built-in one.
 const SETTINGS: &str = "-c search_path=pg_catalog,pg_temp -c role=none -c default_transaction_read_only=off \
     -c statement_timeout=10s -c lock_timeout=3s";
-/// Ends a connection whose server never answers the goodbye.
+/// A connection is dropped after this time, in case its server never confirms the close.
 const LONGEST_LIFE: Duration = Duration::from_secs(120);
 
 pub type Session<'a> = session::Session<'a, Client>;

@@ -1,5 +1,6 @@
 //! In PostgreSQL each database has a group for each level, and a confined user has nothing but memberships. An
-//! Owner's sessions act as the owners' group, so what any of them makes is the group's, and outlives the user.
+//! Owner's sessions act as the owners' group, so the tables that an Owner makes belong to the group and outlive the
+//! user.
 
 mod catalogue;
 mod databases;
@@ -24,16 +25,16 @@ use crate::{
     lifecycle::{Reason, Result},
 };
 
-/// Starts the name of each of our groups, and may start no User's.
+/// The name of each of our groups starts with this. A User's name may not.
 pub const GROUP_PREFIX: &str = "stowage:";
-/// Its members are confined. It has no rights.
+/// Membership of this group marks a user as confined. The group has no rights.
 const CONFINED: &str = "stowage:confined";
-/// Has what was taken from `PUBLIC`, for the users that are not confined.
+/// Holds the rights that were revoked from `PUBLIC`. Unconfined users are members, so they lose nothing.
 const UNCONFINED: &str = "stowage:unconfined";
 /// Where to sign in when no other database is concerned.
 pub const FIRST_DATABASE: &str = "postgres";
 
-/// A name has at most 63 bytes, so a long database's is cut, and the digest keeps it apart.
+/// A name has at most 63 bytes, so a long database name is cut. The digest tells apart two names that start alike.
 fn group(database: &str, level: Level) -> String {
     let start = &database[..database.floor_char_boundary(24)];
     format!("{GROUP_PREFIX}{start}:{}:{level:?}", digest::short(database, 16))
@@ -50,7 +51,7 @@ pub struct SharedCatalogues {
 #[derive(Deserialize)]
 struct Contents {
     extensions: Vec<String>,
-    /// For its groups and for all confined users, so that one read serves them all.
+    /// The fixes for the database's groups and for every confined user, so that one read serves all users.
     fixes: Vec<ContentsFix>,
 }
 
@@ -58,12 +59,13 @@ struct Contents {
 struct ContentsFix {
     #[serde(flatten)]
     fix: Fix,
-    /// The confined user whom alone it concerns.
+    /// Set if the fix concerns only this confined user.
     user: Option<String>,
 }
 
 impl Contents {
-    /// What cannot be taken from one user must not hold up another.
+    /// Leaves out the fixes for other users. A right that cannot be revoked from one user must not block another
+    /// user.
     fn fixes(&self, wish: &Wish) -> Vec<Fix> {
         let is_its =
             |it: &&ContentsFix| it.user.as_ref().is_none_or(|user| wish.logins().any(|own| own == user));
@@ -81,7 +83,7 @@ impl Contents {
         read_json(session, &query).await
     }
 
-    /// An earlier read serves if it `is_in_order`.
+    /// Reuses another resource's read of at most `max_age`, if that read `is_in_order`.
     async fn shared(
         shared: &SharedCatalogues,
         session: &mut Session<'_>,
@@ -99,7 +101,7 @@ async fn read_json<T: DeserializeOwned>(session: &mut Session<'_>, query: &str) 
         .map_err(|_| Reason::Unavailable.because("the server's catalogue is not one that PostgreSQL gives"))
 }
 
-/// A shared read of `max_age` serves only if it shows nothing to mend.
+/// Reuses another resource's read of at most `max_age`, but only if that read shows nothing to mend.
 pub async fn read(
     shared: &SharedCatalogues,
     server: &Server,
@@ -132,12 +134,13 @@ pub async fn create_user(server: &Server, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// For a user that is to be deleted: all that it owns goes to the owners' group of the database that it is in.
+/// Prepares a user for deletion. Each object that the user owns goes to the owners' group of the object's database.
 pub async fn disown(server: &Server, wish: &Wish) -> Result<()> {
     let _turn = server.turn().await?;
     let databases = Catalogue::read(&mut Session::new(server, FIRST_DATABASE)).await?.involving(wish);
     mend_with(server, &Wish { levels: [].into(), ..wish.clone() }, &databases).await?;
-    // It can no longer connect, and owns nothing. What is left only names it: its defaults, and row policies.
+    // The user can no longer connect, and owns no data. Default privileges and row policies may still name the user,
+    // and PostgreSQL would not drop it while they do.
     let logins = wish.logins().map(|login| escape_identifier(login)).collect::<Vec<_>>().join(", ");
     for database in &databases {
         let owners = escape_identifier(&group(database, Level::Owner));
@@ -148,7 +151,7 @@ pub async fn disown(server: &Server, wish: &Wish) -> Result<()> {
     Ok(())
 }
 
-/// A session keeps a role that it has switched to.
+/// A session that has switched to a role keeps that role after the membership is revoked, so the session must end.
 pub async fn end_sessions(server: &Server, wish: &Wish) -> Result<()> {
     Session::new(server, FIRST_DATABASE).run(&roles::end_sessions(wish)).await.map(drop)
 }

@@ -16,7 +16,7 @@ pub fn end_sessions(wish: &Wish) -> String {
     format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename IN ({})", logins.join(", "))
 }
 
-/// The second login has all that it has by way of the first.
+/// The groups that a login should be in. The second login is a member of the first, and gets its levels from there.
 fn memberships(wish: &Wish, login: &str) -> Vec<String> {
     let levels = wish.levels.iter().map(|(database, level)| group(database, *level));
     let own = if login == wish.user { levels.collect() } else { vec![wish.user.clone()] };
@@ -34,7 +34,7 @@ fn grant(group: &str, role: &str) -> String {
     format!("GRANT {} TO {}", name(group), name(role))
 }
 
-/// In one message, so that the server does both even if the provider dies.
+/// The revoke and `then` go in one message, so that the server runs both even if the provider dies.
 fn revoke(group: &str, role: &str, then: &str) -> Fix {
     Fix::narrow(format!("REVOKE {} FROM {} CASCADE; COMMIT; {then}", name(group), name(role)))
 }
@@ -106,7 +106,7 @@ impl Catalogue {
         })
     }
 
-    /// Root is no superuser, so it takes the rights of each role that it must act for.
+    /// The administrator is not a superuser, so it makes itself a member of each role that it must act for.
     pub(super) fn take_rights_of(&self, role: &str) -> Option<Fix> {
         let is_unheld = self.roles.get(role).is_some_and(|role| !role.is_held);
         is_unheld.then(|| Fix::widen(format!("GRANT {} TO CURRENT_USER", name(role))))
@@ -114,10 +114,10 @@ impl Catalogue {
 }
 
 impl Role {
-    /// Gives it the memberships that it lacks, and takes its powers.
+    /// Grants the memberships that the role lacks, and removes its powers, such as `CREATEDB`.
     fn fixes(&self, role: &str, wanted: &[String]) -> Vec<Fix> {
         let missing = wanted.iter().filter(|group| !self.member_of.contains_key(*group));
-        // Being marked as confined is what has its tables and its own grants taken from it.
+        // Joining `CONFINED` counts as narrowing: only then are the role's tables and direct grants taken from it.
         let grants = missing.map(|group| Fix { sql: grant(group, role), narrows: group == CONFINED });
         let disarm = |power| Fix::narrow(format!("ALTER ROLE {} NO{power}", name(role)));
         grants.chain(self.powers.iter().map(disarm)).collect()

@@ -9,7 +9,7 @@ use crate::{backends::sql::session::Server, engine::digest, lifecycle::Result};
 const INFIX: &str = "_stowage_";
 const DIGEST_LENGTH: usize = 12;
 
-/// A name has at most 63 bytes, so a long one is cut, and the digest keeps it apart.
+/// A name has at most 63 bytes, so a long user name is cut. The digest tells apart two names that start alike.
 pub fn name_for(user: &str) -> String {
     format!("{}{INFIX}{}", &user[..user.floor_char_boundary(40)], digest::short(user, DIGEST_LENGTH))
 }

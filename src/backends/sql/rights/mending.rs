@@ -1,4 +1,5 @@
-//! Running fixes in rounds, since some show only when others have run. One that is refused holds up no other.
+//! Running fixes in rounds, since the need for some fixes shows only after others have run. A refused fix does not
+//! block the others.
 
 use std::time::{Duration, Instant};
 
@@ -15,7 +16,7 @@ const LONGEST_MEND: Duration = Duration::from_secs(20);
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct Fix {
     pub sql: String,
-    /// Until it has run, a confined user can do more than it should.
+    /// Whether the fix takes a right away. Until such a fix has run, a confined user can do more than it should.
     pub narrows: bool,
 }
 
@@ -31,11 +32,11 @@ impl Fix {
 
 pub struct Mending {
     deadline: Instant,
-    /// A round that comes again would come for ever.
+    /// The rounds so far. If the same fixes come up twice, they have no effect and would repeat for ever.
     rounds: Vec<Vec<Fix>>,
-    /// The first of the last round.
+    /// The first refusal in the last round.
     refusal: Option<Error>,
-    /// In the last round. A fix whose reply was lost counts.
+    /// Whether the last round may have taken a right away. A fix whose reply was lost counts.
     pub may_have_narrowed: bool,
 }
 
@@ -45,7 +46,7 @@ impl Mending {
         Self { deadline, rounds: Vec::new(), refusal: None, may_have_narrowed: false }
     }
 
-    /// For another database, which may need the very same fixes.
+    /// Forgets the rounds before moving to another database, which may need the very same fixes.
     pub fn start_over(&mut self) {
         self.rounds.clear();
     }

@@ -1,7 +1,8 @@
 //! Confining a user to the databases that its `access` names.
 //!
 //! Each engine compares its catalogue with a [`Wish`], and gives the statements that would mend the difference.
-//! Nothing else is remembered, so a mend that is cut off, or a copy of the instance, is simply read again.
+//! Nothing is remembered between passes. After an interrupted mend, or on a copy of the server, the next pass reads
+//! the catalogue and carries on.
 
 mod mending;
 mod spec;
@@ -21,13 +22,13 @@ pub struct Wish {
     pub host: String,
     /// For PostgreSQL: the login that takes turns with the user.
     pub second_login: Option<String>,
-    /// In the databases that exist.
+    /// The user's level in each database of its `access` that exists.
     pub levels: BTreeMap<String, Level>,
     /// `access` has left the spec. Its levels are revoked, and nothing else is touched.
     pub is_withdrawn: bool,
 }
 
-/// The rights that it has.
+/// The rights that a user has.
 #[derive(Default)]
 pub struct Rights {
     pub levels: Vec<Access>,

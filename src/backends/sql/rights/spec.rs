@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Access {
-    /// The database's name in the instance. One that does not exist yet is waited for.
+    /// The database's name in the instance. If the database does not exist yet, the User waits for it.
     #[schemars(length(min = 1, max = 63))]
     pub database: String,
     /// `ReadOnly` selects, `ReadWrite` also changes rows, and `Owner` also makes, alters and drops tables.

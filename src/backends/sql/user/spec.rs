@@ -38,24 +38,27 @@ pub struct Parameters {
     /// was made without a host has the host `""`.
     #[schemars(length(max = 255), regex(pattern = "^[^A-Z]*$"), extend("x-stowage" = [Immutable, NoLateInit]))]
     pub host: Option<String>,
-    /// The password, exactly as the Secret holds it. Without this, one is generated into the connection Secret.
+    /// The Secret that holds the password, which is used exactly as it is stored. If this is unset, a password is
+    /// generated into the connection Secret.
     #[schemars(extend("x-stowage" = [Unobserved]))]
     pub password_secret_ref: Option<SecretKeyRef>,
     /// The database that the connection Secret names. The default is the first in `access`, or else
     /// `postgres` for PostgreSQL.
     #[schemars(extend("x-stowage" = [Unobserved]))]
     pub default_database: Option<String>,
-    /// Confines the user to these databases. It needs `instanceRef`, and a way from the provider to the instance's
-    /// address. Removing the list revokes every entry, and does not give back the rights of a user without it.
+    /// Confines the user to these databases. This needs `instanceRef`, and the provider must be able to reach the
+    /// instance's address. Removing the list revokes every entry and leaves the user with no rights: it does not get
+    /// the rights of an unconfined user back.
     #[schemars(length(max = 64), extend("x-stowage" = [EmptyIsUnbounded]))]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["database"]))]
     pub access: Option<Vec<Access>>,
-    /// Roles that exist in the instance, in place of `cloudsqlsuperuser`. They are not read back, so a change by
-    /// hand is not seen. Not with `access`.
+    /// The roles that the user gets in place of `cloudsqlsuperuser`. They must exist in the instance. The provider
+    /// cannot read them back, so it does not notice a change made by hand. Cannot be combined with `access`.
     #[schemars(length(min = 1, max = 64), inner(length(min = 1, max = 63)), extend("x-kubernetes-list-type" = "set"))]
     pub database_roles: Option<Vec<String>>,
-    /// Replacing a generated password while the old one still works: by age, or when the annotation
-    /// `stowage.crossplane.io/rotate` takes a new value. On PostgreSQL the Secret's `username` changes with it.
+    /// Replaces a generated password, while the old password keeps working for a time. That happens at a given age,
+    /// or when the annotation `stowage.crossplane.io/rotate` takes a new value. On PostgreSQL the Secret's
+    /// `username` changes with each new password.
     #[schemars(extend("x-stowage" = [Unobserved]))]
     pub rotation: Option<Rotation>,
 }

@@ -21,16 +21,18 @@ const ONE_SOURCE: &str = "a copy takes exactly one of instance and backup";
     cel::excludes("pointInTime", &["backup"], "pointInTime goes with an instance"),
 ]))]
 pub struct InstanceCopy {
-    /// What `preview`, `active` and later copies call it. Its resource is `<composite>-copy.<name>`.
+    /// The name by which `preview`, `active` and later copies refer to this copy. Its resource is
+    /// `<composite>-copy.<name>`.
     #[schemars(length(max = 30), regex(pattern = NAME))]
     pub name: String,
-    /// What to clone: `original`, or another copy. It may have vanished.
+    /// The instance to clone: `original`, or the name of another copy. This also works for an instance that has
+    /// vanished.
     #[schemars(length(max = 30), regex(pattern = NAME))]
     instance: Option<String>,
     /// The moment to go back to, in RFC 3339. The default is the latest.
     #[schemars(extend("format" = "date-time"))]
     point_in_time: Option<String>,
-    /// What to restore: a Backup in this namespace, or `projects/<project>/backups/<id>`.
+    /// The backup to restore: a Backup in this namespace, or `projects/<project>/backups/<id>`.
     #[schemars(length(min = 1, max = 300))]
     backup: Option<String>,
 }

@@ -18,19 +18,19 @@ use crate::{
 #[serde(rename_all = "camelCase")]
 #[schemars(extend("x-kubernetes-validations" = [cel::frozen("database")]))]
 pub struct SqlDatabase {
-    /// Such as `europe-west1`. The default is Google's, `us-central1`.
+    /// The region, such as `europe-west1`. The default is Google's, `us-central1`.
     #[schemars(regex(pattern = "^[a-z][a-z0-9-]*$"))]
     pub region: Option<String>,
-    /// Such as `MYSQL_8_4`. The default is `POSTGRES_17`.
+    /// The engine and its version, such as `MYSQL_8_4`. The default is `POSTGRES_17`.
     #[schemars(regex(pattern = "^(POSTGRES|MYSQL)(_[0-9]+)+$"))]
     pub version: Option<String>,
     /// The machine, from which the edition follows. The default is `db-custom-1-3840`.
     #[schemars(regex(pattern = "^db-[A-Za-z0-9-]+$"))]
     pub tier: Option<String>,
-    /// The least size of the disk, which grows by itself.
+    /// The disk's minimum size. The disk grows by itself as it fills.
     #[schemars(range(min = 10, max = 65536))]
     pub storage_gb: Option<i32>,
-    /// How many read replicas. With any, the Secrets also have `replicaUri` and `replicaEndpoints`.
+    /// The number of read replicas. With one or more, the Secrets also have `replicaUri` and `replicaEndpoints`.
     #[schemars(range(min = 0, max = 10))]
     pub replicas: Option<i32>,
     /// Whether a standby runs in a second zone.
@@ -41,8 +41,8 @@ pub struct SqlDatabase {
     /// The addresses and CIDR ranges that may connect. The default is none.
     #[schemars(length(max = 100), extend("x-kubernetes-list-type" = "set"))]
     pub authorized_networks: Option<Vec<String>>,
-    /// The VPC network for a private address: `projects/<project>/global/networks/<name>`. With it, there is a
-    /// public address only if `authorizedNetworks` has an entry.
+    /// The VPC network for a private address: `projects/<project>/global/networks/<name>`. If this is set, the
+    /// instance has a public address only if `authorizedNetworks` has an entry.
     #[schemars(length(min = 1))]
     pub private_network: Option<String>,
     /// The engine's flags, such as `max_connections: "200"`. A change may restart the instances.
@@ -57,9 +57,9 @@ pub struct SqlDatabase {
     #[schemars(length(max = 64), inner(length(min = 1, max = 63)), extend("x-kubernetes-list-type" = "set"))]
     pub extensions: Option<Vec<String>>,
     /// Whether the user `app` owns its database and can do nothing else. The provider must be able to reach the
-    /// instance for that. The default is true, except where the resources were made without it.
+    /// instance for that. The default is true, except for a SQLDatabase whose user was already made unconfined.
     pub confined: Option<bool>,
-    /// Replacing the users' passwords by age, while the old ones still work.
+    /// Replaces the users' passwords at a given age. The old passwords keep working for a time.
     pub rotation: Option<Rotation>,
     /// The Secret of the user `app`. The default is this object's name.
     #[schemars(length(max = 253), regex(pattern = OBJECT_NAME))]
@@ -71,13 +71,14 @@ pub struct SqlDatabase {
     pub connection_secret_template: Option<SecretTemplate>,
     /// Whether the instance, the database and the user outlive this object. The default is true.
     pub retain: Option<bool>,
-    /// Whether backups and recovery logs outlive an instance. The default is `retain`, as it was when the
+    /// Whether backups and recovery logs outlive an instance. The default is the value that `retain` had when the
     /// instance was made.
     pub keep_backups: Option<bool>,
     /// Further instances, each a copy of an earlier one or of a backup. They take the settings above.
     #[schemars(length(max = 10), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
     pub copies: Option<Vec<InstanceCopy>>,
-    /// A copy to look at. The user `app` gets a new password there, in the Secret `<secretName>-preview`.
+    /// The name of a copy to inspect before switching to it. The user `app` gets a new password there, in the Secret
+    /// `<secretName>-preview`.
     #[schemars(length(max = 30), regex(pattern = NAME))]
     pub preview: Option<String>,
     /// The copy that the app's Secret leads to, and that has the replicas. The default is `original`.
@@ -85,7 +86,7 @@ pub struct SqlDatabase {
     pub active: Option<String>,
     /// Drops the original instance from this object, once a copy is active.
     pub without_original: Option<bool>,
-    /// The default is the ClusterProviderConfig `default`.
+    /// The provider config to use. The default is the ClusterProviderConfig `default`.
     pub provider_config_ref: Option<ConfigRef>,
 }
 

@@ -91,8 +91,8 @@ impl Federation {
     }
 }
 
-/// A key may use any endpoint, since it gives away only itself. This file names any other file to be sent, so
-/// that must go to Google or stay on this machine.
+/// A key may use any endpoint, since it reveals nothing but itself. An `external_account` file can name any local
+/// file to send as its token, so its endpoints must be Google's or on loopback.
 fn stand_in(config: &SqlConfig) -> Result<Option<String>> {
     if hosts::is_admin_api(config.url()) {
         return Ok(None);

@@ -49,7 +49,8 @@ fn bad_credentials(problem: &str) -> Error {
     Reason::Forbidden.because(format!("the credentials {problem}"))
 }
 
-/// The doors and the sign-in both go by this, so that no file is of one type to one and another to the other.
+/// The doors and the sign-in both read a file's type here. So a file cannot pass the doors as a key and then sign in
+/// as an external account.
 fn file_of_type(kind: &str, credentials: &Sensitive) -> Option<Value> {
     let file: Value = credentials.trimmed()?.parse().ok()?;
     (file["type"] == kind).then_some(file)
@@ -92,7 +93,7 @@ impl Identity {
     ) -> Result<Self> {
         let mut impersonations = Vec::from_iter(own);
         if let Some(account) = &config.impersonate_service_account {
-            // A token is traded where it came from, so one of Google's goes to nobody else.
+            // A token is traded at the server that granted it, so a token from Google is never sent anywhere else.
             let origin = source.stand_in().unwrap_or(hosts::IAM_CREDENTIALS.into());
             impersonations.push(Impersonation::of_config(network, config, &origin, account)?);
         }

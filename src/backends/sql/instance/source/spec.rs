@@ -27,10 +27,10 @@ const NO_TIME: &str = "pointInTime goes with an instance, since a backup has a t
     cel::excludes("pointInTime", &["backup", "backupRef"], NO_TIME),
 ]))]
 pub struct Source {
-    /// Clones the instance with that name in Cloud SQL. It may have been deleted.
+    /// Clones the instance with that name in Cloud SQL. This also works for an instance that has been deleted.
     #[schemars(length(max = 98), regex(pattern = "^[a-z][a-z0-9-]*$"))]
     instance: Option<String>,
-    /// Clones that DatabaseInstance, in this namespace. It may be `Vanished`.
+    /// Clones that DatabaseInstance, in this namespace. This also works for one that is `Vanished`.
     instance_ref: Option<Ref>,
     /// The moment to go back to, in RFC 3339. The default is the latest.
     #[schemars(extend("format" = "date-time"))]
