@@ -4510,6 +4510,22 @@ spec:
                   It was found absent under a config with limits, and has not been whole since.
                   Only then is what exists given their defaults and judged as a whole.
                 type: boolean
+              credentialLock:
+                description: >-
+                  Set while a provider is changing the credential, so that no other provider does
+                  so at the same time.
+                properties:
+                  holder:
+                    default: ""
+                    description: The provider's process.
+                    type: string
+                  renewedAt:
+                    default: ""
+                    description: >-
+                      When the holder last showed that it is alive. Another provider takes over once
+                      this stops changing.
+                    type: string
+                type: object
               drift:
                 description: Differences from the spec that are being left as they are.
                 items:
@@ -4570,24 +4586,37 @@ spec:
                 description: The back end's operation that is still running.
                 type: string
               password:
-                description: Which credential was last set.
+                description: Which credential the provider last set.
                 properties:
                   id:
                     default: ""
-                    description: A salted digest. Empty while it is unknown which one is set.
+                    description: A salted digest of the credential. Empty while it is unknown which one is set.
                     type: string
                   overlapping:
-                    description: After a rotation, whether an older one may still work.
+                    description: After a rotation, whether an older credential may still work.
                     type: boolean
                   pending:
                     default: false
-                    description: Whether the operation that sets it is still running.
+                    description: Whether the operation that sets the credential is still running.
                     type: boolean
+                  setAt:
+                    description: The outside object that the credential was set for.
+                    properties:
+                      backend:
+                        description: The back end's address. Unset if an older release saw it.
+                        type: string
+                      name:
+                        description: Its external name.
+                        type: string
+                      parent:
+                        description: The names of what it lives in or refers to.
+                        type: string
+                    type: object
                   setFor:
-                    description: Which outside object this is about.
+                    description: Where earlier releases stored `setAt`, as `backend/parent/name`.
                     type: string
                   staged:
-                    description: "The digest of one that is not known to be set: a generated one, or the one given for the create."
+                    description: The digest of the newest credential that may have been sent.
                     type: string
                 type: object
               references:
@@ -5576,6 +5605,22 @@ spec:
                   It was found absent under a config with limits, and has not been whole since.
                   Only then is what exists given their defaults and judged as a whole.
                 type: boolean
+              credentialLock:
+                description: >-
+                  Set while a provider is changing the credential, so that no other provider does
+                  so at the same time.
+                properties:
+                  holder:
+                    default: ""
+                    description: The provider's process.
+                    type: string
+                  renewedAt:
+                    default: ""
+                    description: >-
+                      When the holder last showed that it is alive. Another provider takes over once
+                      this stops changing.
+                    type: string
+                type: object
               drift:
                 description: Differences from the spec that are being left as they are.
                 items:
@@ -5636,24 +5681,37 @@ spec:
                 description: The back end's operation that is still running.
                 type: string
               password:
-                description: Which credential was last set.
+                description: Which credential the provider last set.
                 properties:
                   id:
                     default: ""
-                    description: A salted digest. Empty while it is unknown which one is set.
+                    description: A salted digest of the credential. Empty while it is unknown which one is set.
                     type: string
                   overlapping:
-                    description: After a rotation, whether an older one may still work.
+                    description: After a rotation, whether an older credential may still work.
                     type: boolean
                   pending:
                     default: false
-                    description: Whether the operation that sets it is still running.
+                    description: Whether the operation that sets the credential is still running.
                     type: boolean
+                  setAt:
+                    description: The outside object that the credential was set for.
+                    properties:
+                      backend:
+                        description: The back end's address. Unset if an older release saw it.
+                        type: string
+                      name:
+                        description: Its external name.
+                        type: string
+                      parent:
+                        description: The names of what it lives in or refers to.
+                        type: string
+                    type: object
                   setFor:
-                    description: Which outside object this is about.
+                    description: Where earlier releases stored `setAt`, as `backend/parent/name`.
                     type: string
                   staged:
-                    description: "The digest of one that is not known to be set: a generated one, or the one given for the create."
+                    description: The digest of the newest credential that may have been sent.
                     type: string
                 type: object
               references:

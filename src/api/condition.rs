@@ -30,11 +30,13 @@ pub struct Condition {
 impl Condition {
     pub const READY: &str = "Ready";
     pub const SYNCED: &str = "Synced";
-    /// The reason of `Ready` until the outside object has first been whole.
+    /// The reason of `Ready` until the resource has first been ready.
     pub const CREATING: &str = "Creating";
     /// The reason of `Ready` until a pass has got far enough to tell.
     pub const PENDING: &str = "Pending";
     pub const UNAVAILABLE: &str = "Unavailable";
+    /// The reason of `Synced` while the back end is too busy to take what the spec asks for.
+    pub const WAITING: &str = "Waiting";
 
     pub fn pending() -> Self {
         let message = "nothing is known of it yet; Synced says if something is in the way".into();
@@ -76,7 +78,7 @@ impl Conditions {
         Timestamp::now().duration_since(since).try_into().ok()
     }
 
-    pub fn is_creating(&self) -> bool {
+    pub fn awaits_first_ready(&self) -> bool {
         let reasons = [Condition::PENDING, Condition::CREATING];
         self.get(Condition::READY).is_none_or(|ready| reasons.contains(&ready.reason.as_str()))
     }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::{
-    ConfigKind, ConfigStatus, CredentialRecord, KindName, Reference, Spec, Status, VERSION,
+    ConfigKind, ConfigStatus, CredentialLock, CredentialRecord, KindName, Reference, Spec, Status, VERSION,
     cel::{self, RULES},
     sealed,
 };
@@ -54,6 +54,7 @@ pub fn of_kind(kind: &KindShape) -> Value {
     lay_over(&mut status["properties"]["atProvider"], observed(kind, parameters.clone()));
     if let Some(name) = kind.credential {
         status["properties"][name] = schema::of::<CredentialRecord>();
+        status["properties"]["credentialLock"] = schema::of::<CredentialLock>();
     }
     // Argo CD and Flux call an object with no status healthy. This one answers no generation, so they wait.
     status["default"] = json!({"observedGeneration": -1});

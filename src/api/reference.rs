@@ -25,6 +25,10 @@ pub struct Reference {
     pub is_required: bool,
     /// The object is made from its target, and can then do without it.
     pub is_origin: bool,
+    /// The object is a way into its target, so the target's owner revokes it when consent ends.
+    pub is_grant: bool,
+    /// The target takes one write at a time, so the resources that refer to it had better take turns.
+    pub takes_turns: bool,
 }
 
 impl Reference {
@@ -37,6 +41,8 @@ impl Reference {
             may_change: false,
             is_required: true,
             is_origin: false,
+            is_grant: false,
+            takes_turns: false,
         }
     }
 
@@ -54,6 +60,14 @@ impl Reference {
 
     pub const fn origin(self) -> Self {
         Self { is_origin: true, ..self }
+    }
+
+    pub const fn granting_access(self) -> Self {
+        Self { is_grant: true, ..self }
+    }
+
+    pub const fn taking_turns(self) -> Self {
+        Self { takes_turns: true, ..self }
     }
 
     /// Whether the object cannot exist without its target.

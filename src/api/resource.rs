@@ -17,8 +17,6 @@ pub mod annotation {
     pub const ALLOWED_NAMESPACES: &str = "stowage.crossplane.io/allowed-namespaces";
     pub const ROTATE: &str = "stowage.crossplane.io/rotate";
     pub const RECREATE: &str = "stowage.crossplane.io/recreate";
-    /// The provider's own record of `status.managedPaths`, from before there was a status.
-    pub const FIRST_PATHS: &str = "stowage.crossplane.io/first-paths";
 
     /// Those that ask for something, and whose answer the status does not show.
     pub(super) const REQUESTS: [&str; 3] = [PAUSED, ALLOWED_NAMESPACES, ROTATE];

@@ -20,7 +20,7 @@ pub struct Sighting {
 }
 
 #[skip_serializing_none]
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Place {
     /// The back end's address. Unset if an older release saw it.
     pub backend: Option<String>,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
-use super::{Conditions, Resolved, Sighting};
+use super::{Conditions, Place, Resolved, Sighting};
 use crate::engine::Path;
 
 /// What was last observed.
@@ -61,6 +61,9 @@ pub struct Status {
     /// Another namespace has been admitted, and may not have been shut out yet.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub may_have_guests: bool,
+    /// Only kinds that have a credential have this.
+    #[schemars(skip)]
+    pub credential_lock: Option<CredentialLock>,
     /// The fields that only some kinds have: a [`CredentialRecord`] under its credential's name.
     #[serde(flatten)]
     #[schemars(skip)]
@@ -68,6 +71,11 @@ pub struct Status {
 }
 
 impl Status {
+    /// Whether the outside object's create is finished. Nothing else is to be asked that.
+    pub fn is_created(&self) -> bool {
+        self.last_seen.as_ref().is_some_and(|seen| !seen.unfinished)
+    }
+
     pub fn credential(&self, name: &str) -> Option<CredentialRecord> {
         CredentialRecord::deserialize(self.of_kind.get(name)?).ok()
     }
@@ -104,23 +112,53 @@ pub struct Brake {
     pub failure: Option<String>,
 }
 
-/// Which credential was last set.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
+/// Which credential the provider last set.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
 pub struct CredentialRecord {
-    /// A salted digest. Empty while it is unknown which one is set.
+    /// A salted digest of the credential. Empty while it is unknown which one is set.
     pub id: String,
-    /// Whether the operation that sets it is still running.
+    /// Whether the operation that sets the credential is still running.
     pub pending: bool,
-    /// The digest of one that is not known to be set: a generated one, or the one given for the create.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// The digest of the newest credential that may have been sent.
     pub staged: Option<String>,
-    /// Which outside object this is about.
-    #[serde(rename = "setFor", skip_serializing_if = "Option::is_none")]
+    /// The outside object that the credential was set for.
+    pub set_at: Option<Place>,
+    /// Where earlier releases stored `setAt`, as `backend/parent/name`.
     pub set_for: Option<String>,
-    /// After a rotation, whether an older one may still work.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// After a rotation, whether an older credential may still work.
     pub overlapping: Option<bool>,
+}
+
+impl CredentialRecord {
+    /// Whether a credential is still to be set, or an older one to be retired.
+    pub fn is_unsettled(&self) -> bool {
+        self.id.is_empty() || self.pending || self.overlapping == Some(true)
+    }
+
+    pub fn place(&self) -> Option<Place> {
+        self.set_at.clone().or_else(|| {
+            let (backend, rest) = self.set_for.as_ref()?.split_once('/')?;
+            let (parent, name) =
+                rest.split_once('/').map_or((None, rest), |(parent, name)| (Some(parent), name));
+            Some(Place {
+                backend: Some(backend.into()),
+                parent: parent.map(Into::into),
+                name: Some(name.into()),
+            })
+        })
+    }
+}
+
+/// Set while a provider is changing the credential, so that no other provider does so at the same time.
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CredentialLock {
+    /// The provider's process.
+    pub holder: String,
+    /// When the holder last showed that it is alive. Another provider takes over once this stops changing.
+    pub renewed_at: String,
 }
 
 /// Whether a provider config works, and what depends on it.

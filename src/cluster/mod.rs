@@ -151,12 +151,9 @@ impl Cluster {
         self.patch_version(key, version, operations.collect::<Vec<_>>()).await
     }
 
-    /// Guarded by the UID alone, since what a pass has learned is worth keeping even if the spec has moved.
-    pub async fn set_status(&self, key: &Key, uid: &str, status: &Value) -> Result<Option<Value>> {
-        let patch = json_patch_of(vec![
-            json!({"op": "test", "path": "/metadata/uid", "value": uid}),
-            json!({"op": "add", "path": "/status", "value": status}),
-        ])?;
+    /// `None` if the object has gone, or is no longer at `version`.
+    pub async fn set_status(&self, key: &Key, version: &str, status: &Value) -> Result<Option<Value>> {
+        let patch = guarded_patch(version, [json!({"op": "add", "path": "/status", "value": status})])?;
         let request = request_for(key)?.patch_subresource("status", key.name(), &patch_params(), &patch);
         unless_outdated("patch the status of", key, self.send(request).await)
     }
@@ -174,8 +171,7 @@ impl Cluster {
         version: &str,
         operations: impl IntoIterator<Item = Value>,
     ) -> Result<Option<T>> {
-        let guard = json!({"op": "replace", "path": "/metadata/resourceVersion", "value": version});
-        let patch = json_patch_of([guard].into_iter().chain(operations).collect())?;
+        let patch = guarded_patch(version, operations)?;
         let request = request_for(key)?.patch(key.name(), &patch_params(), &patch);
         let error = match unless_outdated("patch", key, self.send(request).await) {
             Err(error) if error.reason == Reason::InvalidSpec => error,
@@ -227,8 +223,10 @@ fn request_for(key: &Key) -> Result<Request> {
     Ok(Request::new(DynamicObject::url_path(&key.collection.api_resource(), namespace)))
 }
 
-fn json_patch_of(operations: Vec<Value>) -> Result<Patch<()>> {
-    Ok(Patch::Json(crate::api::parse("", &operations.into())?))
+/// The API server refuses it with a conflict unless the object is at `version`.
+fn guarded_patch(version: &str, operations: impl IntoIterator<Item = Value>) -> Result<Patch<()>> {
+    let guard = json!({"op": "replace", "path": "/metadata/resourceVersion", "value": version});
+    Ok(Patch::Json(crate::api::parse("", &[guard].into_iter().chain(operations).collect())?))
 }
 
 fn patch_params() -> PatchParams {

@@ -43,7 +43,12 @@ pub struct Context {
 impl Context {
     /// See [`Kind::siblings_of`].
     pub fn siblings_of(&self, kind: &Kind, resource: &Key) -> Option<u64> {
-        let object = kind.about.waits_for_siblings.then(|| self.cache.mirror.peek(resource))??;
+        let object = kind
+            .about
+            .references
+            .iter()
+            .any(|it| it.takes_turns)
+            .then(|| self.cache.mirror.peek(resource))??;
         kind.siblings_of(&serde_json::from_value(object).ok()?)
     }
 

@@ -201,7 +201,8 @@ impl<'a> Worker<'a> {
         self.turn_among_siblings
             .take_if(|(_, since)| !is_under_way || since.elapsed() > LONGEST_TURN_AMONG_SIBLINGS);
         let now = Instant::now();
-        self.agenda = Agenda::after(ending, schedule(ending, &self.history, poll, now), now);
+        self.agenda =
+            Agenda::after(ending, schedule(ending, &self.history, poll, now), self.memory.next_chore, now);
         tracing::debug!(?ending, agenda = ?self.agenda, "ended");
         Some(())
     }

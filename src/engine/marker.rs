@@ -12,6 +12,8 @@ pub enum Marker {
     /// Steers the provider and has no counterpart outside, like a reference.
     Unobserved,
     Immutable,
+    /// A switch that only an object which exists can obey. So a manifest that turns it on means such an object.
+    NotForNew,
     GrowOnly,
     /// Changing it restarts the outside object.
     Restarts,
@@ -25,6 +27,10 @@ pub enum Marker {
     FloorWhile(Cow<'static, str>),
     /// Means nothing unless the named sibling is true.
     OnlyWhile(Cow<'static, str>),
+    /// Means nothing while the named field at the top has another value than this one. Unset counts as this one.
+    OnlyFor(Cow<'static, str>, Cow<'static, str>),
+    /// Another way to say what the named field at the top says, so the limits on that field judge a change to this one.
+    InPlaceOf(Cow<'static, str>),
     /// Neither filled nor compared while the named field at the top of what is observed is set.
     IgnoredWhile(Cow<'static, str>),
     /// What the server means by leaving it out, where that is not `false`, `0` or `""`.
@@ -59,6 +65,7 @@ impl fmt::Display for Marker {
             Self::NoLateInit => f.write_str("never late-initialized"),
             Self::Unobserved => f.write_str("not observed"),
             Self::Immutable => f.write_str("immutable"),
+            Self::NotForNew => f.write_str("not for a new object"),
             Self::GrowOnly => f.write_str("only grows"),
             Self::Restarts => f.write_str("restarts"),
             Self::Clearable => f.write_str("cleared when removed"),
@@ -66,6 +73,8 @@ impl fmt::Display for Marker {
             Self::Floor => f.write_str("a floor"),
             Self::FloorWhile(switch) => write!(f, "a floor while {switch}"),
             Self::OnlyWhile(switch) => write!(f, "only while {switch}"),
+            Self::OnlyFor(field, value) => write!(f, "only for the {field} {value}"),
+            Self::InPlaceOf(field) => write!(f, "in place of {field}, whose limits bind it too"),
             Self::IgnoredWhile(field) => write!(f, "ignored while atProvider has {field}"),
             Self::OmittedMeans(value) => write!(f, "omitted means {value}"),
             Self::Needs(version) => write!(f, "needs {version}"),

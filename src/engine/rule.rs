@@ -97,6 +97,12 @@ impl Rule {
         self.markers.contains(marker)
     }
 
+    /// The names of an object's own fields that have the marker.
+    pub fn fields_with(&self, marker: &Marker) -> impl Iterator<Item = &str> {
+        let fields = if let Shape::Object(fields) = &self.shape { Some(fields) } else { None };
+        fields.into_iter().flatten().filter(|(_, rule)| rule.has(marker)).map(|(name, _)| name.as_str())
+    }
+
     pub(super) fn markers(&self) -> &[Marker] {
         &self.markers
     }

@@ -16,7 +16,7 @@ use super::{
 use crate::{
     api::Resource,
     engine::{Change, Path},
-    lifecycle::{Connection, Description, Lifecycle, Listing, Outcome, Reason, Request, Result},
+    lifecycle::{Connection, Description, Lifecycle, Listing, Outcome, Request, Result},
 };
 
 /// Longer than the server's own limits on a call, so that it is the one to say what went wrong.
@@ -55,15 +55,7 @@ impl Lifecycle for Remote {
     }
 
     async fn observe(&self, request: Request) -> Result<Outcome> {
-        let request = proto::ResourceRequest::from(request);
-        let has_credential = request.credential.is_some();
-        let reply = self.client().observe(request).await?.into_inner();
-        // Every write follows an Observe, so none is made without its credential.
-        if has_credential && !reply.tracks_credentials {
-            let problem = "the server at --lifecycle-endpoint is older than this provider; upgrade it";
-            return Err(Reason::Unsupported.because(problem));
-        }
-        reply.try_into()
+        self.client().observe(proto::ResourceRequest::from(request)).await?.into_inner().try_into()
     }
 
     async fn late_initialize(&self, resource: Resource) -> Result<(Resource, Vec<Path>)> {

@@ -20,26 +20,26 @@ use crate::{
 
 const CREDENTIALS: &str = "credentials";
 
-/// Also gives the credential that is among its secrets, if there is one.
-pub fn read_connection(
-    catalog: &Catalog,
-    connection: Option<proto::Connection>,
-) -> Result<(Connection, Offer)> {
+pub fn read_connection(catalog: &Catalog, connection: Option<proto::Connection>) -> Result<Connection> {
     let proto::Connection { config, mut secrets } = connection.unwrap_or_default();
     let config = config.ok_or_else(|| Error::invalid("connection.config", "is required"))?;
     let config = api::parse("connection.config", &json::from_struct("connection.config", &config)?)?;
     catalog.check_config("connection.config", &config)?;
     let credentials = secrets.remove(CREDENTIALS).map(Sensitive::from);
-    let known = catalog.credential_names();
-    if secrets.len() > 1 || secrets.keys().any(|name| !known.contains(name.as_str())) {
-        let [known, borrowed] = [known, catalog.borrowed_names()].map(|it| Vec::from_iter(it).join(" or "));
+    let mut own = catalog.kinds().iter().filter_map(|kind| kind.about.credential.as_ref());
+    if let Some(rule) = own.find(|rule| secrets.contains_key(rule.name)) {
+        let path = format!("connection.secrets.{}", rule.name);
         return Err(Error::invalid(
-            "connection.secrets",
-            format!("may hold only {CREDENTIALS} and {known}, and for a resource {borrowed}"),
+            &path,
+            "is not taken here; send it as the request's given, with any fixed salt",
         ));
     }
-    let offer = secrets.pop_first().map(|(name, value)| Offer::Untracked { name, value: value.into() });
-    Ok((Connection { config, credentials }, offer.unwrap_or_default()))
+    if !secrets.is_empty() {
+        let borrowed = Vec::from_iter(catalog.borrowed_names()).join(" or ");
+        let problem = format!("may hold only {CREDENTIALS}, and for a resource {borrowed}");
+        return Err(Error::invalid("connection.secrets", problem));
+    }
+    Ok(Connection { config, credentials })
 }
 
 pub fn write_connection(Connection { config, credentials }: Connection) -> proto::Connection {
@@ -58,17 +58,11 @@ fn take_borrowed(catalog: &Catalog, connection: &mut proto::Connection) -> Optio
 pub fn read_request(catalog: &Catalog, mut request: proto::ResourceRequest) -> Result<Request> {
     let borrowed = request.connection.as_mut().and_then(|it| take_borrowed(catalog, it)).unwrap_or_default();
     let resource = read_resource(request.resource)?;
-    let (connection, untracked) = read_connection(catalog, request.connection)?;
-    let credential = match (request.credential, untracked) {
-        (None, untracked) => untracked,
-        (Some(_), Offer::Untracked { name, .. }) => {
-            return Err(Error::invalid(
-                "connection.secrets",
-                format!("may not hold {name} beside given or generated"),
-            ));
-        }
-        (Some(resource_request::Credential::Given(given)), _) => Offer::Given(given.into()),
-        (Some(resource_request::Credential::Generated(held)), _) => Offer::Generated {
+    let connection = read_connection(catalog, request.connection)?;
+    let credential = match request.credential {
+        None => Offer::None,
+        Some(resource_request::Credential::Given(given)) => Offer::Given(given.into()),
+        Some(resource_request::Credential::Generated(held)) => Offer::Generated {
             staged: held.staged.map(Into::into),
             published: held.published.map(Into::into),
         },
@@ -90,10 +84,6 @@ impl From<Request> for proto::ResourceRequest {
         }
         let credential = match request.credential {
             Offer::None => None,
-            Offer::Untracked { name, value } => {
-                connection.secrets.insert(name, value.bytes().into());
-                None
-            }
             Offer::Given(given) => Some(resource_request::Credential::Given(given.into())),
             Offer::Generated { staged, published } => {
                 let held = proto::GeneratedCredential {
@@ -169,6 +159,7 @@ impl TryFrom<proto::ResourceResponse> for Outcome {
             next_chore: read_duration(reply.recheck_after),
             tags: reply.tags.iter().filter_map(|tag| Tag::parse(tag)).collect(),
             listed: reply.listed.into_iter().map(Into::into).collect(),
+            ..State::default()
         });
         let warnings =
             reply.warnings.into_iter().map(|proto::Warning { reason, message }| Warning { reason, message });

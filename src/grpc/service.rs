@@ -122,7 +122,7 @@ impl ResourceService for Service {
         request: tonic::Request<proto::CheckConnectionRequest>,
     ) -> Reply<proto::CheckConnectionResponse> {
         let proto::CheckConnectionRequest { backend, connection } = request.into_inner();
-        let (connection, _) = read_connection(&self.catalog, connection)?;
+        let connection = read_connection(&self.catalog, connection)?;
         self.restrictions.check(&self.catalog, &backend, &connection)?;
         self.catalog.check_connection(&backend, connection).await?;
         Ok(Response::new(proto::CheckConnectionResponse {}))
@@ -130,7 +130,7 @@ impl ResourceService for Service {
 
     async fn list(&self, request: tonic::Request<proto::ListRequest>) -> Reply<proto::ListResponse> {
         let proto::ListRequest { backend, connection, list } = request.into_inner();
-        let (connection, _) = read_connection(&self.catalog, connection)?;
+        let connection = read_connection(&self.catalog, connection)?;
         self.restrictions.check(&self.catalog, &backend, &connection)?;
         Ok(Response::new(self.catalog.list(&backend, connection, &list).await?.into()))
     }

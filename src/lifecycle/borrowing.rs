@@ -12,8 +12,6 @@ pub struct BorrowRule {
     pub for_field: &'static str,
     /// It may still be, to undo what has left the spec.
     pub is_needed: fn(&Resource) -> bool,
-    /// A change to a resource of these kinds, in its namespace, can give the borrower work.
-    pub wakes_for: &'static [&'static str],
 }
 
 /// What a caller brings of it.

@@ -3,23 +3,23 @@
 use std::time::Duration;
 
 use super::{
-    Backend, Borrowed, Error, External, Kind, Owner, Reason, Request, Result, Succession, backend::connect,
-    request::Verb,
+    Backend, Borrowed, CredentialOrder, CredentialReply, Error, External, Kind, Owner, Reason, Request,
+    Result, backend::connect, request::Verb,
 };
 use crate::{
-    api::{self, Resolved, Resource, Sensitive},
+    api::{self, Resolved, Resource},
     engine::{Change, Path},
 };
 
 pub struct Call<E: External> {
     pub resource: Resource,
-    /// `forProvider`; in a create, laid over `initProvider`.
+    /// `forProvider`, as far as the limits let it count. In a create, it is laid over `initProvider`.
     pub parameters: E::Parameters,
+    /// As the last call's report left it.
+    pub memory: E::Memory,
     pub owner: Owner,
     pub client: <E::Backend as Backend>::Client,
-    /// The resource's credential: for a create to send, an update to set, and the connection details to hold.
-    pub credential: Option<Sensitive>,
-    pub succession: Succession,
+    pub credential: CredentialOrder,
     pub borrowed: Borrowed,
     /// How old a read may be that was made for the resource's parent or a sibling.
     pub max_age: Duration,
@@ -35,16 +35,7 @@ pub struct Progress {
     /// The back end's operation that is still running.
     pub operation: Option<String>,
     pub failure: Option<String>,
-    pub has_sent_credential: bool,
-    pub has_retired_credentials: bool,
-    /// For `find` to say: the object exists, and may no longer have the credential that was set.
-    pub lacks_credential: bool,
-    /// The back end would not take the credential, because the object has it or once had it.
-    pub reuse_refusal: Option<Error>,
-    /// For `find` to say: the object, or the one that it lives in, was made by this provider and not adopted.
-    pub is_made_by_provider: bool,
-    /// For `find` to say: the object has the credential of another that it came from, and is to get its own.
-    pub has_inherited_credential: bool,
+    pub credential: Option<CredentialReply>,
     pub(super) sent: Vec<Path>,
 }
 
@@ -69,7 +60,7 @@ impl<E: External> Call<E> {
         kind: &Kind,
         verb: Verb,
         request: Request,
-        credential: Option<Sensitive>,
+        credential: CredentialOrder,
     ) -> Result<Self> {
         let Request { resource, connection, borrowed, max_age, sees_every_owner, .. } = request;
         kind.check(&resource)?;
@@ -81,15 +72,15 @@ impl<E: External> Call<E> {
             E::validate(&resource, &parameters, &owner)?;
         }
         Ok(Self {
-            client: connect(backend, &connection, credential.as_ref())?,
+            client: connect(backend, &connection, credential.value.as_ref())?,
             progress: Progress { operation: resource.status.operation.clone(), ..Progress::default() },
             // A write never acts on a shared read.
             max_age: if is_writing { Duration::ZERO } else { max_age },
+            memory: E::recall(&resource),
             resource,
             parameters,
             owner,
             credential,
-            succession: Succession::default(),
             borrowed,
             is_writing,
             is_deleting,
@@ -98,7 +89,7 @@ impl<E: External> Call<E> {
 
     /// The external name, or the default one.
     pub fn name(&self) -> Option<String> {
-        let default = || (E::ABOUT.default_name)(&self.resource, &self.owner);
+        let default = || E::ABOUT.default_name.of(&self.resource, &self.owner);
         self.resource.external_name().map(Into::into).or_else(default)
     }
 

@@ -23,7 +23,13 @@ pub struct Catalog {
 impl Catalog {
     pub fn with(mut self, backend: impl Backend) -> Self {
         let backend = Arc::new(backend);
-        self.kinds.extend(backend.kinds());
+        let mut kinds = backend.kinds();
+        let grants: Vec<_> =
+            kinds.iter().flat_map(|kind| kind.about.references).filter(|it| it.is_grant).collect();
+        kinds
+            .iter_mut()
+            .for_each(|kind| kind.has_guests = grants.iter().any(|it| it.target == kind.name().kind));
+        self.kinds.extend(kinds);
         self.backends.push(backend);
         self
     }
@@ -50,10 +56,6 @@ impl Catalog {
 
     pub fn backend_names(&self) -> Vec<&'static str> {
         self.backends.iter().map(|backend| backend.name()).collect()
-    }
-
-    pub fn credential_names(&self) -> BTreeSet<&'static str> {
-        self.kinds.iter().filter_map(|kind| Some(kind.about.credential.as_ref()?.name)).collect()
     }
 
     pub fn borrowed_names(&self) -> BTreeSet<&'static str> {

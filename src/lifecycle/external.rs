@@ -4,11 +4,12 @@ use std::{fmt::Display, time::Duration};
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
-use serde::{Serialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::{
-    Backend, BorrowRule, Call, CredentialRule, Error, Gauge, Listed, Owner, Readiness, Result, Tag, Warning,
+    Backend, BorrowRule, Call, CredentialClues, CredentialRule, CredentialTask, Gauge, Listed, Owner,
+    Readiness, Result, Tag, Warning,
 };
 use crate::{
     api::{KindName, Reference, Resource, SecretData},
@@ -23,10 +24,19 @@ pub trait External: Sized + Send + Sync + 'static {
     type Parameters: JsonSchema + Serialize + DeserializeOwned + Send + Sync;
     /// What `atProvider` shows besides the parameters.
     type Observed: JsonSchema + Serialize;
+    /// What the kind must know at its next call, and cannot observe then. [`NoMemory`] if there is nothing. It is
+    /// stored in `atProvider`, so a field that has the name of a parameter or of an observed field needs no writing.
+    type Memory: JsonSchema + Serialize + DeserializeOwned + Default + Send + Sync;
     /// Work for an update that no diff shows. It reads as an order: "rotate the key". `Infallible` if there is none.
     type Chore: Display + Send + Sync;
 
     const ABOUT: &'static About;
+
+    /// A memory that cannot be read counts as lost.
+    fn recall(resource: &Resource) -> Self::Memory {
+        let stored = resource.status.at_provider.as_ref();
+        stored.and_then(|stored| Self::Memory::deserialize(stored).ok()).unwrap_or_default()
+    }
 
     /// Refuses what the schema cannot. A deletion skips it, so that a bad spec never holds a finalizer.
     fn validate(_resource: &Resource, _parameters: &Self::Parameters, _owner: &Owner) -> Result<()> {
@@ -41,6 +51,11 @@ pub trait External: Sized + Send + Sync + 'static {
 
     /// Refuses what a create would, given the `atProvider` of the resource that the object is to be made from.
     fn validate_origin(_parameters: &Self::Parameters, _origin: &Value) -> Result<()> {
+        Ok(())
+    }
+
+    /// Refuses every update, chores too, of an object that `atProvider` shows to be another sort than the spec means.
+    fn validate_update(_resource: &Resource) -> Result<()> {
         Ok(())
     }
 
@@ -72,6 +87,9 @@ pub trait External: Sized + Send + Sync + 'static {
     async fn delete(self, call: &mut Call<Self>) -> Result<Option<Self>>;
 }
 
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct NoMemory {}
+
 /// What the generic layers know of a kind.
 pub struct About {
     pub name: KindName,
@@ -83,10 +101,7 @@ pub struct About {
     pub gauge_label: Option<(&'static str, &'static str)>,
     pub normalizers: &'static [Normalizer],
     pub references: &'static [Reference],
-    /// The external name of a resource that has none, if that follows from the resource alone.
-    pub default_name: fn(&Resource, &Owner) -> Option<String>,
-    /// Whether the default name comes from the owner's tag, so that nobody else can hold it.
-    pub is_named_by_tag: bool,
+    pub default_name: DefaultName,
     /// Equal for two resources that would manage the same outside object.
     pub claim: fn(&Resource) -> Option<String>,
     /// A secret that the back end takes and never shows again.
@@ -95,18 +110,8 @@ pub struct About {
     pub borrows: Option<BorrowRule>,
     /// The part of an outside name, its own or a referent's, that stays the same through a rotation.
     pub lasting_name: fn(&str) -> &str,
-    /// Whether an update takes away what the namespaces that are no longer admitted were granted.
-    pub revokes_guests: bool,
-    /// Whether deleting it loses data, given its `atProvider` or its `forProvider`.
-    pub holds_data: fn(&Value) -> bool,
-    /// Whether a `forProvider` asks for what only an object that exists can do.
-    pub presumes_existence: fn(&Value) -> bool,
-    /// How to get back one that has vanished. It reads as an order.
-    pub way_back: &'static str,
-    /// Why nothing at all may be sent until the spec is edited, as far as `atProvider` shows.
-    pub standoff: fn(&Resource) -> Option<Error>,
-    /// Whether its parent takes one write at a time, so that its passes had better take turns.
-    pub waits_for_siblings: bool,
+    /// `None` if its objects never hold data.
+    pub data: Option<Data>,
     /// Where a list shows it, as far as the status tells. It serves from a restart until the first pass.
     pub listed_as: fn(&Resource) -> Option<Listed>,
 }
@@ -121,21 +126,45 @@ impl About {
             gauge_label: None,
             normalizers: &[],
             references: &[],
-            default_name: |_, _| None,
-            is_named_by_tag: false,
+            default_name: DefaultName::None,
             claim: |_| None,
             credential: None,
             borrows: None,
             lasting_name: |name| name,
-            revokes_guests: false,
-            holds_data: |_| false,
-            presumes_existence: |_| false,
-            way_back: "restore it",
-            standoff: |_| None,
-            waits_for_siblings: false,
+            data: None,
             listed_as: |_| None,
         }
     }
+}
+
+/// The external name of a resource that has none.
+pub enum DefaultName {
+    /// The object is known by its references, or the back end names it.
+    None,
+    ResourceName,
+    /// A name that is made from the owner's tag, so that nobody else can hold it.
+    Tagged(fn(&Resource, &Owner) -> Option<String>),
+}
+
+impl DefaultName {
+    pub fn of(&self, resource: &Resource, owner: &Owner) -> Option<String> {
+        match self {
+            Self::None => None,
+            Self::ResourceName => Some(resource.name().into()),
+            Self::Tagged(name) => name(resource, owner),
+        }
+    }
+}
+
+pub struct Data {
+    /// Whether deleting the object loses data, given its `atProvider` or its `forProvider`.
+    pub is_held: fn(&Value) -> bool,
+    /// How to get back an object that has vanished. It reads as an order.
+    pub way_back: &'static str,
+}
+
+impl Data {
+    pub const ALWAYS: Self = Self { is_held: |_| true, way_back: "restore it" };
 }
 
 /// What a kind makes of its outside object.
@@ -143,12 +172,11 @@ pub struct Report<E: External> {
     pub external_name: Option<String>,
     pub parameters: E::Parameters,
     pub observed: E::Observed,
+    pub memory: E::Memory,
     pub readiness: Readiness,
     pub connection_details: SecretData,
-    /// Its create was cut off part-way.
-    pub is_partial: bool,
-    /// It was born with the values of another, so updates are to bring `initProvider` too.
-    pub awaits_first_values: bool,
+    pub credential: CredentialClues,
+    pub unfinished: Option<Unfinished>,
     pub chores: Vec<E::Chore>,
     /// When the next chore falls due.
     pub next_chore: Option<Duration>,
@@ -159,16 +187,26 @@ pub struct Report<E: External> {
     pub warnings: Vec<Warning>,
 }
 
+/// Why an object that exists is not yet what its create is to make of it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unfinished {
+    /// The create was cut off part-way, and another finishes it.
+    CutOff,
+    /// It was born with the values of another object. Updates finish it, and bring `initProvider` too.
+    Copy,
+}
+
 impl<E: External> Report<E> {
     pub fn ready(parameters: E::Parameters, observed: E::Observed) -> Self {
         Self {
             external_name: None,
             parameters,
             observed,
+            memory: E::Memory::default(),
             readiness: Readiness::Ready,
             connection_details: SecretData::new(),
-            is_partial: false,
-            awaits_first_values: false,
+            credential: CredentialClues::default(),
+            unfinished: None,
             chores: Vec::new(),
             next_chore: None,
             tags: Vec::new(),
@@ -184,8 +222,7 @@ pub struct Plan<E: External> {
     /// The observed parameters with the changes applied, for back ends that replace a group of fields whole.
     pub target: E::Parameters,
     pub chores: Vec<E::Chore>,
-    /// Whether [`Call::credential`] is to be set.
-    pub sets_credential: bool,
+    pub credential: Option<CredentialTask>,
 }
 
 impl<E: External> Plan<E> {

@@ -8,7 +8,7 @@ use std::{
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::{About, External, Limits, Outcome, Owner, Request, Result, driver, request::Verb};
+use super::{About, DefaultName, External, Limits, Outcome, Owner, Request, Result, driver, request::Verb};
 use crate::{
     api::{self, KindName, Resolved, Resource, crd},
     engine::{Change, Comparison, Marker, Path, Rule, digest, schema},
@@ -17,6 +17,8 @@ use crate::{
 pub struct Kind {
     pub about: &'static About,
     pub rule: Rule,
+    /// Some kind's objects are grants on this one's. So an update revokes those of namespaces that have lost consent.
+    pub has_guests: bool,
     pub(super) typed: Box<dyn Typed>,
     /// The schema and the rule of the whole spec. Only a forecast needs them.
     pub(super) whole_spec: OnceLock<(Value, Rule)>,
@@ -41,6 +43,7 @@ pub(super) trait Typed: Send + Sync {
     fn validate(&self, resource: &Resource, owner: &Owner) -> Result<()>;
     fn validate_new(&self, first_values: &Value, has_credential: bool) -> Result<()>;
     fn validate_origin(&self, first_values: &Value, origin: &Value) -> Result<()>;
+    fn validate_update(&self, resource: &Resource) -> Result<()>;
     async fn call(&self, kind: &Kind, limits: &Limits<'_>, verb: Verb, request: Request) -> Result<Outcome>;
     async fn rehearse_create(&self, kind: &Kind, limits: &Limits<'_>, request: Request) -> Result<()>;
 }
@@ -54,7 +57,12 @@ impl<E: External> Typed for OnBackend<E> {
     }
 
     fn observed_schema(&self) -> Value {
-        schema::of::<E::Observed>()
+        let (mut schema, parameters) = (schema::of::<E::Memory>(), self.parameters_schema());
+        if let Some(fields) = schema["properties"].as_object_mut() {
+            fields.retain(|name, _| parameters["properties"][name].is_null());
+        }
+        json_patch::merge(&mut schema, &schema::of::<E::Observed>());
+        schema
     }
 
     fn validate(&self, resource: &Resource, owner: &Owner) -> Result<()> {
@@ -67,6 +75,10 @@ impl<E: External> Typed for OnBackend<E> {
 
     fn validate_origin(&self, first_values: &Value, origin: &Value) -> Result<()> {
         E::validate_origin(&api::parse("spec.initProvider", first_values)?, origin)
+    }
+
+    fn validate_update(&self, resource: &Resource) -> Result<()> {
+        E::validate_update(resource)
     }
 
     async fn call(&self, kind: &Kind, limits: &Limits<'_>, verb: Verb, request: Request) -> Result<Outcome> {
@@ -84,6 +96,7 @@ impl Kind {
         Self {
             about: E::ABOUT,
             rule: rule.expect("the schema of a built-in kind is usable"),
+            has_guests: false,
             typed: Box::new(OnBackend::<E>(backend.clone())),
             whole_spec: OnceLock::new(),
         }
@@ -100,6 +113,10 @@ impl Kind {
 
     pub fn observed_schema(&self) -> Value {
         self.typed.observed_schema()
+    }
+
+    pub(super) fn validate_update(&self, resource: &Resource) -> Result<()> {
+        self.typed.validate_update(resource)
     }
 
     pub(super) async fn call(&self, limits: &Limits<'_>, verb: Verb, request: Request) -> Result<Outcome> {
@@ -181,9 +198,9 @@ impl Kind {
     /// Whether the resource's name was minted from its UID and has never been seen outside, in which case
     /// a create needs no look-up.
     pub(super) fn has_fresh_name(&self, resource: &Resource, owner: &Owner) -> bool {
-        let Some(minted) = (self.about.default_name)(resource, owner) else { return false };
-        self.about.is_named_by_tag
-            && owner.is_unique()
+        let DefaultName::Tagged(mint) = self.about.default_name else { return false };
+        let Some(minted) = mint(resource, owner) else { return false };
+        owner.is_unique()
             && resource.status.at_provider.is_none()
             && resource.status.last_seen.is_none()
             && resource.status.operation.is_none()
@@ -201,9 +218,9 @@ impl Kind {
     /// Equal for the resources of a namespace that are to take turns at one parent. Deletions wait only for one
     /// another, and a pause for nobody.
     pub fn siblings_of(&self, resource: &Resource) -> Option<u64> {
-        let parent = self.about.references.iter().find(|reference| reference.is_parent())?;
+        let parent = self.about.references.iter().find(|reference| reference.takes_turns)?;
         let siblings = (resource.namespace(), parent.given_in(&resource.spec), resource.is_terminating());
-        (self.about.waits_for_siblings && !resource.is_paused()).then(|| digest::hash(siblings))
+        (!resource.is_paused()).then(|| digest::hash(siblings))
     }
 
     /// The version of the back end that a change needs, if older ones accept the field and never show it.

@@ -11,7 +11,6 @@ mod call;
 mod catalog;
 mod checks;
 mod credential;
-mod credential_tracker;
 mod driver;
 mod error;
 mod external;
@@ -19,6 +18,7 @@ mod gauge;
 mod kind;
 mod limits;
 mod listing;
+mod migration;
 mod outcome;
 mod owner;
 pub mod pacing;
@@ -33,10 +33,12 @@ pub use self::{
     borrowing::{BorrowRule, Borrowed},
     call::{Call, Progress},
     catalog::Catalog,
-    credential::{Credential, CredentialRule, CredentialValue, Offer, random_hex},
-    credential_tracker::Succession,
+    credential::{
+        Credential, CredentialClues, CredentialOrder, CredentialReply, CredentialRule, CredentialTask,
+        CredentialValue, Offer, random_hex,
+    },
     error::{Error, Reason, Result},
-    external::{About, External, Plan, Report},
+    external::{About, Data, DefaultName, External, NoMemory, Plan, Report, Unfinished},
     gauge::Gauge,
     kind::{Description, Kind},
     limits::Limits,

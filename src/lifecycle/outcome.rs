@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Credential, Listed, Tag};
+use super::{Credential, CredentialClues, Listed, Tag};
 use crate::{
     api::{Resource, SecretData},
     engine::Path,
@@ -101,6 +101,9 @@ pub struct State {
     pub tags: Vec<Tag>,
     /// While the back end's lists show all of these, another Observe would find nothing new, until a chore is due.
     pub listed: Vec<Listed>,
+    /// These two are for the lifecycle itself, and have no form in gRPC.
+    pub credential: CredentialClues,
+    pub is_unfinished_copy: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -3,11 +3,10 @@
 //! An empty database under a green condition is a wrong result. So the status records where the outside object
 //! was last seen, and when it is not found, that decides whether it may be made.
 
-use super::{Error, Kind, Observation, Outcome, Owner, Reason};
-use crate::api::{
-    Condition, ConfigSpec, CredentialRecord, OnVanished, Place, Policy, Resource, Sighting, Status,
-    annotation,
-};
+use serde_json::Value;
+
+use super::{DefaultName, Error, Kind, Observation, Outcome, Reason};
+use crate::api::{CredentialRecord, OnVanished, Place, Policy, Resource, Sighting, Status, annotation};
 
 /// Whether what an object lives in, or refers to, is where the spec says.
 #[derive(Clone, Copy, PartialEq)]
@@ -38,11 +37,9 @@ impl Kind {
         }
         let is_loss =
             seen.holds_data && !seen.unfinished && resource.spec.on_vanished != Some(OnVanished::Recreate);
-        is_loss.then(|| {
-            let remedy =
-                format!("{}; or delete this resource; or to make a new one, {recreate}", self.about.way_back);
-            Reason::Vanished.because(format!("{} existed and is gone; {remedy}", seen.place))
-        })
+        let way_back = self.about.data.as_ref().filter(|_| is_loss)?.way_back;
+        let remedy = format!("{way_back}; or delete this resource; or to make a new one, {recreate}");
+        Some(Reason::Vanished.because(format!("{} existed and is gone; {remedy}", seen.place)))
     }
 
     /// Why a resource whose outside object is not found may not go: the real one lives on elsewhere.
@@ -94,34 +91,15 @@ impl Kind {
     /// Whether deleting it loses data, by what was observed if anything was.
     pub fn holds_data(&self, resource: &Resource) -> bool {
         match (&resource.status.at_provider, &resource.status.last_seen) {
-            (Some(observed), _) => (self.about.holds_data)(observed),
+            (Some(observed), _) => self.holds_data_given(observed),
             (None, Some(seen)) => seen.holds_data,
-            (None, None) => (self.about.holds_data)(&resource.spec.for_provider),
+            (None, None) => self.holds_data_given(&resource.spec.for_provider),
         }
     }
 
-    /// A status from a release that kept no record has one inferred, with no more of the place than it shows.
-    pub fn last_seen(&self, resource: &Resource) -> Option<Sighting> {
-        let status = &resource.status;
-        if status.last_seen.is_some() {
-            return status.last_seen.clone();
-        }
-        let reason = status.conditions.get(Condition::READY).map(|ready| ready.reason.as_str());
-        // That release said the same of what had never existed and was not to be made.
-        let was_held =
-            resource.may(Policy::Create) || resource.metadata.finalizers.iter().flatten().count() > 0;
-        let was_ready_once =
-            status.observed_annotations.is_none() && reason == Some(Condition::UNAVAILABLE) && was_held;
-        if status.at_provider.is_none() && !was_ready_once {
-            return None;
-        }
-        let holds_data = self.holds_data(resource);
-        let name = resource.observed("name").filter(|_| holds_data).map(Into::into);
-        Some(Sighting {
-            place: Place { backend: None, parent: None, name },
-            holds_data,
-            unfinished: reason == Some(Condition::CREATING),
-        })
+    /// `fields` is an `atProvider` or a `forProvider`.
+    pub fn holds_data_given(&self, fields: &Value) -> bool {
+        self.about.data.as_ref().is_some_and(|data| (data.is_held)(fields))
     }
 
     /// Where the spec says that the object is.
@@ -131,14 +109,12 @@ impl Kind {
         let parents: Vec<_> =
             parents.filter_map(|it| Some(lasting(&resource.referent(it.field)?.value))).collect();
         // A default name from a tag is the resource's own wherever it is, and is left unsaid.
-        let default_name = || match self.about.is_named_by_tag {
-            true => None,
-            false => (self.about.default_name)(resource, &Owner::of(resource, &ConfigSpec::default())),
-        };
+        let default_name =
+            matches!(self.about.default_name, DefaultName::ResourceName).then(|| resource.name().into());
         Place {
             backend: address.map(Into::into),
             parent: (!parents.is_empty()).then(|| parents.join(" and ")),
-            name: resource.external_name().map(lasting).or_else(default_name),
+            name: resource.external_name().map(lasting).or(default_name),
         }
     }
 
@@ -148,11 +124,13 @@ impl Kind {
             return;
         }
         let resource = &mut outcome.resource;
-        let was_whole = !is_new && resource.status.last_seen.as_ref().is_some_and(|seen| !seen.unfinished);
+        let is_whole =
+            matches!(&outcome.observation, Observation::Present(state) if !state.is_unfinished_copy);
+        let is_created = is_whole || !is_new && resource.status.is_created();
         resource.status.last_seen = Some(Sighting {
             place: self.place(resource, address),
             holds_data: self.holds_data(resource),
-            unfinished: !was_whole && !matches!(outcome.observation, Observation::Present(_)),
+            unfinished: !is_created,
         });
         // A request counts once, and one that was not needed must not lie in wait for a later accident.
         if let Some(request) = resource.annotation(annotation::RECREATE) {

@@ -213,18 +213,21 @@ fn bad_values_are_refused_at_apply_time() {
 }
 
 #[test]
-fn a_quota_costs_no_write_of_its_own_and_is_ours_to_remove_after_a_crash() {
+fn a_quota_costs_one_write_and_is_ours_to_remove_after_a_crash() {
     let (world, fields) = (World::unpolled(Door::InProcess), json!({"quotas": {"maxObjects": 7}}));
     world.forget_calls();
     world.make("Bucket", "whole", fields.clone()).ready();
-    assert_eq!(world.kube.writes().len(), 4, "{:#?}", world.kube.writes());
+    assert_eq!(world.kube.writes().len(), 5, "{:#?}", world.kube.writes());
 
-    world.kube.intercept(|call| call.path.contains("/cut/status").then_some(rig::Fault::Hang));
+    world.kube.intercept(|call| {
+        let is_last_write = call.path.contains("/cut/status") && call.body.to_string().contains("atProvider");
+        is_last_write.then_some(rig::Fault::Hang)
+    });
     let bucket = world.make("Bucket", "cut", fields);
     let name = eventually("its Secret", || bucket.data().remove("bucket").ok_or(()));
     world.provider.process.kill();
     let quota = || Garage::shared().bucket(&name).unwrap()["quotas"]["maxObjects"].take();
-    assert_eq!((quota(), &bucket.get()["status"]["managedPaths"]), (json!(7), &json!(null)));
+    assert_eq!((quota(), &bucket.get()["status"]["atProvider"]), (json!(7), &json!(null)));
     world.kube.heal();
     bucket.set(json!({"quotas": null}));
     world.provider.restart();

@@ -100,7 +100,7 @@ fn the_tries_of_an_edit_thin_out_and_do_not_stop() {
 
 #[test]
 fn an_edit_that_waits_keeps_its_place_ahead_of_the_polls_through_a_restart() {
-    const CROWD: usize = 30;
+    const CROWD: usize = 50;
     let setup = Setup { poll_rate: 1, ..Setup::unpolled(Door::InProcess) };
     let world = setup.start().configured().with_sql_records(&["--operation-time=0"]);
     let instance = world.instance("db", json!({}));
@@ -109,7 +109,7 @@ fn an_edit_that_waits_keeps_its_place_ahead_of_the_polls_through_a_restart() {
     crowd.iter().for_each(|user| drop(user.ready()));
     begin_maintenance(&world, &instance);
     // Wherever the queue starts, one of these is near its end.
-    let edited = [0, 7, 15, 22, 29].map(|index| &crowd[index]);
+    let edited = [0, 12, 25, 37, 49].map(|index| &crowd[index]);
     edited.into_iter().for_each(edit_roles);
 
     world.provider.process.kill();
@@ -120,7 +120,8 @@ fn an_edit_that_waits_keeps_its_place_ahead_of_the_polls_through_a_restart() {
     let metrics = scrape(&world);
     let depth = metrics.lines().find_map(|it| it.strip_prefix(r#"stowage_queue_depth{priority="poll"} "#));
     let polls_left: usize = depth.expect(&metrics).parse().unwrap();
-    assert!(polls_left >= CROWD / 2, "the edits were sent with only {polls_left} polls left");
+    // Ten polls go at once, and then one a second. Edits that queued among them would leave at most a few.
+    assert!(polls_left >= 12, "the edits were sent with only {polls_left} polls left");
 }
 
 #[test]

@@ -40,6 +40,9 @@ pub trait Host: Send + Sync {
         progress: &mut Progress,
     ) -> Result<()>;
 
+    /// Waits for the operation in `progress` to end, for some minutes at most.
+    async fn await_operation(&self, progress: &mut Progress) -> Result<()>;
+
     /// Leaves the login with these roles alone. It also revokes roles that the administrator's sessions cannot.
     async fn replace_roles(&self, login: &Login, roles: &[String], progress: &mut Progress) -> Result<()>;
 }
@@ -66,6 +69,8 @@ pub struct Facts {
     pub administrator: String,
     /// Set if this host is a replica.
     pub primary: Option<String>,
+    /// False if the host was adopted, or is the user's own.
+    pub is_made_by_provider: bool,
     /// Whether deletion protection is on.
     pub is_protected: bool,
     /// Where apps connect.

@@ -20,8 +20,10 @@ use crate::{
     lifecycle::{Call, Error, External, Owner, Reason, Result, Standing, Tag},
 };
 
-pub const REFERENCES: &[Reference] =
-    &[Reference::to("DatabaseInstance", "instance", "instance").across_namespaces().changeable()];
+pub const REFERENCES: &[Reference] = &[Reference::to("DatabaseInstance", "instance", "instance")
+    .across_namespaces()
+    .changeable()
+    .taking_turns()];
 
 // The three ways to say which instance. A doc comment here would join that of the kind.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -68,7 +70,6 @@ pub async fn find<E: External<Backend = Sql>>(call: &mut Call<E>) -> Result<Box<
     call.client.cloudsql.follow(&name, &mut call.progress).await?;
     check_running(&instance)?;
     check_cut_over(&instance, &call.resource)?;
-    call.progress.is_made_by_provider = instance.is_made_by_provider();
     Ok(Box::new(InstanceHost::new(call.client.cloudsql.clone(), &instance)))
 }
 

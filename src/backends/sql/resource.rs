@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
-
 use crate::{
     api::{Condition, Resource},
     lifecycle::{Error, Result},
@@ -21,11 +19,6 @@ pub fn check_not_initial(resource: &Resource, fields: &[&str]) -> Result<()> {
         &format!("spec.initProvider.{field}"),
         "cannot apply at creation only; move it to forProvider",
     ))
-}
-
-/// A field of `atProvider`, as the last call left it.
-pub fn recorded<T: DeserializeOwned>(resource: &Resource, field: &str) -> Option<T> {
-    T::deserialize(resource.status.at_provider.as_ref()?.get(field)?).ok()
 }
 
 /// When to look again at work that has no operation to follow. It is often done within seconds, so the looks start

@@ -36,6 +36,8 @@ struct Inner {
     edits: Signals,
     /// For the workers that refer to an object, or that select from a namespace's.
     referent_changes: Signals,
+    /// By a hash of an outside object's name: for the workers that follow what data it holds.
+    content_changes: Signals<(), u64>,
 }
 
 struct Entry {
@@ -45,6 +47,8 @@ struct Entry {
     /// Changes with what a referrer reads of it.
     as_referent: u64,
     claim: Option<u64>,
+    /// A hash of its parent's outside name, while its outside object exists and holds data.
+    holds_data_in: Option<u64>,
     /// The config that it uses, if it is a managed resource.
     config: Option<Key>,
 }
@@ -67,7 +71,10 @@ impl Entry {
             // Our own finalizer on a config is no news to its users.
             _ => (hash((&object["metadata"]["uid"], &object["spec"])), None),
         };
-        Self { json: compact(object), as_edited, as_referent, claim, config }
+        let (status, seen) = (&object["status"], &object["status"]["lastSeen"]);
+        let holds_data = seen["holdsData"] == true && !status["atProvider"].is_null();
+        let holds_data_in = seen["parent"].as_str().filter(|_| holds_data).map(hash);
+        Self { json: compact(object), as_edited, as_referent, claim, holds_data_in, config }
     }
 
     fn referent_stamp(&self) -> Stamp {
@@ -83,6 +90,13 @@ impl Inner {
     fn announce_to_referrers(&self, key: &Key, stamp: Stamp) {
         self.referent_changes.announce(key, stamp);
         self.referent_changes.announce(&key.collection.key(key.namespace(), ""), Version::unique().into());
+    }
+
+    fn announce_move(&self, key: &Key, to: Option<u64>) {
+        let from = self.objects.get(key).and_then(|old| old.holds_data_in);
+        for parent in [from, to].into_iter().flatten().filter(|_| from != to) {
+            self.content_changes.announce(&parent, Version::unique().into());
+        }
     }
 
     fn set_claim(&mut self, key: &Key, claim: Option<u64>) {
@@ -135,6 +149,7 @@ impl Mirror {
         if inner.objects.get(key).is_none_or(|old| old.as_referent != entry.as_referent) {
             inner.announce_to_referrers(key, entry.referent_stamp());
         }
+        inner.announce_move(key, entry.holds_data_in);
         inner.objects.insert(key.clone(), entry);
         if inner.have_worker.insert(key.clone()) {
             _ = self.new_objects.send(key.clone());
@@ -144,6 +159,7 @@ impl Mirror {
     pub(super) fn remove(&self, key: &Key) {
         let mut inner = self.inner.lock();
         inner.set_claim(key, None);
+        inner.announce_move(key, None);
         inner.objects.remove(key);
         inner.edits.announce(key, Stamp::default());
         inner.announce_to_referrers(key, Stamp::default());
@@ -194,6 +210,12 @@ impl Mirror {
         let all: Vec<_> = inner.within(scope).map(|(_, entry)| entry.json.clone()).collect();
         drop(inner);
         Ok(all.iter().map(|json| parse(json)).collect())
+    }
+
+    pub(super) fn depend_on_contents_of(&self, parent: &str, dependencies: &mut Dependencies) {
+        let signal = self.inner.lock().content_changes.subscribe(&hash(parent), Stamp::default()).0;
+        let seen = *signal.borrow();
+        dependencies.add(signal, seen, Priority::Urgent);
     }
 
     /// Records which outside object a resource claims, and gives the others of its kind that claim the same.

@@ -1,6 +1,6 @@
 //! How a sleeping worker learns that something it read has changed.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, hash::Hash};
 
 use futures::future::{pending, select_all};
 use serde_json::Value;
@@ -42,20 +42,20 @@ impl From<Version> for Stamp {
 pub type Signal = watch::Receiver<Stamp>;
 
 /// A stamp, and a `Kept`, for each key that somebody depends on. Other keys cost nothing.
-pub struct Signals<Kept = ()> {
-    entries: HashMap<Key, (watch::Sender<Stamp>, Kept)>,
+pub struct Signals<Kept = (), K = Key> {
+    entries: HashMap<K, (watch::Sender<Stamp>, Kept)>,
     size_after_sweep: usize,
 }
 
-impl<Kept> Default for Signals<Kept> {
+impl<Kept, K> Default for Signals<Kept, K> {
     fn default() -> Self {
         Self { entries: HashMap::new(), size_after_sweep: 0 }
     }
 }
 
-impl<Kept: Default> Signals<Kept> {
+impl<Kept: Default, K: Clone + Eq + Hash> Signals<Kept, K> {
     /// `current` counts if nobody depends on the key yet.
-    pub fn subscribe(&mut self, key: &Key, current: Stamp) -> (Signal, &mut Kept) {
+    pub fn subscribe(&mut self, key: &K, current: Stamp) -> (Signal, &mut Kept) {
         if self.entries.len() > 2 * self.size_after_sweep + 16 {
             self.entries.retain(|_, (sender, _)| !sender.is_closed());
             self.size_after_sweep = self.entries.len();
@@ -65,17 +65,17 @@ impl<Kept: Default> Signals<Kept> {
         (sender.subscribe(), kept)
     }
 
-    pub fn announce(&self, key: &Key, stamp: Stamp) {
+    pub fn announce(&self, key: &K, stamp: Stamp) {
         if let Some((sender, _)) = self.entries.get(key) {
             sender.send_if_modified(|old| std::mem::replace(old, stamp).content != stamp.content);
         }
     }
 
-    pub fn kept(&self, key: &Key) -> Option<&Kept> {
+    pub fn kept(&self, key: &K) -> Option<&Kept> {
         self.entries.get(key).map(|(_, kept)| kept)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&Key, &Kept)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&K, &Kept)> {
         self.entries.iter().map(|(key, (_, kept))| (key, kept))
     }
 }

@@ -130,16 +130,33 @@ impl<'a> View<'a> {
         Ok(true)
     }
 
-    /// `false` if the object has gone.
+    /// `false` if the object has gone, or somebody else has written its status. An edit of the spec is no obstacle,
+    /// since what a pass has learned is worth keeping all the same.
     pub async fn set_status(&mut self, status: Value) -> Result<bool> {
-        let uid = self.own["metadata"]["uid"].as_str().unwrap_or_default();
-        let Some(object) = self.cache.cluster.set_status(self.key, uid, &status).await? else {
-            return Ok(false);
+        let (cluster, mut version) = (&self.cache.cluster, self.own["metadata"]["resourceVersion"].clone());
+        let mut object = loop {
+            if let Some(object) =
+                cluster.set_status(self.key, version.as_str().unwrap_or_default(), &status).await?
+            {
+                break object;
+            }
+            let mut now: Value = cluster.get(self.key).await?.unwrap_or_default();
+            let is_same = |pointer| now.pointer(pointer) == self.own.pointer(pointer);
+            if !is_same("/metadata/uid")
+                || !is_same("/status")
+                || now["metadata"]["resourceVersion"] == version
+            {
+                self.own_writes.awaited = Some(Version::of(&now));
+                return Ok(false);
+            }
+            version = now["metadata"]["resourceVersion"].take();
         };
         self.note_write(&[("/status", status)], &object);
-        // A status is written whatever the version, so the reply may hold an edit that this pass has not seen.
+        // The reply may hold an edit that this pass has not seen, and that must still wake the worker.
         if edit_stamp(&object).content == edit_stamp(&self.own).content {
             self.move_on_to(object);
+        } else {
+            self.own["status"] = object["status"].take();
         }
         Ok(true)
     }
@@ -184,6 +201,11 @@ impl View<'_> {
         Ok(self.get(key, Priority::Urgent)?.and_then(|object| api::parse("", &object).ok()))
     }
 
+    /// Wakes the worker when an object that holds data appears in the outside object of this name, or leaves it.
+    pub fn depend_on_contents_of(&mut self, parent: &str) {
+        self.cache.mirror.depend_on_contents_of(parent, &mut self.dependencies);
+    }
+
     pub fn list(&mut self, scope: &Key) -> Result<Vec<Value>> {
         self.cache.mirror.list(scope, &mut self.dependencies)
     }
@@ -218,6 +240,17 @@ impl View<'_> {
     pub fn depend_on_secret(&mut self, key: &Key) {
         let lookup = self.cache.lookups.look_up(key);
         self.dependencies.add(lookup.signal, lookup.heard.into(), Priority::Urgent);
+    }
+
+    /// Asks the API server whether the Secret is still as this pass has read it.
+    pub async fn confirm_secret(&mut self, key: &Key) -> Result<bool> {
+        let version = |secret: Option<Secret>| secret.map(|it| it.metadata.resource_version);
+        let read = version(self.secret(key, Priority::Urgent).await?);
+        let is_same = version(self.cache.cluster.get(key).await?) == read;
+        if !is_same {
+            self.cache.lookups.keep(key, None);
+        }
+        Ok(is_same)
     }
 
     /// `before` is what this pass has read. `false` if somebody else has changed the Secret meanwhile.

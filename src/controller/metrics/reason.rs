@@ -15,7 +15,7 @@ pub fn why_not_synced(status: &Status) -> Option<&'static str> {
 
 /// `Synced` has the cause if there is one, where `Ready` has only the stage.
 pub fn why_not_ready(status: &Status) -> Option<&'static str> {
-    let ready = status.conditions.get(Condition::READY).filter(|_| !status.conditions.is_creating());
+    let ready = status.conditions.get(Condition::READY).filter(|_| !status.conditions.awaits_first_ready());
     let stage = || ready.map_or(Condition::CREATING, label);
     (!status.conditions.holds(Condition::READY)).then(|| why_not_synced(status).unwrap_or_else(stage))
 }

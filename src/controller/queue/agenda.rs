@@ -43,14 +43,11 @@ impl Agenda {
         Self { wake: Wake::At(now, priority), chore: None, lists_serve_until: None }
     }
 
-    pub fn after(ending: Ending, wake: Wake, now: Instant) -> Self {
-        let Ending::InSync { next_chore } = ending else {
-            return Self { wake, chore: None, lists_serve_until: None };
-        };
+    /// A chore keeps its time however the pass has ended: a key whose edit is refused must still end its overlap.
+    pub fn after(ending: Ending, wake: Wake, chore: Option<Instant>, now: Instant) -> Self {
         // Jitter spreads out the resources that were made together.
         let longest = LONGEST_WITHOUT_A_PASS.mul_f64(1.0 - fastrand::f64() / 2.0);
-        let chore = next_chore.and_then(|wait| now.checked_add(wait));
-        Self { wake, chore, lists_serve_until: Some(now + longest) }
+        Self { wake, chore, lists_serve_until: (ending == Ending::InSync).then(|| now + longest) }
     }
 
     /// Something has changed in the cluster, of which no list knows.
@@ -94,18 +91,25 @@ mod tests {
     #[test]
     fn lists_stand_in_for_routine_polls_and_for_nothing_else() {
         let (start, minutes) = (Instant::now(), |count: u64| Duration::from_secs(60 * count));
-        let after = |ending| Agenda::after(ending, Wake::At(start + minutes(1), Priority::Poll), start);
-        let in_sync = || after(Ending::InSync { next_chore: None });
-        let with_chore = after(Ending::InSync { next_chore: Some(minutes(5)) });
+        let after =
+            |ending, chore| Agenda::after(ending, Wake::At(start + minutes(1), Priority::Poll), chore, start);
+        let in_sync = || after(Ending::InSync, None);
+        let with_chore = |ending| after(ending, Some(start + minutes(5)));
         let mut changed = in_sync();
         changed.note_change(Priority::Poll, start);
         for (case, agenda, waited, causes) in [
             ("before the poll", in_sync(), 0, [None, None, Some(Difference)]),
             ("after it", in_sync(), 2, [None, Some(Poll), Some(Difference)]),
             ("half a day on", in_sync(), 721, [Some(Poll), Some(Poll), Some(Difference)]),
-            ("a chore", with_chore, 6, [Some(Chore(start + minutes(5))); 3]),
+            ("a chore", with_chore(Ending::InSync), 6, [Some(Chore(start + minutes(5))); 3]),
+            (
+                "a chore beside a refused edit",
+                with_chore(Ending::Stuck),
+                6,
+                [Some(Chore(start + minutes(5))); 3],
+            ),
             ("a config has changed", changed, 0, [Some(Poll), Some(Poll), Some(Difference)]),
-            ("a failure", after(Ending::Stuck), 2, [Some(Poll), Some(Poll), Some(Difference)]),
+            ("a failure", after(Ending::Stuck, None), 2, [Some(Poll), Some(Poll), Some(Difference)]),
             ("an edit", Agenda::at_once(Priority::Urgent, start), 0, [Some(Urgent); 3]),
         ] {
             let findings = [Finding::AsBefore, Finding::Unsure, Finding::Differs];

@@ -19,9 +19,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// How a pass ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ending {
-    InSync {
-        next_chore: Option<Duration>,
-    },
+    InSync,
     /// The resource's own operation is running.
     Operating {
         has_sent: bool,
@@ -30,7 +28,7 @@ pub enum Ending {
     Working {
         has_sent: bool,
     },
-    /// A server did not answer, or not sensibly.
+    /// A server did not answer, or is busy with something else.
     Outage,
     /// A server said no, and may say yes later.
     Rejected,
@@ -65,7 +63,7 @@ impl History {
 
     pub fn note_ending(&mut self, ending: Ending) {
         match ending {
-            Ending::InSync { .. } | Ending::Stuck | Ending::Dormant => *self = Self::default(),
+            Ending::InSync | Ending::Stuck | Ending::Dormant => *self = Self::default(),
             Ending::Working { has_sent: true } | Ending::Operating { has_sent: true } => self.waits = 1,
             Ending::Working { has_sent: false } | Ending::Operating { has_sent: false } => {
                 self.waits = self.waits.saturating_add(1)
@@ -94,7 +92,7 @@ pub fn schedule(ending: Ending, history: &History, poll: Duration, now: Instant)
     let is_edit_recent = history.unanswered_edit.is_some_and(|made| now - made < PATIENCE);
     match ending {
         Ending::Dormant => Wake::OnChange,
-        Ending::InSync { .. } | Ending::Stuck => Wake::At(now + poll, Priority::Poll),
+        Ending::InSync | Ending::Stuck => Wake::At(now + poll, Priority::Poll),
         Ending::Working { .. } => {
             Wake::At(now + pause(history.waits.saturating_sub(1), LONGEST_WAIT), Priority::Urgent)
         }
@@ -137,8 +135,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn each_run_of_endings_has_its_pause_and_its_priority() {
-        let (in_sync, waiting, sending) =
-            (InSync { next_chore: None }, Working { has_sent: false }, Working { has_sent: true });
+        let (in_sync, waiting, sending) = (InSync, Working { has_sent: false }, Working { has_sent: true });
         for (case, is_edit, endings, seconds, priority) in [
             ("in sync", true, vec![in_sync], 600.0, Poll),
             ("a spec that cannot be met", true, vec![Stuck], 600.0, Poll),

@@ -1,10 +1,12 @@
 //! Making a call's outcome the cluster's: its status, its Secret, its name and its late-init.
 
+use tokio::time::Instant;
+
 use super::{
     credential, events,
     failure::{Failure, Interruption},
     gather::Inputs,
-    late_init,
+    late_init, lock,
     pass::Pass,
     rivals, secret, status,
 };
@@ -28,7 +30,12 @@ pub async fn absorb(
         outcome = Outcome::new(outcome.resource, Observation::Absent);
     }
     let Outcome { resource, observation, credential, warnings, failure, .. } = outcome;
+    if pass.lock.is_none() && credential::is_new(pass, credential.as_ref()).await? {
+        lock::take(pass).await?;
+    }
     pass.draft.status = resource.status;
+    let next_chore = observation.state().and_then(|state| state.next_chore);
+    pass.memory.next_chore = next_chore.and_then(|wait| Instant::now().checked_add(wait));
     if let Some(Credential::Staged(new)) = &credential {
         credential::stage(pass, &mut inputs.credential, new).await?;
     }

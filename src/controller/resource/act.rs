@@ -5,13 +5,14 @@ use std::time::Duration;
 use super::{
     events,
     failure::{Failure, Interruption},
-    first_paths,
     gather::Inputs,
+    lock,
     pass::Pass,
     status::Conclusion,
 };
 use crate::{
     api::{Policy, annotation},
+    cluster::credential,
     controller::queue::Cause,
     lifecycle::{
         Observation, Outcome, Reason, Request,
@@ -72,16 +73,13 @@ async fn create(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result<Outcome, Int
         return Err(Failure::of(events::CANNOT_RESOLVE)(error));
     }
     if pass.draft.external_name().is_none()
-        && let Some(name) = (pass.kind.about.default_name)(&pass.draft, &inputs.owner(&pass.draft))
+        && let Some(name) = pass.kind.about.default_name.of(&pass.draft, &inputs.owner(&pass.draft))
     {
         pass.draft.annotate(annotation::EXTERNAL_NAME, name);
     }
     pass.add_finalizer();
-    let status_once_saved = first_paths::note(&mut pass.draft, &pass.stored);
     pass.save().await?;
-    pass.stored.status = status_once_saved;
-    save_what_a_crash_must_not_lose(pass).await?;
-    let outcome = pass.context.lifecycle.create(inputs.request(&pass.draft)).await;
+    let outcome = send(pass, pass.context.lifecycle.create(inputs.request(&pass.draft))).await?;
     let outcome = outcome.map_err(Failure::of_call(events::CANNOT_CREATE, "create"))?;
     events::normal(pass, events::CREATED, "requested creation of the external resource").await;
     Ok(outcome)
@@ -93,8 +91,7 @@ async fn update(
     assessment: &Assessment,
 ) -> Result<Outcome, Interruption> {
     let is_drift = pass.stored.is_status_current() && !assessment.changes.is_empty();
-    save_what_a_crash_must_not_lose(pass).await?;
-    let outcome = pass.context.lifecycle.update(inputs.request(&pass.draft)).await;
+    let outcome = send(pass, pass.context.lifecycle.update(inputs.request(&pass.draft))).await?;
     let outcome = outcome.map_err(Failure::of_call(events::CANNOT_UPDATE, "update"))?;
     if !outcome.done.is_empty() {
         events::normal(pass, events::UPDATED, &outcome.done.join("; ")).await;
@@ -106,8 +103,7 @@ async fn update(
 }
 
 async fn delete(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result<Outcome, Interruption> {
-    save_what_a_crash_must_not_lose(pass).await?;
-    let outcome = pass.context.lifecycle.delete(inputs.request(&pass.draft)).await;
+    let outcome = send(pass, pass.context.lifecycle.delete(inputs.request(&pass.draft))).await?;
     let outcome = outcome.map_err(Failure::of_call(events::CANNOT_DELETE, "delete"))?;
     if matches!(outcome.observation, Observation::Absent | Observation::Busy(_)) {
         events::normal(pass, events::DELETED, "requested deletion of the external resource").await;
@@ -123,10 +119,13 @@ pub async fn release(pass: &mut Pass<'_, '_>) -> Result<Conclusion, Interruption
     Ok(Conclusion::Released)
 }
 
-/// Otherwise the status waits for the end of the pass.
-async fn save_what_a_crash_must_not_lose(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
+/// Before a write outside, stores what a crash must not lose. The rest of the status waits for the end of the pass.
+async fn send<T>(pass: &mut Pass<'_, '_>, write: impl Future<Output = T>) -> Result<T, Interruption> {
+    if pass.lock.is_none() && credential::is_unsettled(pass.kind, &pass.draft) {
+        lock::take(pass).await?;
+    }
     if pass.draft.status.must_precede_a_write(&pass.stored.status) {
         pass.save_status().await?;
     }
-    Ok(())
+    lock::keep_during(pass, write).await
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::pass::Pass;
 use crate::{
     api::{self, Resource, Sensitive},
-    cluster::{Collection, Config, Key, credential, references},
+    cluster::{Config, Key, credential, references},
     controller::queue::Priority,
     lifecycle::{BorrowRule, Borrowed, Connection, Error, Kind, Offer, Reason, Result},
 };
@@ -15,10 +15,9 @@ pub async fn borrow(pass: &mut Pass<'_, '_>, connection: &Connection) -> Result<
     let Some(rule) = pass.kind.about.borrows.as_ref().filter(|rule| (rule.is_needed)(&pass.draft)) else {
         return Ok(Borrowed::Nothing);
     };
-    for name in rule.wakes_for {
-        if let Some(kind) = pass.context.catalog.kind_named(pass.kind.name().backend, name) {
-            pass.view.list(&Collection::of(kind).key(pass.draft.namespace(), ""))?;
-        }
+    // A borrower with no data of its own manages rights in the lender, and those cover the data that is there.
+    if let Some(lender) = pass.draft.referent(rule.from).filter(|_| !pass.kind.holds_data(&pass.draft)) {
+        pass.view.depend_on_contents_of(&lender.value);
     }
     match lend(pass, rule, connection).await {
         Ok(value) => Ok(Borrowed::Lent { name: rule.name.into(), value }),

@@ -9,9 +9,13 @@ use super::{
     pass::Pass,
 };
 use crate::{
-    cluster::credential::{annotate, given_entry, name_of, offer, secrets_to_read, staging_key},
+    cluster::{
+        Key,
+        credential::{annotate, given_entry, name_of, offer, secrets_to_read, staging_key},
+        secret_value,
+    },
     controller::queue::Priority,
-    lifecycle::{CredentialValue, Offer},
+    lifecycle::{Credential, CredentialValue, Offer},
 };
 
 pub async fn read(pass: &mut Pass<'_, '_>) -> Result<Offer, Interruption> {
@@ -23,6 +27,19 @@ pub async fn read(pass: &mut Pass<'_, '_>) -> Result<Offer, Interruption> {
         secrets.extend(secret.map(|secret| (key, secret)));
     }
     offer(pass.kind, &pass.draft, &secrets).map_err(failure)
+}
+
+/// Whether the lifecycle has handed over a value that the connection Secret does not have yet.
+pub async fn is_new(pass: &mut Pass<'_, '_>, credential: Option<&Credential>) -> Result<bool, Interruption> {
+    let Some((Credential::Staged(new) | Credential::Applied(new), key)) =
+        credential.zip(Key::of_connection_secret(&pass.draft))
+    else {
+        return Ok(false);
+    };
+    let secret = owned_secret::read(pass, &key).await?;
+    let published =
+        secret.zip(name_of(pass.kind, &pass.draft)).and_then(|(secret, name)| secret_value(&secret, name));
+    Ok(published.as_ref() != Some(&new.value))
 }
 
 /// Stores a new credential, and offers it from now on.

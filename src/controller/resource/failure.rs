@@ -28,7 +28,8 @@ impl Failure {
     /// The message starts as Crossplane's does: "observe failed: ".
     pub fn of_call(event: &'static str, call: &'static str) -> impl Fn(Error) -> Interruption {
         move |error| {
-            let error = error.context(format_args!("{call} failed"));
+            let is_waiting = error.reason == Reason::Busy;
+            let error = if is_waiting { error } else { error.context(format_args!("{call} failed")) };
             Interruption::Failed(Self { error, event, is_from_lifecycle: true })
         }
     }

@@ -11,9 +11,9 @@ use crate::{
 /// How an earlier process left the resource.
 #[derive(PartialEq)]
 pub enum FirstSight {
-    /// It is new, or it or a referent has been edited since its status was written.
+    /// It is new, or an edit of it or of a referent has yet to be carried out.
     Edited,
-    /// Its last pass failed, left something running, or was an older release's.
+    /// Its last pass failed, or left something running.
     Unfinished,
     /// It can wait for its turn as a poll.
     InOrder,
@@ -28,12 +28,14 @@ pub fn first_sight(context: &Context, kind: &Kind, view: &mut View, memory: &mut
     if let Some(claim) = kind.claim(&resource).filter(|_| status.at_provider.is_some()) {
         context.cache.mirror.stake_claim(view.key, &claim);
     }
-    if !resource.is_status_current() || resource.is_terminating() || status.conditions.is_creating() {
+    let is_waiting =
+        status.conditions.get(Condition::SYNCED).is_some_and(|it| it.reason == Condition::WAITING);
+    if !resource.is_status_current() || is_waiting || resource.is_terminating() || !status.is_created() {
         return FirstSight::Edited;
     }
     let is_in_order = [Condition::READY, Condition::SYNCED].iter().all(|name| status.conditions.holds(name));
-    // A status from an older release guards against no edit until a pass has recorded where the object is.
-    if !is_in_order || status.last_seen.is_none() || status.operation.is_some() || unreadable.is_some() {
+    if !is_in_order || status.operation.is_some() || status.credential_lock.is_some() || unreadable.is_some()
+    {
         return FirstSight::Unfinished;
     }
     let given = credential::given_entry(kind, &resource).map(|entry| entry.secret);

@@ -32,10 +32,8 @@ pub async fn give_up_access(pass: &mut Pass<'_, '_>, connection: Connection) -> 
     Ok(())
 }
 
-/// Whether the reference led to another namespace's object, of a kind whose guests lose their access.
+/// Whether the reference has been a way into another namespace's object.
 fn grants_access(pass: &Pass, reference: &Reference) -> bool {
     let resolved = pass.draft.status.references.get(reference.field);
-    let target = pass.context.catalog.kind_named(pass.kind.name().backend, reference.target);
-    resolved.is_some_and(|it| it.namespace != pass.draft.namespace())
-        && target.is_some_and(|it| it.about.revokes_guests)
+    reference.is_grant && resolved.is_some_and(|it| it.namespace != pass.draft.namespace())
 }

@@ -8,7 +8,7 @@ use super::{
 use crate::{
     api::{Policy, Resource},
     controller::cache::hash,
-    lifecycle::{Error, Observation, Readiness, Reason},
+    lifecycle::{Error, Observation, Reason},
 };
 
 /// Saves the draft, with its spec filled in if that is allowed.
@@ -37,9 +37,8 @@ pub async fn fill_and_save(pass: &mut Pass<'_, '_>, observation: &Observation) -
 
 /// What shows during an operation, or before a create or a copy is finished, is not yet the server's choice.
 fn is_settled(resource: &Resource, observation: &Observation) -> bool {
-    let Observation::Present(state) = observation else { return false };
-    let awaits_a_chore = !state.chores.is_empty() && matches!(state.readiness, Readiness::NotReady(_));
-    !(awaits_a_chore && resource.status.conditions.is_creating() && resource.may(Policy::Update))
+    let is_finished = resource.status.is_created() || !resource.may(Policy::Update);
+    matches!(observation, Observation::Present(_)) && is_finished
 }
 
 /// What we have filled in belongs to nobody. While it is ours, a server-side apply that changes it conflicts,

@@ -17,11 +17,11 @@ mod credential;
 mod decide;
 mod events;
 mod failure;
-mod first_paths;
 mod first_sight;
 mod gather;
 mod guest;
 mod late_init;
+mod lock;
 mod owned_secret;
 mod pass;
 mod references;
@@ -63,7 +63,7 @@ pub async fn pass(
 ) -> (Ending, Duration) {
     let poll = context.options.poll;
     memory.differs_since = std::mem::take(&mut memory.following).differs_since();
-    memory.has_written = false;
+    (memory.has_written, memory.next_chore) = (false, None);
     match view.include_own_writes().await {
         Ok(Existence::Exists) => {}
         Ok(Existence::Gone) => return (Ending::Dormant, poll),
@@ -73,6 +73,9 @@ pub async fn pass(
         }
     }
     let (mut pass, unreadable) = Pass::begin(context, kind, view, memory, cause);
+    if lock::is_held_by_another(&mut pass) {
+        return (Ending::Working { has_sent: false }, poll);
+    }
     let result = match unreadable {
         Some(error) => Err(Failure::of(events::CANNOT_INITIALIZE)(error)),
         None => converge(&mut pass).await,
@@ -91,7 +94,10 @@ async fn converge(pass: &mut Pass<'_, '_>) -> Result<Conclusion, Interruption> {
         Screening::Release => return act::release(pass).await,
         Screening::AwaitOtherFinalizers(names) => {
             status::set_awaiting_finalizers(&mut pass.draft, &names);
-            return Ok(Conclusion::Working { has_sent: false });
+            return Ok(Conclusion::Continues {
+                ending: Ending::Working { has_sent: false },
+                waits_for: None,
+            });
         }
         Screening::Proceed => acknowledge_request(pass).await,
     }
@@ -122,10 +128,20 @@ async fn converge_through(
         (observation, assessment) = absorb(pass, &mut inputs, outcome).await?;
     }
 
+    let carried = pass.draft.status.brake.as_ref().map(|brake| &brake.carried);
+    let has_unsent = pass.draft.status.is_created()
+        && assessment.held_by(None).any(|change| carried.is_none_or(|paths| !paths.contains(&change.path)));
     match &assessment.action {
         // A second write is the next pass's, so that other resources get their turn.
-        Action::Write(_) => Ok(Conclusion::Working { has_sent }),
-        Action::Wait => Ok(Conclusion::Operating { has_sent }),
+        Action::Write(_) => {
+            let waits_for = has_unsent.then_some("the changes are being sent one after another");
+            Ok(Conclusion::Continues { ending: Ending::Working { has_sent }, waits_for })
+        }
+        Action::Wait => {
+            let waits_for = (has_unsent || pass.draft.is_terminating())
+                .then_some("an operation is running in the back end");
+            Ok(Conclusion::Continues { ending: Ending::Operating { has_sent }, waits_for })
+        }
         Action::Release => act::release(pass).await,
         Action::MayNotCreate => Err(Failure::does_not_exist()),
         Action::Halt(error) => Err(Failure::of(events::CANNOT_OBSERVE)(error.clone())),
@@ -136,7 +152,7 @@ async fn converge_through(
         Action::Leave => {
             status::set_drift(&mut pass.draft, &assessment);
             pass.follow(observation.state().map_or(&[], |state| &state.listed));
-            Ok(Conclusion::InSync { next_chore: observation.state().and_then(|state| state.next_chore) })
+            Ok(Conclusion::InSync)
         }
     }
 }

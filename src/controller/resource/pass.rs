@@ -10,10 +10,9 @@ use tokio::time::Instant;
 use super::{
     events,
     failure::{Failure, Interruption},
-    first_paths,
 };
 use crate::{
-    api::{self, Policies, Resource, annotation, duration},
+    api::{self, CredentialLock, Policies, Resource, Status, annotation, duration},
     cluster::{Key, finalizer},
     controller::{
         cache::View,
@@ -47,6 +46,10 @@ pub struct Memory {
     pub has_written: bool,
     /// `Synced` says that its rotation runs late.
     pub(super) has_said_late: bool,
+    /// A hash of another provider's lock on the credential, and since when the lock has been just so.
+    pub(super) foreign_lock: Option<Box<(u64, Instant)>>,
+    /// When timed work falls due, such as a rotation, as the last pass saw it.
+    pub next_chore: Option<Instant>,
 }
 
 pub struct Pass<'a, 'cache> {
@@ -58,6 +61,8 @@ pub struct Pass<'a, 'cache> {
     began: Instant,
     /// Something that it depends on shows in no list and no watch.
     pub needs_polls: bool,
+    /// The lock on the credential, if this pass holds it, and when it was last renewed.
+    pub lock: Option<(CredentialLock, Instant)>,
     /// The resource as the cluster holds it.
     pub stored: Resource,
     /// What this pass is making of it. Only [`Self::save`] and [`Self::save_status`] store any of that.
@@ -75,8 +80,7 @@ impl<'a, 'cache> Pass<'a, 'cache> {
     ) -> (Self, Option<Error>) {
         let (stored, unreadable) = read(&view.own());
         let mut draft = stored.clone();
-        // An older release's status has no `lastSeen`. It is inferred now, from conditions that this pass rewrites.
-        draft.status.last_seen = kind.last_seen(&stored);
+        kind.migrate(&mut draft);
         let pass = Self {
             context,
             kind,
@@ -85,6 +89,7 @@ impl<'a, 'cache> Pass<'a, 'cache> {
             cause,
             began: Instant::now(),
             needs_polls: false,
+            lock: None,
             draft,
             stored,
         };
@@ -175,15 +180,20 @@ impl<'a, 'cache> Pass<'a, 'cache> {
         }
     }
 
+    /// Stores the draft's status, unless somebody else has written the status meanwhile.
     pub async fn save_status(&mut self) -> Result<(), Interruption> {
-        let (draft, stored) = (&mut self.draft, &mut self.stored);
-        if draft.status == stored.status {
+        self.draft.status.credential_lock = self.lock.as_ref().map(|(lock, _)| lock.clone());
+        if self.draft.status == self.stored.status {
             return Ok(());
         }
-        if !self.view.set_status(json!(draft.status)).await.map_err(Failure::of(events::CANNOT_SAVE))? {
+        self.store_status(self.draft.status.clone()).await
+    }
+
+    pub async fn store_status(&mut self, status: Status) -> Result<(), Interruption> {
+        if !self.view.set_status(json!(status)).await.map_err(Failure::of(events::CANNOT_SAVE))? {
             return Err(Interruption::Outdated);
         }
-        stored.status = draft.status.clone();
+        self.stored.status = status;
         Ok(())
     }
 
@@ -205,13 +215,12 @@ pub fn read(object: &Value) -> (Resource, Option<Error>) {
         Ok(spec) => (spec, None),
         Err(invalid) => (None, Some(invalid.into())),
     };
-    let mut resource = Resource {
+    let resource = Resource {
         api_version: text("apiVersion"),
         kind: text("kind"),
         metadata: api::parse("", &object["metadata"]).unwrap_or_default(),
         spec: spec.unwrap_or_default(),
         status: api::parse("", &object["status"]).unwrap_or_default(),
     };
-    first_paths::recall(&mut resource);
     (resource, unreadable)
 }

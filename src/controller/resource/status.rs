@@ -1,7 +1,5 @@
 //! The conditions, and the end of a pass.
 
-use std::time::Duration;
-
 use tokio::time::Instant;
 
 use super::{
@@ -21,16 +19,11 @@ const RUNNING_LATE: &str = "its rotation runs late, since more are due at its ba
 
 /// How a pass ends when nothing has interrupted it.
 pub enum Conclusion {
-    InSync {
-        next_chore: Option<Duration>,
-    },
-    /// Its operation is running.
-    Operating {
-        has_sent: bool,
-    },
-    /// More is to be sent, or another's operation or other finalizers come first.
-    Working {
-        has_sent: bool,
+    InSync,
+    /// Another pass is to follow soon. `waits_for` says what keeps some of the spec from being sent meanwhile.
+    Continues {
+        ending: Ending,
+        waits_for: Option<&'static str>,
     },
     Paused,
     /// The finalizer is gone.
@@ -39,39 +32,44 @@ pub enum Conclusion {
 
 /// Says in the status how the pass went, and in an event if that is news.
 pub async fn report(pass: &mut Pass<'_, '_>, result: Result<Conclusion, Interruption>) -> Ending {
-    let result = match result {
-        Ok(Conclusion::Released) => return Ending::Dormant,
-        // Another operation is running. That is waiting, not failing.
-        Err(Interruption::Failed(failure)) if failure.error.reason == Reason::Busy => {
-            Ok(Conclusion::Working { has_sent: false })
-        }
-        other => other,
-    };
     let is_news = match &result {
+        Ok(Conclusion::Released) => return Ending::Dormant,
         Ok(Conclusion::Paused) => set_synced(pass, false, "ReconcilePaused", None),
+        Ok(Conclusion::Continues { waits_for: Some(cause), .. }) => set_waiting(pass, cause),
         Ok(_) => set_success(pass),
+        Err(Interruption::Failed(failure)) if failure.error.reason == Reason::Busy => {
+            // A look that finds the back end busy takes nothing back from a spec that has been carried out.
+            let is_carried_out =
+                pass.stored.is_status_current() && pass.stored.status.conditions.holds(Condition::SYNCED);
+            (!is_carried_out || failure.event != events::CANNOT_OBSERVE)
+                && set_waiting(pass, &failure.error.message)
+        }
         Err(Interruption::Failed(failure)) => set_failure(pass, failure),
         Err(Interruption::Outdated) => false,
     };
     record_guests(pass, &result);
-    let was_creating = pass.stored.status.conditions.is_creating();
+    let was_never_ready = pass.stored.status.conditions.awaits_first_ready();
     pass.drop_unsaved_late_init();
-    // `Outdated` would mean that the resource has gone, and then nothing is left to do.
-    if let Err(Interruption::Failed(failure)) = pass.save_status().await {
-        tracing::warn!("{}", failure.error);
-        return Ending::Outage;
+    pass.lock = None;
+    match pass.save_status().await {
+        Ok(()) => {}
+        Err(Interruption::Outdated) => return Ending::Working { has_sent: false },
+        Err(Interruption::Failed(failure)) => {
+            tracing::warn!("{}", failure.error);
+            return Ending::Outage;
+        }
     }
     if is_news {
         announce(pass, &result).await;
     }
-    if was_creating && pass.draft.status.conditions.holds(Condition::READY) {
+    if was_never_ready && pass.draft.status.conditions.holds(Condition::READY) {
         pass.record_time_since(
             pass.draft.metadata.creation_timestamp.as_ref(),
             &pass.context.metrics.readiness,
         );
     }
     pass.memory.counted = pass.context.metrics.count(pass.kind, pass.view.key, &pass.draft.status);
-    if let Ok(Conclusion::InSync { .. }) = result {
+    if let Ok(Conclusion::InSync) = result {
         pass.memory.last_in_sync = Some(Instant::now());
     }
     ending_of(result, pass.view.may_miss_a_change)
@@ -80,24 +78,23 @@ pub async fn report(pass: &mut Pass<'_, '_>, result: Result<Conclusion, Interrup
 /// Only a pass that was free to revoke, and found nothing to do, shows that no guest is left.
 fn record_guests(pass: &mut Pass, result: &Result<Conclusion, Interruption>) {
     let resource = &mut pass.draft;
-    if pass.kind.about.revokes_guests && resource.annotation(annotation::ALLOWED_NAMESPACES).is_some() {
+    if pass.kind.has_guests && resource.annotation(annotation::ALLOWED_NAMESPACES).is_some() {
         resource.status.may_have_guests = true;
-    } else if matches!(result, Ok(Conclusion::InSync { .. })) && resource.may(Policy::Update) {
+    } else if matches!(result, Ok(Conclusion::InSync)) && resource.may(Policy::Update) {
         resource.status.may_have_guests = false;
     }
 }
 
 fn ending_of(result: Result<Conclusion, Interruption>, may_miss_a_change: bool) -> Ending {
     let failure = match result {
-        Ok(Conclusion::InSync { next_chore }) => return Ending::InSync { next_chore },
-        Ok(Conclusion::Operating { has_sent }) => return Ending::Operating { has_sent },
-        Ok(Conclusion::Working { has_sent }) => return Ending::Working { has_sent },
+        Ok(Conclusion::InSync) => return Ending::InSync,
+        Ok(Conclusion::Continues { ending, .. }) => return ending,
         Ok(Conclusion::Paused | Conclusion::Released) => return Ending::Dormant,
         Err(Interruption::Outdated) => return Ending::Working { has_sent: false },
         Err(Interruption::Failed(failure)) => failure,
     };
     match failure.error.reason {
-        Reason::Unavailable => Ending::Outage,
+        Reason::Unavailable | Reason::Busy => Ending::Outage,
         // The back end's state is the cause, and nothing tells us when that changes.
         Reason::NotAllowed if failure.is_from_lifecycle => Ending::Rejected,
         // An object in the cluster is the cause, and its change will wake us.
@@ -125,12 +122,28 @@ async fn announce(pass: &Pass<'_, '_>, result: &Result<Conclusion, Interruption>
     }
 }
 
+/// While a failed operation is tried again, its failure is still the latest word.
+fn is_retrying(pass: &Pass) -> bool {
+    pass.draft.status.brake.as_ref().is_some_and(|brake| brake.failure.is_some())
+}
+
 fn set_success(pass: &mut Pass) -> bool {
-    // While a failed operation is tried again, its failure is still the latest word.
-    let is_retrying = pass.draft.status.brake.as_ref().is_some_and(|brake| brake.failure.is_some());
     pass.memory.has_said_late = pass.is_running_late();
     let message = pass.memory.has_said_late.then(|| RUNNING_LATE.into());
-    !is_retrying && set_synced(pass, true, "ReconcileSuccess", message)
+    !is_retrying(pass) && set_synced(pass, true, "ReconcileSuccess", message)
+}
+
+/// Waiting is no failure, and so has no event.
+fn set_waiting(pass: &mut Pass, cause: &str) -> bool {
+    if !is_retrying(pass) {
+        set_synced(
+            pass,
+            false,
+            Condition::WAITING,
+            Some(format!("{cause}; the provider goes on when that is over")),
+        );
+    }
+    false
 }
 
 fn set_failure(pass: &mut Pass, Failure { error, is_from_lifecycle, event }: &Failure) -> bool {
@@ -150,7 +163,7 @@ fn set_failure(pass: &mut Pass, Failure { error, is_from_lifecycle, event }: &Fa
         set_not_ready(&mut pass.draft, &message);
     }
     let reason = match error.reason {
-        Reason::Refused | Reason::Busy | Reason::Unavailable => "ReconcileError",
+        Reason::Refused | Reason::Unavailable => "ReconcileError",
         reason => reason.name(),
     };
     set_synced(pass, false, reason, Some(message))
@@ -199,7 +212,7 @@ pub fn set_readiness(resource: &mut Resource, observation: &Observation) {
 }
 
 pub fn set_not_ready(resource: &mut Resource, why: &str) {
-    let is_creating = resource.status.conditions.is_creating() && resource.may(Policy::Create);
+    let is_creating = resource.status.conditions.awaits_first_ready() && resource.may(Policy::Create);
     let reason = if is_creating { Condition::CREATING } else { Condition::UNAVAILABLE };
     set_condition(resource, Condition::new(Condition::READY, false, reason, Some(why.into())));
 }

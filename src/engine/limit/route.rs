@@ -133,7 +133,12 @@ impl<'v> Spot<'v> {
                     field.switch = Some(self.path.field(switch));
                 }
                 Marker::OnlyWhile(_) => field.is_dormant = true,
-                Marker::IgnoredWhile(name) => field.is_dormant |= member(Some(top), name).is_some(),
+                Marker::IgnoredWhile(name) | Marker::InPlaceOf(name) => {
+                    field.is_dormant |= member(Some(top), name).is_some();
+                }
+                Marker::OnlyFor(name, value) => {
+                    field.is_dormant |= member(Some(top), name).is_some_and(|other| other != value.as_ref());
+                }
                 Marker::EmptyIsUnbounded if matches!(rule.shape, Shape::List(..)) => {
                     field.is_unbounded = elements(field.value).is_empty();
                 }

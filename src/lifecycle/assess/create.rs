@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{Action, Assessment, Case, Difference, Existence, Finding, Knowledge, Remark, Write};
 use crate::{
     api::{Condition, Policy, Resource},
-    engine::{Breach, Change, Impact, Path},
+    engine::{Breach, Change, Impact, Marker, Path},
     lifecycle::{Error, Observation, Owner, Reason, Tag, limits::Origin},
 };
 
@@ -77,7 +77,8 @@ impl Case<'_> {
 
     /// Whether the spec asks for what only an object that exists can do, such as a promotion.
     pub(super) fn presumes_existence(&self) -> bool {
-        (self.situation.kind.about.presumes_existence)(&self.resource.spec.for_provider)
+        let mut fields = self.situation.kind.rule.fields_with(&Marker::NotForNew);
+        fields.any(|name| self.resource.spec.field(name) == true)
     }
 
     /// With a `controlPlaneId` a mark follows from the name, so an earlier resource may have left the object.
@@ -140,7 +141,10 @@ impl Case<'_> {
 
 /// A copy, or a create that was cut off, which the provider refuses to finish. No diff need show why.
 fn is_held_unfinished(resource: &Resource) -> bool {
-    let conditions = &resource.status.conditions;
-    conditions.is_creating()
-        && conditions.get(Condition::SYNCED).is_some_and(|it| it.reason == Reason::OverLimit.name())
+    !resource.status.is_created()
+        && resource
+            .status
+            .conditions
+            .get(Condition::SYNCED)
+            .is_some_and(|it| it.reason == Reason::OverLimit.name())
 }

@@ -16,7 +16,7 @@ pub fn between(kind: &Kind, new: &Resource, old: &Resource) -> Vec<Change> {
     let mut edits = kind.rule.unobserved_changes(&Path::default(), &new_fields, &old_fields);
     edits.extend(of_spec(new, old));
     edits.extend(of_annotations(new, old));
-    let holds_data = kind.holds_data(new) || (kind.about.holds_data)(&new.spec.for_provider);
+    let holds_data = kind.holds_data(new) || kind.holds_data_given(&new.spec.for_provider);
     for edit in &mut edits {
         edit.destructive &= holds_data;
         if new.status.at_provider.is_none() {

@@ -30,5 +30,5 @@ pub fn may_have_guests_to_revoke(kind: &Kind, host: &Resource) -> bool {
 
 /// `None` for a kind whose guests are never revoked.
 fn may_revoke(kind: &Kind, host: &Resource) -> Option<bool> {
-    kind.about.revokes_guests.then(|| host.may(Policy::Update))
+    kind.has_guests.then(|| host.may(Policy::Update))
 }

@@ -15,7 +15,7 @@ mod whereabouts;
 
 use serde_json::Value;
 
-pub(super) use self::update::{assess_update, role_mismatch};
+pub(super) use self::update::assess_update;
 pub use self::{
     apply::{applied, first_applied},
     assessment::{Action, Assessment, Difference, Finding, Hold, Remark, Write},

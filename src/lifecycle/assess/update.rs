@@ -53,26 +53,21 @@ pub fn assess_update(
     let mut assessment =
         Assessment { changes: diff.into_iter().map(with_hold).collect(), ..Assessment::default() };
 
-    let mismatch = role_mismatch(kind, resource);
+    let refusal = kind.validate_update(resource).err();
     let findings = &mut assessment.findings;
-    findings.extend(mismatch.clone().map(Finding::refusal));
+    findings.extend(refusal.clone().map(Finding::refusal));
     if let Err(error) = by_limits.admission {
         findings.push(Finding { breaches: by_limits.breaches, ..Finding::refusal(error) });
     }
     findings.extend(chores.iter().map(|chore| Finding::of(Remark::Chore(chore.clone()))));
 
     let has_work = assessment.held_by(None).next().is_some() || !chores.is_empty();
-    assessment.action = match mismatch {
-        Some(mismatch) => Action::Obstructed(mismatch),
+    assessment.action = match refusal {
+        Some(refusal) => Action::Obstructed(refusal),
         None if has_work => Action::Write(Write::Update),
         None => obstacle(kind, resource, &assessment).map_or(Action::Leave, Action::Obstructed),
     };
     assessment
-}
-
-/// Why nothing at all may be sent until the spec is edited, as when a replica has become a primary outside.
-pub fn role_mismatch(kind: &Kind, resource: &Resource) -> Option<Error> {
-    (kind.about.standoff)(resource)
 }
 
 /// Why the spec is not met, though nothing is left to send.

@@ -1,13 +1,13 @@
-//! A create: judging it, making the object, and finishing one that was cut off.
+//! A create: checking it, making the object, and finishing one that was cut off.
 
 use serde_json::Value;
 
-use super::{find, observe, outcome, permit, plan};
+use super::{Driver, plan};
 use crate::{
     api::{self, Policy, Resource},
     engine::{Change, Impact},
     lifecycle::{
-        Call, External, Kind, Limits, Outcome, Reason, Request, Result, Standing, State, limits::Gate,
+        Call, CredentialOrder, External, Kind, Limits, Outcome, Reason, Request, Result, Standing, State,
         request::Verb,
     },
 };
@@ -19,9 +19,9 @@ pub(in crate::lifecycle) async fn rehearse_create<E: External>(
     limits: &Limits<'_>,
     request: Request,
 ) -> Result<()> {
-    let call = &mut Call::<E>::new(backend, kind, Verb::Observe, request, None)?;
+    let call = &mut Call::<E>::new(backend, kind, Verb::Observe, request, CredentialOrder::default())?;
     call.parameters = api::parse("spec.initProvider", &call.resource.spec.first_values())?;
-    match limits.admit_birth(call).await {
+    match limits.check_create_of_absent(call).await {
         Err(error) if !matches!(error.reason, Reason::MissingParent | Reason::WaitingForReference) => {
             Err(error)
         }
@@ -29,58 +29,65 @@ pub(in crate::lifecycle) async fn rehearse_create<E: External>(
     }
 }
 
-/// Refuses what a create would refuse, and otherwise only observes.
-pub(super) async fn prepare_create<E: External>(
-    kind: &Kind,
-    gate: &Gate<'_>,
-    call: &mut Call<E>,
-    address: Option<&str>,
-) -> Result<Outcome> {
-    permit(call, Policy::Create)?;
-    let outcome = observe(kind, gate, call, address).await?;
-    match kind.halt(&call.resource, address) {
-        Some(halt) if !outcome.exists() => Err(halt),
-        _ if call.progress.operation.is_some() => Ok(outcome),
-        _ => gate.admit_create(call, &outcome).await.map(|_| outcome),
+impl<E: External> Driver<'_, E> {
+    /// Refuses what a create would refuse, and otherwise only observes.
+    pub(super) async fn check_create(&mut self) -> Result<Outcome> {
+        self.permit(Policy::Create)?;
+        let outcome = self.observe().await?;
+        self.values_to_send(&outcome).await.map(|_| outcome)
     }
-}
 
-pub(super) async fn create<E: External>(
-    kind: &Kind,
-    gate: &Gate<'_>,
-    call: &mut Call<E>,
-    address: Option<&str>,
-) -> Result<Outcome> {
-    permit(call, Policy::Create)?;
-    call.parameters = api::parse("spec.initProvider", &call.resource.spec.first_values())?;
-    E::validate(&call.resource, &call.parameters, &call.owner)?;
-    let found = if kind.has_fresh_name(&call.resource, &call.owner) {
-        None
-    } else {
-        find(kind, call, address).await?
-    };
-    let before = outcome(call, found.as_ref());
-    if call.progress.operation.is_some() {
-        return Ok(before);
+    pub(super) async fn create(&mut self) -> Result<Outcome> {
+        self.permit(Policy::Create)?;
+        self.call.parameters = api::parse("spec.initProvider", &self.call.resource.spec.first_values())?;
+        E::validate(&self.call.resource, &self.call.parameters, &self.call.owner)?;
+        let is_fresh = self.kind.has_fresh_name(&self.call.resource, &self.call.owner);
+        let found = if is_fresh { None } else { self.find().await? };
+        let before = self.outcome(found.as_ref());
+        let Some(first_values) = self.values_to_send(&before).await? else { return Ok(before) };
+        self.gate.act_on(&first_values, &mut self.call)?;
+
+        let Some(mut object) = E::create(&mut self.call, found).await? else { return Ok(self.outcome(None)) };
+        let mut made = self.outcome(Some(&object));
+        if self.call.progress.operation.is_some() {
+            return Ok(made);
+        }
+        let rest = unset_outside(self.kind, &made.resource, first_values);
+        for changes in self.gate.limited_first(&made.resource, rest)? {
+            if !changes.is_empty() && self.call.progress.operation.is_none() {
+                object = object.update(&mut self.call, plan(&made.resource, changes)?).await?;
+                made = self.outcome(Some(&object));
+            }
+        }
+        Ok(made)
     }
-    if let Some(halt) = kind.halt(&call.resource, address).filter(|_| found.is_none()) {
-        return Err(halt);
-    }
-    let first_values = gate.admit_create(call, &before).await?;
-    call.parameters = api::parse("spec.initProvider", &first_values)?;
-    E::validate(&call.resource, &call.parameters, &call.owner)?;
-    let Some(mut object) = E::create(call, found).await? else { return Ok(outcome(call, None)) };
-    let mut made = outcome(call, Some(&object));
-    if call.progress.operation.is_some() {
-        return Ok(made);
-    }
-    for changes in gate.admit_rest(&made.resource, unset_outside(kind, &made.resource, first_values))? {
-        if !changes.is_empty() && call.progress.operation.is_none() {
-            object = object.update(call, plan(&made.resource, changes)?).await?;
-            made = outcome(call, Some(&object));
+
+    /// `None` while an operation is running. Fails if the object may not be made.
+    async fn values_to_send(&self, found: &Outcome) -> Result<Option<Value>> {
+        if self.call.progress.operation.is_some() {
+            return Ok(None);
+        }
+        match self.kind.halt(&self.call.resource, self.address) {
+            Some(halt) if !found.exists() => Err(halt),
+            _ => self.gate.check_create(&self.call, found).await.map(Some),
         }
     }
-    Ok(made)
+
+    /// Whether a create was cut off before it had sent values that no update will bring, or that a limit asks for.
+    pub(super) fn lacks_first_values(&self, observed: &Resource, state: &State) -> bool {
+        let Self { kind, gate, call, .. } = self;
+        // An operation that was followed to its end has sent all that it could.
+        if observed.status.is_created()
+            || call.resource.status.operation.is_some()
+            || call.owner.standing(&state.tags) != Standing::Own
+        {
+            return false;
+        }
+        let by_update = if observed.may(Policy::Update) { kind.diff(observed) } else { Vec::new() };
+        let missing = unset_outside(kind, observed, gate.first_values(observed));
+        gate.refuses_to_finish(observed)
+            || missing.iter().any(|change| by_update.iter().all(|other| other.path != change.path))
+    }
 }
 
 /// The part of `desired` that the outside object has no value for. Sending only that lets a create be
@@ -91,25 +98,4 @@ fn unset_outside(kind: &Kind, resource: &Resource, desired: Value) -> Vec<Change
     let mut changes = kind.diff(&resource);
     changes.retain(|change| change.observed.is_none() && change.impact != Impact::Impossible);
     changes
-}
-
-/// Whether a create was cut off before it had sent values that no update will bring, or that a limit asks for.
-pub(super) fn lacks_first_values<E: External>(
-    kind: &Kind,
-    gate: &Gate,
-    call: &Call<E>,
-    observed: &Resource,
-    state: &State,
-) -> bool {
-    // An operation that was followed to its end has sent all that it could.
-    if !observed.status.conditions.is_creating()
-        || call.resource.status.operation.is_some()
-        || call.owner.standing(&state.tags) != Standing::Own
-    {
-        return false;
-    }
-    let by_update = if observed.may(Policy::Update) { kind.diff(observed) } else { Vec::new() };
-    let missing = unset_outside(kind, observed, gate.first_values(observed));
-    gate.holds_back(observed)
-        || missing.iter().any(|change| by_update.iter().all(|other| other.path != change.path))
 }

@@ -1,24 +1,31 @@
 //! The four calls that reach a back end, written once for every kind.
 
 mod create;
+mod credential;
 mod update;
 
 use serde_json::json;
 
 pub(super) use self::create::rehearse_create;
-use self::{
-    create::{create, lacks_first_values, prepare_create},
-    update::{check_progress, update},
-};
+use self::credential::Machine;
 use super::{
     Backend, Call, Error, External, Kind, Limits, Observation, Outcome, Owner, Plan, Readiness, Reason,
-    Request, Result, State, Warning, backend::config_of, brake, credential_tracker::Tracker, limits::Gate,
-    place::Parent, request::Verb,
+    Request, Result, State, Unfinished, Warning, backend::config_of, brake, limits::Gate, place::Parent,
+    request::Verb,
 };
 use crate::{
     api::{self, Policy, Reference, Resource, annotation},
     engine::{Change, merge_patch, without_nulls},
 };
+
+/// One call in progress.
+struct Driver<'a, E: External> {
+    kind: &'a Kind,
+    gate: &'a Gate<'a>,
+    /// Of the config's back end.
+    address: Option<&'a str>,
+    call: Call<E>,
+}
 
 pub(super) async fn run<E: External>(
     backend: &E::Backend,
@@ -27,42 +34,42 @@ pub(super) async fn run<E: External>(
     verb: Verb,
     mut request: Request,
 ) -> Result<Outcome> {
-    request.resource.status.last_seen = kind.last_seen(&request.resource);
+    kind.migrate(&mut request.resource);
     // A config that cannot be read fails below, after the resource's own faults.
     let (address, realm) = config_of::<E::Backend>(&request.connection)
         .map(|config| (E::Backend::address(&config), E::Backend::realm(&config)))
         .ok()
         .unzip();
     let address = address.as_deref();
-    let gate = Gate::open(limits, verb, &mut request);
-    let mut credential = Tracker::new(kind, &gate.in_force(&request), &realm.unwrap_or_default());
+    let gate = Gate::open(limits, verb, &mut request, address);
+    let machine = Machine::new(kind, &gate.in_force(&request), realm.as_deref());
+    let is_generated = machine.as_ref().is_some_and(Machine::is_generated);
     let was_absent = request.resource.status.at_provider.is_none();
 
-    let mut outcome = if verb == Verb::Observe && cannot_exist(kind, &request) {
-        Outcome::new(request.resource, Observation::Absent)
+    let (mut outcome, reply) = if verb == Verb::Observe && cannot_exist(kind, &request) {
+        (Outcome::new(request.resource, Observation::Absent), None)
     } else {
-        let call = &mut Call::<E>::new(backend, kind, verb, request, credential.value())?;
-        gate.steer(call)?;
-        call.succession = credential.succession(&call.resource);
+        let order = machine.as_ref().map(Machine::order).unwrap_or_default();
+        let lacks_credential = is_generated && order.value.is_none();
+        let mut driver =
+            Driver { kind, gate: &gate, address, call: Call::<E>::new(backend, kind, verb, request, order)? };
+        gate.steer(&mut driver.call)?;
         let result = match verb {
-            Verb::Observe => observe(kind, &gate, call, address).await,
+            Verb::Observe => driver.observe().await,
             // Nothing is made until the caller has stored the credential that this reply gives it.
-            Verb::Create if credential.is_yet_to_be_generated() => {
-                prepare_create(kind, &gate, call, address).await
-            }
-            Verb::Create => create(kind, &gate, call, address).await,
-            Verb::Update => update(kind, &gate, call, address, &credential).await,
-            Verb::Delete => delete(kind, call, address).await,
+            Verb::Create if lacks_credential => driver.check_create().await,
+            Verb::Create => driver.create().await,
+            Verb::Update => driver.update(is_generated).await,
+            Verb::Delete => driver.delete().await,
         };
-        credential.hear(&mut call.progress);
-        result.or_else(|error| explain_missing_parent(kind, call, address, error))?
+        (result.or_else(|error| driver.explain_missing_parent(error))?, driver.call.progress.credential)
     };
     let may_be_made = outcome.exists() || kind.halt(&outcome.resource, address).is_none();
-    if may_be_made {
-        credential.advance(&mut outcome)?;
+    if let Some(machine) = machine.filter(|_| may_be_made) {
+        machine.advance(reply, &mut outcome)?;
     }
     if verb == Verb::Update {
-        check_progress(&outcome)?;
+        update::check_progress(&outcome)?;
     }
     kind.record_sighting(&mut outcome, address, verb == Verb::Create && was_absent);
     kind.record_managed_paths(&mut outcome.resource);
@@ -71,127 +78,136 @@ pub(super) async fn run<E: External>(
     Ok(outcome)
 }
 
-/// Without its parent an object does not exist either. What that means depends on where it was last seen.
-fn explain_missing_parent<E: External>(
-    kind: &Kind,
-    call: &mut Call<E>,
-    address: Option<&str>,
-    error: Error,
-) -> Result<Outcome> {
-    if error.reason != Reason::MissingParent {
-        return Err(error);
-    }
-    if !call.is_deleting {
-        let halt = kind.halt_given(&call.resource, address, Parent::Missing);
-        return Err(halt.unwrap_or(Reason::WaitingForReference.because(error.message)));
-    }
-    if let Some(block) = kind.deletion_block(&call.resource, address, Parent::Missing) {
-        return Err(block);
-    }
-    call.progress.operation = None;
-    Ok(outcome(call, None))
-}
-
 fn cannot_exist(kind: &Kind, Request { resource, connection, is_untouched, .. }: &Request) -> bool {
     *is_untouched && kind.has_fresh_name(resource, &Owner::of(resource, &connection.config))
 }
 
-async fn observe<E: External>(
-    kind: &Kind,
-    gate: &Gate<'_>,
-    call: &mut Call<E>,
-    address: Option<&str>,
-) -> Result<Outcome> {
-    let found = find(kind, call, address).await?;
-    let mut outcome = outcome(call, found.as_ref());
-    if let Observation::Present(state) = &outcome.observation
-        && lacks_first_values(kind, gate, call, &outcome.resource, state)
-    {
-        outcome.observation = Observation::Partial(state.clone());
-    }
-    let has_just_gone = !outcome.exists() && call.resource.status.at_provider.is_some() && !call.is_deleting;
-    if has_just_gone && kind.displacement(&call.resource, address).is_none() {
-        outcome.warnings.push(Warning {
-            reason: "ExternalResourceVanished".into(),
-            message: "the external resource existed and is gone; anything that it held is gone with it"
-                .into(),
-        });
-    }
-    Ok(outcome)
-}
-
-async fn delete<E: External>(kind: &Kind, call: &mut Call<E>, address: Option<&str>) -> Result<Outcome> {
-    permit(call, Policy::Delete)?;
-    let remaining = match find(kind, call, address).await? {
-        Some(object) if call.progress.operation.is_none() => object.delete(call).await?,
-        found => found,
-    };
-    if remaining.is_none() {
-        // It is gone on purpose.
-        call.resource.status.last_seen = None;
-    }
-    Ok(outcome(call, remaining.as_ref()))
-}
-
-async fn find<E: External>(kind: &Kind, call: &mut Call<E>, address: Option<&str>) -> Result<Option<E>> {
-    let (found, parent) = match E::find(call).await {
-        Err(error) if call.is_deleting && error.is_not_ours_to_use() => {
-            (E::find_own(call).await?, Parent::Missing)
+impl<E: External> Driver<'_, E> {
+    async fn observe(&mut self) -> Result<Outcome> {
+        let found = self.find_within_limits().await?;
+        let mut outcome = self.outcome(found.as_ref());
+        if let Observation::Present(state) = &outcome.observation
+            && self.lacks_first_values(&outcome.resource, state)
+        {
+            outcome.observation = Observation::Partial(state.clone());
         }
-        // Only a parent that the object cannot do without has been looked for.
-        found if kind.about.references.iter().any(Reference::is_parent) => (found?, Parent::Found),
-        found => (found?, Parent::Missing),
-    };
-    if found.is_none() && call.is_deleting {
-        return kind.deletion_block(&call.resource, address, parent).map_or(Ok(None), Err);
+        let Call { resource, is_deleting, .. } = &self.call;
+        let has_just_gone = !outcome.exists() && resource.status.at_provider.is_some() && !is_deleting;
+        if has_just_gone && self.kind.displacement(resource, self.address).is_none() {
+            let message = "the external resource existed and is gone; anything that it held is gone with it";
+            outcome
+                .warnings
+                .push(Warning { reason: "ExternalResourceVanished".into(), message: message.into() });
+        }
+        Ok(outcome)
     }
-    Ok(found)
-}
 
-fn permit<E: External>(call: &Call<E>, policy: Policy) -> Result<()> {
-    if call.resource.may(policy) {
-        return Ok(());
+    async fn delete(&mut self) -> Result<Outcome> {
+        self.permit(Policy::Delete)?;
+        let remaining = match self.find().await? {
+            Some(object) if self.call.progress.operation.is_none() => object.delete(&mut self.call).await?,
+            found => found,
+        };
+        if remaining.is_none() {
+            // The object is gone on purpose, so it will not be missed.
+            self.call.resource.status.last_seen = None;
+        }
+        Ok(self.outcome(remaining.as_ref()))
     }
-    Err(Reason::Refused.because(format!("spec.managementPolicies does not include {policy:?}")))
+
+    async fn find(&mut self) -> Result<Option<E>> {
+        let Self { kind, call, address, .. } = self;
+        let (found, parent) = match E::find(call).await {
+            Err(error) if call.is_deleting && error.is_not_ours_to_use() => {
+                (E::find_own(call).await?, Parent::Missing)
+            }
+            // Only a parent that the object cannot do without has been looked for.
+            found if kind.about.references.iter().any(Reference::is_parent) => (found?, Parent::Found),
+            found => (found?, Parent::Missing),
+        };
+        if found.is_none() && call.is_deleting {
+            return kind.deletion_block(&call.resource, *address, parent).map_or(Ok(None), Err);
+        }
+        Ok(found)
+    }
+
+    /// Where a limit withholds an edit, the kind looks again, and goes by the value that the object has. Otherwise it
+    /// would hold up its other work, such as a rotation, for an edit that is never sent.
+    async fn find_within_limits(&mut self) -> Result<Option<E>> {
+        let found = self.find().await?;
+        let is_limited = found.is_some() && !self.gate.limits.is_empty();
+        if is_limited && let Some(values) = self.gate.without_withheld(&self.outcome(found.as_ref()).resource)
+        {
+            // The first look may hold a lock that the second needs.
+            drop(found);
+            self.call.parameters = api::parse("spec.forProvider", &values)?;
+            return self.find().await;
+        }
+        Ok(found)
+    }
+
+    /// Without its parent an object does not exist either. What that means depends on where it was last seen.
+    fn explain_missing_parent(&mut self, error: Error) -> Result<Outcome> {
+        if error.reason != Reason::MissingParent {
+            return Err(error);
+        }
+        if !self.call.is_deleting {
+            let halt = self.kind.halt_given(&self.call.resource, self.address, Parent::Missing);
+            return Err(halt.unwrap_or(Reason::WaitingForReference.because(error.message)));
+        }
+        if let Some(block) = self.kind.deletion_block(&self.call.resource, self.address, Parent::Missing) {
+            return Err(block);
+        }
+        self.call.progress.operation = None;
+        Ok(self.outcome(None))
+    }
+
+    fn permit(&self, policy: Policy) -> Result<()> {
+        if self.call.resource.may(policy) {
+            return Ok(());
+        }
+        Err(Reason::Refused.because(format!("spec.managementPolicies does not include {policy:?}")))
+    }
+
+    fn outcome(&self, found: Option<&E>) -> Outcome {
+        let Call { resource, progress, .. } = &self.call;
+        let mut outcome = Outcome::new(resource.clone(), Observation::Absent);
+        let (mut state, mut is_cut_off) = (None, false);
+        outcome.resource.status.at_provider = None;
+        if let Some(report) = found.map(|object| object.report(&self.call)) {
+            let mut at_provider = json!({});
+            for part in [json!(report.parameters), json!(report.observed), json!(report.memory)] {
+                json_patch::merge(&mut at_provider, &without_nulls(part));
+            }
+            outcome.resource.status.at_provider = Some(at_provider);
+            if let Some(name) = report.external_name {
+                outcome.resource.annotate(annotation::EXTERNAL_NAME, name);
+            }
+            outcome.warnings = report.warnings;
+            is_cut_off = report.unfinished == Some(Unfinished::CutOff);
+            state = Some(State {
+                readiness: match is_cut_off {
+                    true => Readiness::NotReady("its creation is not finished".into()),
+                    false => report.readiness,
+                },
+                connection_details: report.connection_details,
+                chores: report.chores.iter().map(ToString::to_string).collect(),
+                next_chore: report.next_chore,
+                tags: report.tags,
+                listed: report.listed,
+                credential: report.credential,
+                is_unfinished_copy: report.unfinished == Some(Unfinished::Copy),
+            });
+        }
+        outcome.resource.status.operation.clone_from(&progress.operation);
+        let observation = Observation::of(state, is_cut_off, progress.operation.is_some());
+        Outcome { observation, sent: progress.sent.clone(), failure: progress.failure.clone(), ..outcome }
+    }
 }
 
 fn plan<E: External>(observed: &Resource, changes: Vec<Change>) -> Result<Plan<E>> {
     let mut target = observed.status.at_provider.clone().unwrap_or_default();
     json_patch::merge(&mut target, &merge_patch(&changes));
     let target = api::parse("spec.forProvider", &target)?;
-    Ok(Plan { changes, target, chores: Vec::new(), sets_credential: false })
-}
-
-fn outcome<E: External>(call: &Call<E>, found: Option<&E>) -> Outcome {
-    let mut resource = call.resource.clone();
-    resource.status.operation.clone_from(&call.progress.operation);
-    resource.status.at_provider = None;
-    let (mut state, mut is_partial, mut warnings) = (None, false, Vec::new());
-    if let Some(report) = found.map(|object| object.report(call)) {
-        let mut observed = without_nulls(json!(report.parameters));
-        json_patch::merge(&mut observed, &without_nulls(json!(report.observed)));
-        resource.status.at_provider = Some(observed);
-        if let Some(name) = report.external_name {
-            resource.annotate(annotation::EXTERNAL_NAME, name);
-        }
-        is_partial = report.is_partial;
-        warnings = report.warnings;
-        state = Some(State {
-            readiness: match is_partial {
-                true => Readiness::NotReady("its creation is not finished".into()),
-                false => report.readiness,
-            },
-            connection_details: report.connection_details,
-            chores: report.chores.iter().map(ToString::to_string).collect(),
-            next_chore: report.next_chore,
-            tags: report.tags,
-            listed: report.listed,
-        });
-    }
-    let mut sent = call.progress.sent.clone();
-    if let Some(credential) = E::ABOUT.credential.as_ref().filter(|_| call.progress.has_sent_credential) {
-        sent.push(credential.name.into());
-    }
-    let observation = Observation::of(state, is_partial, call.progress.operation.is_some());
-    Outcome { sent, warnings, failure: call.progress.failure.clone(), ..Outcome::new(resource, observation) }
+    Ok(Plan { changes, target, chores: Vec::new(), credential: None })
 }

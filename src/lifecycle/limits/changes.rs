@@ -22,12 +22,12 @@ impl Limits<'_> {
             let mut after = resource.status.at_provider.clone().unwrap_or_default();
             json_patch::merge(&mut after, &merge_patch(changes.iter().copied()));
             breaches = self.breaches(&after);
-            breaches.retain(|breach| changes.iter().any(|change| breach.follows_from(&change.path)));
+            breaches.retain(|breach| changes.iter().any(|change| self.brings_about(&change.path, breach)));
         }
         let tied = self.tied_to(&breaches);
         let is_withheld = |path: &Path| {
             self.fault.is_some()
-                || breaches.iter().any(|breach| breach.follows_from(path))
+                || breaches.iter().any(|breach| self.brings_about(path, breach))
                 || tied.iter().any(|field| field.is_within(path.as_str()))
         };
         let withheld: Vec<_> = changes.iter().map(|change| change.path.clone()).filter(is_withheld).collect();
@@ -37,6 +37,20 @@ impl Limits<'_> {
         let is_clear = withheld.is_empty() && breaches.is_empty() && !is_overruled;
         let admission = if is_clear { Ok(()) } else { self.refuse(resource, &breaches) };
         Judgement { withheld, breaches, admission }
+    }
+
+    /// A change also answers for the field that its own stands in for. Otherwise a user whose `access` is limited
+    /// could be given any right by `databaseRoles`.
+    fn brings_about(&self, changed: &Path, breach: &Breach) -> bool {
+        let stands_in =
+            |marker: &Marker| matches!(marker, Marker::InPlaceOf(other) if breach.path.is_within(other));
+        breach.follows_from(changed)
+            || self
+                .kind
+                .rule
+                .leaves()
+                .iter()
+                .any(|leaf| leaf.path == *changed && leaf.markers.iter().any(stands_in))
     }
 
     /// The fields that are part of the same whole as one that is over.

@@ -1,4 +1,4 @@
-//! The limits through one call to a back end.
+//! Applies a config's limits during one call to a back end.
 
 use std::{borrow::Cow, collections::BTreeMap};
 
@@ -8,7 +8,7 @@ use super::{Age, Limits, Origin};
 use crate::{
     api::{self, Policy, Resource},
     engine::{Change, Path, without_nulls},
-    lifecycle::{Call, External, Observation, Outcome, Request, Result, request::Verb},
+    lifecycle::{Call, External, Observation, Outcome, Reason, Request, Result, request::Verb},
 };
 
 pub(in crate::lifecycle) struct Gate<'a> {
@@ -21,7 +21,7 @@ pub(in crate::lifecycle) struct Gate<'a> {
 }
 
 impl<'a> Gate<'a> {
-    pub fn open(limits: &'a Limits<'a>, verb: Verb, request: &mut Request) -> Self {
+    pub fn open(limits: &'a Limits<'a>, verb: Verb, request: &mut Request, address: Option<&str>) -> Self {
         let resource = &mut request.resource;
         let starts_afresh = verb == Verb::Create && resource.status.at_provider.is_none();
         if starts_afresh {
@@ -30,8 +30,16 @@ impl<'a> Gate<'a> {
         // A status that says nothing may have been lost, so it is no sign of a create.
         let resumes_a_create =
             resource.status.create_pending && !request.is_untouched && resource.may(Policy::Create);
-        let age = if starts_afresh || resumes_a_create { Age::New } else { Age::Established };
         let recorded = resource.status.in_force.clone();
+        let age = if starts_afresh || resumes_a_create {
+            Age::New
+        } else if resource.status.last_seen.is_none() || limits.kind.displacement(resource, address).is_some()
+        {
+            resource.status.in_force.clear();
+            Age::TakenUp
+        } else {
+            Age::Established
+        };
         Self { limits, age, recorded, held: limits.hold_steering(resource, age) }
     }
 
@@ -45,7 +53,8 @@ impl<'a> Gate<'a> {
         };
         resource.status.create_pending = is_pending && !self.limits.is_empty();
         if matches!(outcome.observation, Observation::Absent) {
-            // Nothing is in force for what has never existed, and a config that does not lead to it has no say.
+            // An object that was never made has no earlier value to keep. If it was made and is not found, keep the
+            // recorded values: the config may point at the wrong place.
             let has_existed = resource.status.last_seen.is_some();
             resource.status.in_force = if has_existed { self.recorded } else { BTreeMap::new() };
         }
@@ -62,18 +71,39 @@ impl<'a> Gate<'a> {
 
     /// Has the kind act on the values in force.
     pub fn steer<E: External>(&self, call: &mut Call<E>) -> Result<()> {
-        let Some(held) = &self.held else { return Ok(()) };
-        call.parameters = api::parse("spec.forProvider", held)?;
-        if call.is_deleting { Ok(()) } else { E::validate(&call.resource, &call.parameters, &call.owner) }
+        self.held.as_ref().map_or(Ok(()), |held| self.act_on(held, call))
+    }
+
+    /// Has the kind act on `values`, which differ from the spec's only by what the limits have put in. The spec alone
+    /// has been checked, so a fault now is the limits' doing.
+    pub fn act_on<E: External>(&self, values: &Value, call: &mut Call<E>) -> Result<()> {
+        call.parameters = api::parse("spec.forProvider", values)?;
+        match E::validate(&call.resource, &call.parameters, &call.owner) {
+            Err(fault) if !call.is_deleting => Err(Reason::OverLimit.because(format!(
+                "the spec does not go with a value that its config's limits give: {fault}"
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// `forProvider` with the observed value in place of each edit that is over a limit. `None` if no edit is.
+    pub fn without_withheld(&self, observed: &Resource) -> Option<Value> {
+        let changes = self.limits.kind.diff(observed);
+        let withheld = self.limits.judge_changes(observed, &changes.iter().collect::<Vec<_>>()).withheld;
+        let mut values = self.held.clone().unwrap_or_else(|| observed.spec.for_provider.clone());
+        for change in changes.into_iter().filter(|change| withheld.contains(&change.path)) {
+            change.path.set_in(&mut values, change.observed);
+        }
+        (!withheld.is_empty()).then(|| without_nulls(values))
     }
 
     /// Judges a create, given how the object was found, and gives the values that it is to send.
-    pub async fn admit_create<E: External>(&self, call: &Call<E>, found: &Outcome) -> Result<Value> {
+    pub async fn check_create<E: External>(&self, call: &Call<E>, found: &Outcome) -> Result<Value> {
         if self.limits.is_empty() {
             return Ok(call.resource.spec.first_values());
         }
         let Some(observed) = &found.resource.status.at_provider else {
-            return self.limits.admit_birth(call).await;
+            return self.limits.check_create_of_absent(call).await;
         };
         if self.age == Age::New {
             return self.limits.admit_new(&call.resource, Origin::Itself(observed));
@@ -86,15 +116,15 @@ impl<'a> Gate<'a> {
 
     /// What a create sends after the object exists, in two parts. The limited values go first and alone, or a
     /// spec that the back end refuses in some other field would leave an object without its bounds.
-    pub fn admit_rest(&self, made: &Resource, changes: Vec<Change>) -> Result<[Vec<Change>; 2]> {
+    pub fn limited_first(&self, made: &Resource, changes: Vec<Change>) -> Result<[Vec<Change>; 2]> {
         self.limits.judge_changes(made, &changes.iter().collect::<Vec<_>>()).admission?;
         let (limited, others) = changes.into_iter().partition(|change| self.limits.covers(change));
         Ok([limited, others])
     }
 
-    /// For an object that was born with another's values: gives its own, unless the spec has since been edited to
-    /// let it keep some that are over a limit. A deletion may need an update, and goes on.
-    pub fn admit_finishing(&self, observed: &Resource) -> Result<Value> {
+    /// The values that finish a copy. Fails if the copy would keep a value of its source's that is over a limit. A
+    /// deletion may need an update, and is never refused.
+    pub fn values_for_copy(&self, observed: &Resource) -> Result<Value> {
         match observed.status.at_provider.as_ref().filter(|_| !observed.is_terminating()) {
             Some(values) => self.limits.admit_new(observed, Origin::Itself(values)),
             None => Ok(observed.spec.first_values()),
@@ -112,7 +142,7 @@ impl<'a> Gate<'a> {
     }
 
     /// Whether a create was cut off, and would be refused as the spec now stands.
-    pub fn holds_back(&self, observed: &Resource) -> bool {
+    pub fn refuses_to_finish(&self, observed: &Resource) -> bool {
         let is_over = |values| self.limits.admit_new(observed, Origin::Itself(values)).is_err();
         self.age == Age::New && observed.status.at_provider.as_ref().is_some_and(is_over)
     }
@@ -120,7 +150,10 @@ impl<'a> Gate<'a> {
 
 impl Limits<'_> {
     /// Judges the create of what does not exist yet, and gives the values that it is to send.
-    pub(in crate::lifecycle) async fn admit_birth<E: External>(&self, call: &Call<E>) -> Result<Value> {
+    pub(in crate::lifecycle) async fn check_create_of_absent<E: External>(
+        &self,
+        call: &Call<E>,
+    ) -> Result<Value> {
         let inherited = E::inherited(call).await?.map(|parameters| without_nulls(json!(parameters)));
         self.admit_new(&call.resource, inherited.as_ref().map_or(Origin::Nothing, Origin::Another))
     }

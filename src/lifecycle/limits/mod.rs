@@ -69,6 +69,9 @@ fn unless_on_a_reference<'a>(kind: &Kind, at: &Path, bound: Bound<'a>) -> Result
 pub(super) enum Age {
     /// The object is this resource's to make, and has never been whole.
     New,
+    /// The object exists, and this resource has not seen it before. It is given no defaults, and is judged by its
+    /// changes and by the fields that steer the provider, since those count only from now on.
+    TakenUp,
     /// It is given no defaults, and is judged only by its changes.
     Established,
 }

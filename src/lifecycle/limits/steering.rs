@@ -57,10 +57,13 @@ impl Limits<'_> {
     fn steer(&self, path: Path, resource: &Resource, age: Age) -> Steering {
         let bounds: Vec<_> = self.steering_bounds().filter(|bound| bound.path() == path).collect();
         let in_spec = path.value_in(&resource.spec.for_provider).cloned();
-        let default = bounds.iter().find_map(|bound| bound.default.clone());
+        let has_meaning =
+            |bound: &&&Bound| in_spec.is_some() || bound.is_missing_in(&resource.spec.for_provider);
+        let default = bounds.iter().filter(has_meaning).find_map(|bound| bound.default.clone());
         let in_force = match (resource.status.in_force.get(&path), age) {
             (Some(recorded), _) => read(recorded),
             (None, Age::New) => default.clone(),
+            (None, Age::TakenUp) => default.clone().filter(|_| in_spec.is_some()),
             // What ran before the limit came goes on as it is.
             (None, Age::Established) => in_spec.clone(),
         };

@@ -21,7 +21,10 @@ use super::{
 use crate::{
     api::{Resource, SecretData, secret_data},
     engine::instant,
-    lifecycle::{About, Call, Error, External, Gauge, Owner, Plan, Readiness, Report, Result, Standing},
+    lifecycle::{
+        About, Call, DefaultName, Error, External, Gauge, NoMemory, Owner, Plan, Readiness, Report, Result,
+        Standing,
+    },
 };
 
 pub struct AccessKey {
@@ -39,6 +42,7 @@ impl External for AccessKey {
     type Backend = Garage;
     type Parameters = Parameters;
     type Observed = Observed;
+    type Memory = NoMemory;
     type Chore = Chore;
 
     const ABOUT: &About = &About {
@@ -56,8 +60,7 @@ impl External for AccessKey {
             },
         ],
         normalizers: &[instant::NORMALIZER],
-        default_name: |_, owner| own_series(owner).into_iter().next(),
-        is_named_by_tag: true,
+        default_name: DefaultName::Tagged(|_, owner| own_series(owner).into_iter().next()),
         lasting_name: key_name::series,
         claim: |resource| resource.observed("accessKeyId").map(|id| key_name::series(id).into()),
         listed_as: |resource| resource.observed("accessKeyId").map(listing::key),

@@ -24,7 +24,10 @@ use super::admin::{
 use crate::{
     api::{Resource, SecretData, admitted_namespaces, secret_data},
     engine::quantity,
-    lifecycle::{About, Call, Error, External, Owner, Plan, Reason, Report, Result, Standing, Tag},
+    lifecycle::{
+        About, Call, Data, DefaultName, Error, External, NoMemory, Owner, Plan, Reason, Report, Result,
+        Standing, Tag, Unfinished,
+    },
 };
 
 const EXTERNAL_NAME: &str = "metadata.annotations[crossplane.io/external-name]";
@@ -54,6 +57,7 @@ impl External for Bucket {
     type Backend = Garage;
     type Parameters = Parameters;
     type Observed = Observed;
+    type Memory = NoMemory;
     type Chore = Chore;
 
     const ABOUT: &About = &About {
@@ -62,14 +66,12 @@ impl External for Bucket {
         gauges: gauges::ALL,
         normalizers: &[quantity::NORMALIZER, rules::NORMALIZER, expiry::REACH],
         // A `nameOverride` becomes the external name only once it is ours, or it would read as an adoption.
-        default_name: |resource, owner| {
+        default_name: DefaultName::Tagged(|resource, owner| {
             owner.mark().ok().filter(|_| resource.spec.for_provider["nameOverride"].is_null())
-        },
-        is_named_by_tag: true,
+        }),
         claim: |resource| resource.observed("id").map(Into::into),
         listed_as: |resource| resource.observed("id").map(listing::bucket),
-        revokes_guests: true,
-        holds_data: |_| true,
+        data: Some(Data::ALWAYS),
         ..About::new::<Garage>("Bucket", "buckets", "stbucket")
     };
 
@@ -121,7 +123,7 @@ impl External for Bucket {
         Report {
             connection_details: if is_partial { SecretData::new() } else { details(call, &name) },
             external_name: (!is_partial).then_some(name),
-            is_partial,
+            unfinished: is_partial.then_some(Unfinished::CutOff),
             chores: marking.into_iter().chain(revoking).collect(),
             tags: self.tags(),
             listed: vec![listing::of_bucket(info)],

@@ -5,7 +5,7 @@ mod spec;
 use async_trait::async_trait;
 use tokio::sync::OwnedMutexGuard;
 
-use self::spec::{Observed, Parameters};
+use self::spec::{Memory, Observed, Parameters};
 use super::{
     access_key,
     admin::{
@@ -43,6 +43,7 @@ impl External for BucketAccess {
     type Backend = Garage;
     type Parameters = Parameters;
     type Observed = Observed;
+    type Memory = Memory;
     type Chore = Chore;
 
     const ABOUT: &About = &About {
@@ -56,7 +57,7 @@ impl External for BucketAccess {
         columns: &[("BUCKET", "bucket")],
         references: &[
             Reference::to("AccessKey", "accessKeyId", "accessKey"),
-            Reference::to("Bucket", "bucket", "bucket").across_namespaces(),
+            Reference::to("Bucket", "bucket", "bucket").across_namespaces().granting_access(),
         ],
         lasting_name: key_name::series,
         claim: |resource| {
@@ -113,7 +114,7 @@ impl External for BucketAccess {
         let (key, wanted) = (&self.ring.current, &call.parameters);
         let held = self.held_by(key);
         let is_held = |alias: &&str| held.local_aliases.iter().any(|it| it == alias);
-        let known_alias = [wanted.local_alias.as_deref(), call.resource.observed("localAlias")]
+        let known_alias = [wanted.local_alias.as_deref(), call.memory.local_alias.as_deref()]
             .into_iter()
             .flatten()
             .find(is_held);
@@ -213,14 +214,15 @@ impl BucketAccess {
 
     /// The grant that it made when its references led to another key or bucket than they do now.
     async fn earlier(call: &Call<Self>) -> Result<Option<Self>> {
-        let (seen, now) = (|field| call.resource.observed(field), |field| call.resource.referent(field));
+        let (Memory { access_key_id, bucket, .. }, now) =
+            (&call.memory, |field| call.resource.referent(field));
         let (Some(key_id), Some(bucket), Some(new_key), Some(new_bucket)) =
-            (seen("accessKeyId"), seen("bucket"), now("accessKeyId"), now("bucket"))
+            (access_key_id, bucket, now("accessKeyId"), now("bucket"))
         else {
             return Ok(None);
         };
         let is_same_key = key_name::series(key_id) == key_name::series(&new_key.value);
-        if is_same_key && bucket == new_bucket.value {
+        if is_same_key && *bucket == new_bucket.value {
             return Ok(None);
         }
         let ring = call.client.keyring(key_id, &[]).await?;

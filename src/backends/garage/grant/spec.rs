@@ -93,3 +93,12 @@ impl From<wire::Permissions> for Permissions {
         Self { read: Some(held.read), write: Some(held.write), owner: Some(held.owner) }
     }
 }
+
+/// The parameters as they were last observed.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Memory {
+    pub access_key_id: Option<String>,
+    pub bucket: Option<String>,
+    pub local_alias: Option<String>,
+}

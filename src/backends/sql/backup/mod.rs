@@ -24,7 +24,8 @@ use crate::{
     api::{OnVanished, Reference, Resource, annotation},
     engine::without_nulls,
     lifecycle::{
-        About, Call, Error, External, Gauge, Owner, Plan, Readiness, Reason, Report, Result, Standing,
+        About, Call, Data, Error, External, Gauge, NoMemory, Owner, Plan, Readiness, Reason, Report, Result,
+        Standing,
     },
 };
 
@@ -38,6 +39,7 @@ impl External for Backup {
     type Backend = Sql;
     type Parameters = Parameters;
     type Observed = Observed;
+    type Memory = NoMemory;
     type Chore = Infallible;
 
     const ABOUT: &About = &About {
@@ -51,8 +53,7 @@ impl External for Backup {
         references: &[Reference::to("DatabaseInstance", "instance", "instance").origin()],
         claim: |resource| Some(id_in(resource.external_name()?).into()),
         lasting_name: id_in,
-        holds_data: |_| true,
-        way_back: "use another backup",
+        data: Some(Data { way_back: "use another backup", ..Data::ALWAYS }),
         ..About::new::<Sql>("Backup", "backups", "stbackup")
     };
 

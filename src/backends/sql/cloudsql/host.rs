@@ -5,6 +5,7 @@ use std::{sync::Arc, time::Duration};
 use async_trait::async_trait;
 use reqwest::Method;
 use serde_json::{Value, json};
+use tokio::time::{Instant, sleep};
 
 use super::{
     client::{Client, Request},
@@ -21,6 +22,9 @@ use crate::{
     lifecycle::{Progress, Reason, Result},
 };
 
+/// With the last pause, this stays within the five minutes that the provider allows a call to `serve`.
+const LONGEST_WAIT: Duration = Duration::from_secs(200);
+
 pub struct InstanceHost {
     client: Arc<Client>,
     facts: Facts,
@@ -36,6 +40,7 @@ impl From<&Instance> for Facts {
             has_roles: !instance.text("/databaseVersion").is_some_and(|it| it.starts_with("MYSQL_5")),
             administrator: instance.root_user().into(),
             primary: instance.primary().map(Into::into),
+            is_made_by_provider: instance.is_made_by_provider(),
             is_protected: instance.is_protected(),
             endpoint: instance.endpoint().map(Into::into),
             port: instance.port(),
@@ -171,6 +176,15 @@ impl Host for InstanceHost {
             PasswordChange::DropPrevious => (None, Some("NO_DUAL_PASSWORD")),
         };
         self.update_user(login, &[], json!({"password": password, "dualPasswordType": dual}), progress).await
+    }
+
+    async fn await_operation(&self, progress: &mut Progress) -> Result<()> {
+        let start = Instant::now();
+        while progress.operation.is_some() && start.elapsed() < LONGEST_WAIT {
+            sleep((start.elapsed() / 4).max(Duration::from_millis(500))).await;
+            self.client.follow(&self.facts.name, progress).await?;
+        }
+        Ok(())
     }
 
     async fn replace_roles(&self, login: &Login, roles: &[String], progress: &mut Progress) -> Result<()> {

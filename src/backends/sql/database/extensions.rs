@@ -7,9 +7,9 @@ use serde_json::Value;
 use super::Database;
 use crate::{
     api::{self, Resource},
-    backends::sql::{host::Host, parent, postgres, resource::recorded, sign_in},
+    backends::sql::{host::Host, parent, postgres, sign_in},
     engine::Normalizer,
-    lifecycle::{Borrowed, Call, Error, Reason, Result},
+    lifecycle::{Borrowed, Call, Error, External, Reason, Result},
 };
 
 /// An extension may keep data in tables of its own, which go with it.
@@ -29,7 +29,7 @@ pub const LOSS: Normalizer = Normalizer {
 /// Those that the spec lists, and those that it listed and that were last seen installed.
 fn managed(resource: &Resource) -> Vec<String> {
     let listed = api::parse("", &resource.spec.for_provider["extensions"]).ok();
-    [listed, recorded::<Vec<String>>(resource, "extensions")].into_iter().flatten().flatten().collect()
+    [listed, Database::recall(resource).extensions].into_iter().flatten().flatten().collect()
 }
 
 pub fn are_managed(resource: &Resource) -> bool {
@@ -53,7 +53,7 @@ pub async fn read(host: &dyn Host, call: &Call<Database>) -> Result<Vec<String>>
     }
     check_engine(host, call)?;
     if let Borrowed::Forgone = call.borrowed {
-        return Ok(recorded(&call.resource, "extensions").unwrap_or_default());
+        return Ok(call.memory.extensions.clone().unwrap_or_default());
     }
     let (shared, server) = (&call.client.engines.postgres, sign_in::as_administrator(call, host)?);
     let is_in_order = |all: &[String]| managed.iter().all(|name| all.contains(name) == wanted.contains(name));

@@ -19,7 +19,7 @@ use super::{
 use crate::{
     api::Resource,
     engine::{Marker::*, Normalizer},
-    lifecycle::{About, Call, External, Owner, Plan, Report, Result},
+    lifecycle::{About, Call, Data, DefaultName, External, Owner, Plan, Report, Result},
 };
 
 /// The engines' own. A resource may observe one, and never deletes it.
@@ -71,6 +71,12 @@ pub struct Observed {
     name: String,
 }
 
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+pub struct Memory {
+    /// The extensions that the spec lists or has listed, and that were installed at the last look.
+    extensions: Option<Vec<String>>,
+}
+
 pub struct Database {
     host: Box<dyn Host>,
     database: host::Database,
@@ -83,6 +89,7 @@ impl External for Database {
     type Backend = Sql;
     type Parameters = Parameters;
     type Observed = Observed;
+    type Memory = Memory;
     type Chore = Infallible;
 
     const ABOUT: &About = &About {
@@ -90,13 +97,12 @@ impl External for Database {
         normalizers: &[ENCODING, extensions::LOSS],
         borrows: Some(sign_in::borrow_root("extensions", extensions::are_managed)),
         references: parent::REFERENCES,
-        default_name: |resource, _| Some(resource.name().into()),
+        default_name: DefaultName::ResourceName,
         claim: parent::claim,
-        waits_for_siblings: true,
         listed_as: |resource| {
             Some(host::Database::listed_as(resource.observed("instance")?, resource.observed("name")?))
         },
-        holds_data: |_| true,
+        data: Some(Data::ALWAYS),
         ..About::new::<Sql>("Database", "databases", "stdb")
     };
 

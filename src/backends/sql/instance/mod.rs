@@ -3,6 +3,7 @@
 mod checks;
 mod inheritance;
 pub(super) mod mapping;
+mod memory;
 mod normalizers;
 mod refusals;
 mod replica;
@@ -21,6 +22,7 @@ use reqwest::Method;
 
 pub use self::checks::edition_of;
 use self::{
+    memory::Memory,
     role::is_primary,
     source::Origin,
     spec::{Observed, Parameters},
@@ -40,7 +42,8 @@ use super::{
 use crate::{
     api::{Policy, Reference, Resource, Sensitive, secret_data},
     lifecycle::{
-        About, Call, Error, External, Gauge, Owner, Plan, Readiness, Reason, Report, Result, Standing, Tag,
+        About, Call, CredentialClues, CredentialReply, Data, DefaultName, Error, External, Gauge, Owner,
+        Plan, Readiness, Reason, Report, Result, Standing, Tag, Unfinished,
     },
 };
 
@@ -67,6 +70,7 @@ impl External for DatabaseInstance {
     type Backend = Sql;
     type Parameters = Parameters;
     type Observed = Observed;
+    type Memory = Memory;
     type Chore = Chore;
 
     const ABOUT: &About = &About {
@@ -87,16 +91,15 @@ impl External for DatabaseInstance {
                 .changeable(),
             Reference::to("Backup", "source.backup", "source.backup").optional().origin().changeable(),
         ],
-        default_name: |_, owner| owner.mark().ok(),
-        is_named_by_tag: true,
+        default_name: DefaultName::Tagged(|_, owner| owner.mark().ok()),
         claim: |resource| resource.observed("name").map(Into::into),
         // A replica has its primary's users.
         credential: Some(password::rule(|given| is_primary(given).then_some("rootPasswordSecretRef"))),
-        holds_data: is_primary,
-        presumes_existence: |given| given["promote"] == true,
-        way_back: "recover it into a new DatabaseInstance whose source.instanceRef names this one, or whose \
+        data: Some(Data {
+            is_held: is_primary,
+            way_back: "recover it into a new DatabaseInstance whose source.instanceRef names this one, or whose \
                    source.backupRef names a Backup, and point instanceRef of its Databases and Users at that",
-        standoff: role::standoff,
+        }),
         listed_as: |resource| resource.observed("name").map(listing::instance),
         ..About::new::<Sql>("DatabaseInstance", "databaseinstances", "stinstance")
     };
@@ -126,6 +129,10 @@ impl External for DatabaseInstance {
 
     fn validate_origin(parameters: &Parameters, origin: &serde_json::Value) -> Result<()> {
         source::check_origin(parameters, origin)
+    }
+
+    fn validate_update(resource: &Resource) -> Result<()> {
+        role::check_as_specified(resource)
     }
 
     async fn inherited(call: &Call<Self>) -> Result<Option<Parameters>> {
@@ -166,9 +173,7 @@ impl External for DatabaseInstance {
                 format!("the instance {} is this resource's already; put its name back", earlier.name());
             return Err(Reason::Conflict.because(problem));
         }
-        call.progress.is_made_by_provider = instance.is_made_by_provider();
-        let has_moved =
-            instance.text("/settings/settingsVersion") != call.resource.observed("settingsVersion");
+        let has_moved = instance.text("/settings/settingsVersion") != call.memory.settings_version.as_deref();
         let is_followed = call.progress.operation.is_some() || call.progress.failure.is_some();
         if !is_followed && (has_moved || instance.state() != "RUNNABLE") {
             // An old failure must not keep a failed instance from being deleted.
@@ -177,9 +182,6 @@ impl External for DatabaseInstance {
         }
         // This refuses a reply that would otherwise read as an instance with nothing set.
         mapping::observed(&instance, &call.parameters)?;
-        // A replica has its primary's, whatever was set while it was a primary itself.
-        call.progress.lacks_credential = instance.primary().is_some();
-        call.progress.has_inherited_credential = role::was_replica(&instance, &call.resource);
         let is_abandoned_clone = source::is_abandoned_clone(&instance, call).await?;
         Ok(Some(Self { window: window::refreshed(&instance, call).await, instance, is_abandoned_clone }))
     }
@@ -196,18 +198,20 @@ impl External for DatabaseInstance {
 
     fn report(&self, call: &Call<Self>) -> Report<Self> {
         let instance = &self.instance;
-        let password = call.credential.as_ref().and_then(Sensitive::text);
+        let password = call.credential.value.as_ref().and_then(Sensitive::text);
         let (standing, chores) = (warnings::standing(instance, call), self.chores(call));
         let is_unfinished = chores.contains(&Chore::FinishCopy) || instance.is_unfinished_copy();
-        let mut observed = Observed::of(instance);
-        observed.recovery_window = self.window.clone().or_else(|| window::recorded(instance, call));
-        observed.made_from = source::made_from(instance, call);
-        observed.was_replica = role::was_replica(instance, &call.resource).then_some(true);
-        observed.promoted = role::is_promote_spent(instance, &call.resource).then_some(true);
-        observed.keeps_backups_on = replica::keeps_backups_on(instance, call).then_some(true);
-        observed.warnings =
-            (!standing.is_empty()).then(|| standing.iter().map(|it| it.message.clone()).collect());
         let login = secret_data([("username", Some(instance.root_user())), ("password", password)]);
+        let was_replica = role::was_replica(instance, call);
+        let memory = Memory {
+            recovery_window: self.window.clone().or_else(|| window::recorded(instance, call)),
+            made_from: source::made_from(instance, call),
+            was_replica: was_replica.then_some(true),
+            promoted: role::is_promote_spent(instance, call).then_some(true),
+            keeps_backups_on: replica::keeps_backups_on(instance, call).then_some(true),
+            warnings: (!standing.is_empty()).then(|| standing.iter().map(|it| it.message.clone()).collect()),
+            ..Memory::default()
+        };
         Report {
             warnings: warnings::unsaid(standing, call),
             external_name: Some(instance.name().into()),
@@ -216,12 +220,22 @@ impl External for DatabaseInstance {
                 true => Default::default(),
                 false => instance.connection_details().into_iter().chain(login).collect(),
             },
-            awaits_first_values: is_unfinished,
-            next_chore: window::next_look(instance, observed.recovery_window.as_ref()),
+            unfinished: is_unfinished.then_some(Unfinished::Copy),
+            next_chore: window::next_look(instance, memory.recovery_window.as_ref()),
+            credential: CredentialClues {
+                is_made_by_provider: instance.is_made_by_provider(),
+                // A replica has its primary's password, whatever was set while it was a primary itself.
+                is_lost: instance.primary().is_some(),
+                is_inherited: was_replica,
+            },
+            memory,
             listed: vec![listing::of_instance(instance)],
             chores,
             tags: tags_of(instance, call),
-            ..Report::ready(mapping::observed(instance, &call.parameters).unwrap_or_default(), observed)
+            ..Report::ready(
+                mapping::observed(instance, &call.parameters).unwrap_or_default(),
+                Observed::of(instance),
+            )
         }
     }
 
@@ -229,7 +243,7 @@ impl External for DatabaseInstance {
         if found.is_some() {
             return Ok(found);
         }
-        Self::validate_new(&call.parameters, call.credential.is_some())?;
+        Self::validate_new(&call.parameters, call.credential.value.is_some())?;
         let name = call.name().unwrap_or_default();
         let sent = match Origin::find(call).await? {
             Some(origin) => origin.copy(call, &name).await,
@@ -292,7 +306,7 @@ async fn insert(call: &mut Call<DatabaseInstance>, name: &str) -> Result<()> {
     let request = Request::new("instances.insert", Method::POST, &["instances"]).with(body.clone());
     let sent = call.client.cloudsql.write(queue, request, Length::Minutes, &mut call.progress).await;
     sent.map_err(|error| refusals::name_field(error, &body, &[]))?;
-    call.progress.has_sent_credential = password.is_some();
+    call.progress.credential = password.map(|_| CredentialReply::Sent);
     Ok(())
 }
 
@@ -337,8 +351,7 @@ impl DatabaseInstance {
     }
 
     fn readiness(&self, call: &Call<Self>, chores: &[Chore]) -> Readiness {
-        let is_being_made =
-            call.progress.operation.is_some() && call.resource.status.conditions.is_creating();
+        let is_being_made = call.progress.operation.is_some() && !call.resource.status.is_created();
         Readiness::NotReady(match self.instance.state() {
             _ if is_being_made => "Cloud SQL is creating the instance".into(),
             "RUNNABLE" if self.instance.is_stopped() => {
@@ -366,7 +379,7 @@ impl DatabaseInstance {
     async fn earlier(call: &Call<Self>, name: &str) -> Result<Option<Instance>> {
         let recorded = call.resource.status.last_seen.as_ref().and_then(|seen| seen.place.name.as_deref());
         let recorded =
-            recorded.or(call.resource.observed("name")).filter(|it| *it != name && is_instance_name(it));
+            recorded.or(call.memory.name.as_deref()).filter(|it| *it != name && is_instance_name(it));
         let Some(recorded) = recorded else { return Ok(None) };
         let instance = call.client.cloudsql.instance(recorded, Duration::ZERO).await?;
         Ok(instance.filter(|instance| call.owner.standing(&tags_of(instance, call)) == Standing::Own))

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use serde_json::Value;
-
 use super::{DatabaseInstance, inheritance::take_missing, role::is_primary, spec::Parameters};
 use crate::{
     backends::sql::cloudsql::wire::Instance,
@@ -42,9 +40,9 @@ pub fn check_new(parameters: &Parameters) -> Result<()> {
 
 /// A replica can only have backups off, so a spec that has said so ever since has not chosen it for a primary.
 pub fn keeps_backups_on(instance: &Instance, call: &Call<DatabaseInstance>) -> bool {
-    let was_replica = |seen: &Value| !is_primary(seen) || seen["keepsBackupsOn"] == true;
     wants_backups(&call.parameters) == Some(false)
         && (instance.primary().is_some()
             || !is_primary(&call.resource.spec.for_provider)
-            || call.resource.status.at_provider.as_ref().is_some_and(was_replica))
+            || call.memory.master_instance_name.is_some()
+            || call.memory.keeps_backups_on == Some(true))
 }

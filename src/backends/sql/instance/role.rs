@@ -6,7 +6,7 @@ use super::DatabaseInstance;
 use crate::{
     api::Resource,
     backends::sql::cloudsql::wire::Instance,
-    lifecycle::{Call, Error},
+    lifecycle::{Call, Error, External, Result},
 };
 
 fn names_primary(fields: &Value) -> bool {
@@ -18,38 +18,39 @@ pub fn is_primary(fields: &Value) -> bool {
     !names_primary(fields) || fields["promote"] == true
 }
 
-/// Whether it is a primary now, and has been a replica. Google does not say, so the status remembers.
-pub fn was_replica(instance: &Instance, resource: &Resource) -> bool {
+/// Whether it is a primary now, and has been a replica. At first sight, only the spec can say.
+pub fn was_replica(instance: &Instance, Call { resource, memory, .. }: &Call<DatabaseInstance>) -> bool {
     let given = &resource.spec.for_provider;
     instance.primary().is_none()
-        && match &resource.status.at_provider {
-            Some(seen) => names_primary(seen) || seen["wasReplica"] == true,
+        && match resource.status.at_provider {
+            Some(_) => memory.master_instance_name.is_some() || memory.was_replica == Some(true),
             None => names_primary(given) || given["promote"] == true,
         }
 }
 
 /// Whether `promote` has had its effect. It must not act again if a switchover makes the instance a replica.
-pub fn is_promote_spent(instance: &Instance, resource: &Resource) -> bool {
-    let given = &resource.spec.for_provider;
-    let was_spent =
-        resource.status.at_provider.as_ref().map_or(!names_primary(given), |seen| seen["promoted"] == true);
-    given["promote"] == true && (was_spent || was_replica(instance, resource))
+pub fn is_promote_spent(instance: &Instance, call: &Call<DatabaseInstance>) -> bool {
+    let given = &call.resource.spec.for_provider;
+    let was_spent = match call.resource.status.at_provider {
+        Some(_) => call.memory.promoted == Some(true),
+        None => !names_primary(given),
+    };
+    given["promote"] == true && (was_spent || was_replica(instance, call))
 }
 
 pub fn awaits_promotion(instance: &Instance, call: &Call<DatabaseInstance>) -> bool {
     let meant = call.resource.referent("masterInstanceName");
     call.parameters.promote == Some(true)
         && instance.primary().is_some_and(|primary| meant.is_none_or(|meant| meant.value == primary))
-        && !is_promote_spent(instance, &call.resource)
+        && !is_promote_spent(instance, call)
 }
 
-/// What to edit, if the role that was observed is not the spec's.
-pub fn standoff(resource: &Resource) -> Option<Error> {
-    let (given, seen) = (&resource.spec.for_provider, resource.status.at_provider.as_ref()?);
-    let (promote, was_replica) = (given["promote"] == true, seen["wasReplica"] == true);
-    let primary = names_primary(seen).then(|| resource.observed("masterInstanceName").unwrap_or("another"));
-    let (field, problem) = match primary {
-        Some(primary) if promote && seen["promoted"] == true => (
+/// Fails, and says what to edit, if the role that was observed is not the spec's.
+pub fn check_as_specified(resource: &Resource) -> Result<()> {
+    let (given, memory) = (&resource.spec.for_provider, DatabaseInstance::recall(resource));
+    let (promote, was_replica) = (given["promote"] == true, memory.was_replica == Some(true));
+    let (field, problem) = match memory.master_instance_name {
+        Some(primary) if promote && memory.promoted == Some(true) => (
             "promote",
             format!("the instance has become a replica of {primary} again; remove this, and have masterInstanceRef name that"),
         ),
@@ -66,7 +67,7 @@ pub fn standoff(resource: &Resource) -> Option<Error> {
             "masterInstanceRef",
             "the instance is a primary, and cannot be made a replica; remove this and masterInstanceName".into(),
         ),
-        _ => return None,
+        _ => return Ok(()),
     };
-    Some(Error::invalid_field(field, format!("{problem}. Until then nothing is sent to it")))
+    Err(Error::invalid_field(field, format!("{problem}. Until then nothing is sent to it")))
 }

@@ -9,7 +9,6 @@ use super::{
     normalizers::{DISK_TYPE, MAINTENANCE_VERSION, MAJOR_VERSION, NETWORK, RANGE, SWITCH, TIME, VERSION},
     settings::*,
     source::Source,
-    window::Window,
 };
 use crate::{
     api::{Ref, SecretKeyRef, cel},
@@ -53,7 +52,7 @@ pub struct Parameters {
     pub master_instance_ref: Option<Ref>,
     /// Turns this replica into a primary, which cannot be undone. The new primary lacks any writes that had not
     /// reached the replica.
-    #[schemars(extend("x-stowage" = [Unobserved, Endangers]))]
+    #[schemars(extend("x-stowage" = [Unobserved, Endangers, NotForNew]))]
     pub promote: Option<bool>,
     /// Makes this a copy of an instance or of a backup. The field is read only when the instance is created.
     #[schemars(extend("x-stowage" = [Unobserved, Immutable]))]
@@ -254,18 +253,6 @@ pub struct Observed {
     replica_names: Option<Vec<String>>,
     /// Changes with every change to the settings.
     settings_version: Option<String>,
-    /// The times that a copy of it can go back to, while point-in-time recovery is on.
-    pub recovery_window: Option<Window>,
-    /// The `source` that it was made from.
-    pub made_from: Option<String>,
-    /// Set on a primary that has been a replica.
-    pub was_replica: Option<bool>,
-    /// Set once `promote` has had its effect.
-    pub promoted: Option<bool>,
-    /// Set while the spec's `backupConfiguration.enabled: false` dates from the instance's time as a replica.
-    pub keeps_backups_on: Option<bool>,
-    /// What its owner should know. Each is also an event, once.
-    pub warnings: Option<Vec<String>>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]

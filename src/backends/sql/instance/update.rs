@@ -16,7 +16,7 @@ use crate::{
         password,
     },
     engine::Change,
-    lifecycle::{Call, Error, Plan, Result},
+    lifecycle::{Call, CredentialReply, CredentialTask, Error, Plan, Result},
 };
 
 const ACTIVATION: &str = "settings.activationPolicy";
@@ -79,9 +79,10 @@ pub async fn send(
     let mut stages: Vec<_> =
         plan.changes.iter().map(stage_of).chain(plan.chores.iter().map(stage_of_chore)).collect();
     let keeps_sources_password = has(Chore::FinishCopy)
-        && call.credential.is_none()
+        && call.credential.value.is_none()
         && !source::has_own_password(call, instance.name()).await?;
-    if plan.sets_credential && instance.primary().is_none() || keeps_sources_password {
+    if plan.credential == Some(CredentialTask::Set) && instance.primary().is_none() || keeps_sources_password
+    {
         stages.push(Stage::Password);
     }
     let Some(stage) = stages.into_iter().min() else { return Ok(()) };
@@ -119,16 +120,16 @@ pub async fn send(
 async fn set_password(instance: &Instance, call: &mut Call<DatabaseInstance>) -> Result<()> {
     let (name, host) = (instance.name(), if instance.is_mysql() { "%" } else { "" });
     // A copy with no Secret gets one that nobody knows, so that its source's does not open it.
-    let is_kept = call.credential.is_some();
+    let is_kept = call.credential.value.is_some();
     if !is_kept {
-        call.credential = Some(password::generate()?.into());
+        call.credential.value = Some(password::generate()?.into());
     }
     let (root, client) = (Login::new(instance.root_user(), host), call.client.cloudsql.clone());
     let sent = password::set(call, &InstanceHost::new(client, instance), &root).await;
-    call.credential.take_if(|_| !is_kept);
+    call.credential.value.take_if(|_| !is_kept);
     sent?;
     // A copy has its source's history, so there a refusal for reuse does not show that we have set it.
-    if let Some(refusal) = &call.progress.reuse_refusal
+    if let Some(CredentialReply::RefusedAsUsed(refusal)) = &call.progress.credential
         && instance.is_unfinished_copy()
         && !source::has_own_password(call, name).await?
     {

@@ -44,7 +44,6 @@ pub fn standing(instance: &Instance, call: &Call<DatabaseInstance>) -> Vec<Warni
 
 /// Those that the status does not show yet.
 pub fn unsaid(mut warnings: Vec<Warning>, call: &Call<DatabaseInstance>) -> Vec<Warning> {
-    let said = call.resource.status.at_provider.as_ref().and_then(|seen| seen["warnings"].as_array());
-    warnings.retain(|warning| !said.into_iter().flatten().any(|message| *message == warning.message));
+    warnings.retain(|warning| !call.memory.warnings.iter().flatten().any(|said| *said == warning.message));
     warnings
 }

@@ -43,8 +43,7 @@ pub fn keeps_logs(settings: &Value) -> bool {
 
 /// What the status has.
 pub fn recorded(instance: &Instance, call: &Call<DatabaseInstance>) -> Option<Window> {
-    let seen = call.resource.status.at_provider.as_ref().filter(|_| has_one(instance))?;
-    Window::deserialize(&seen["recoveryWindow"]).ok()
+    call.memory.recovery_window.clone().filter(|_| has_one(instance))
 }
 
 /// A new look, if one is due. All else goes on without it, so a failure is no error.
@@ -52,7 +51,7 @@ pub async fn refreshed(instance: &Instance, call: &Call<DatabaseInstance>) -> Op
     let (now, version) = (Timestamp::now(), instance.text("/settings/settingsVersion"));
     let checked = recorded(instance, call).and_then(|window| window.checked_at.parse().ok());
     let is_recent = checked.is_some_and(|checked| now.duration_since(checked).abs() < BETWEEN_LOOKS)
-        && version == call.resource.observed("settingsVersion");
+        && version == call.memory.settings_version.as_deref();
     let is_settled = call.progress.operation.is_none() && instance.state() == "RUNNABLE";
     if is_recent || !is_settled || !has_one(instance) || call.is_writing || call.is_deleting {
         return None;

@@ -10,13 +10,7 @@ use crate::lifecycle::{Call, CredentialRule, Error, External, Result, random_hex
 pub const PASSWORD: &str = "password";
 
 pub const fn rule(secret_ref_field: fn(&Value) -> Option<&'static str>) -> CredentialRule {
-    CredentialRule {
-        name: PASSWORD,
-        secret_ref_field,
-        rotation_field: None,
-        generate,
-        reset_reason: "PasswordReset",
-    }
+    CredentialRule { name: PASSWORD, secret_ref_field, generate, reset_reason: "PasswordReset" }
 }
 
 /// 128 random bits, safe in any URL or shell, after a start that meets every complexity rule.
@@ -26,7 +20,7 @@ pub fn generate() -> Result<String> {
 
 /// The password that the call has brought, if any.
 pub fn of<E: External>(call: &Call<E>) -> Result<Option<String>> {
-    let Some(password) = &call.credential else { return Ok(None) };
+    let Some(password) = &call.credential.value else { return Ok(None) };
     match password.text() {
         Some(text) if !text.contains('\0') => Ok(Some(text.into())),
         _ => Err(Error::invalid("the password", "must be UTF-8 text")),

@@ -1,7 +1,7 @@
 //! Which rule of a password policy has refused a password. Google does not document its wording, so a refusal
 //! that could mean anything else is never read as one for reuse.
 
-use crate::lifecycle::{Progress, Reason, Result};
+use crate::lifecycle::{CredentialReply, Progress, Reason, Result};
 
 const REUSE: [&str; 6] =
     ["reuse", "history", "previouspassword", "previouslyused", "recentlyused", "usedbefore"];
@@ -38,14 +38,14 @@ pub fn note(sent: Result<()>, user: &str, progress: &mut Progress) -> Result<()>
     match rule_in(&refusal, user) {
         Some(Rule::Reuse) => {
             progress.failure = None;
-            progress.reuse_refusal = Some(Reason::InvalidSpec.because(refusal));
+            progress.credential = Some(CredentialReply::RefusedAsUsed(Reason::InvalidSpec.because(refusal)));
             Ok(())
         }
         // A new password meets this rule too, so it says nothing of which one is set.
         Some(Rule::ChangeInterval) => Err(Reason::Refused.because(format!(
             "{refusal}; wait, or shorten the instance's settings.passwordValidationPolicy.passwordChangeInterval"
         ))),
-        None => sent.map(|()| progress.has_sent_credential = true),
+        None => sent.map(|()| progress.credential = Some(CredentialReply::Sent)),
     }
 }
 

@@ -6,7 +6,7 @@ use crate::{
         host::{Host, NewLogin},
         mysql, parent, password, postgres,
     },
-    lifecycle::{Call, Error, External, Result},
+    lifecycle::{Call, CredentialReply, Error, External, Result},
 };
 
 impl User {
@@ -39,7 +39,7 @@ impl User {
             roles: roles.as_deref(),
         };
         host.create_login(login, &mut call.progress).await?;
-        call.progress.has_sent_credential = is_own && password.is_some();
+        call.progress.credential = (is_own && password.is_some()).then_some(CredentialReply::Sent);
         let sent_roles = roles.filter(|_| call.progress.failure.is_none());
         Ok(Self::look_in(host, call).await?.map(|user| Self { sent_roles, ..user }))
     }

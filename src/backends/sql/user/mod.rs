@@ -11,21 +11,21 @@ mod spec;
 use async_trait::async_trait;
 
 pub use self::spec::is_reserved;
-use self::spec::{BUILT_IN, Observed, Parameters};
+use self::spec::{BUILT_IN, Memory, Observed, Parameters};
 use super::{
     backend::Sql,
     host::{Database, Host, Login},
     parent, password,
     postgres::second_login,
-    resource::{next_look, recorded},
+    resource::next_look,
     rights::Rights,
     sign_in,
 };
 use crate::{
     api::Resource,
     lifecycle::{
-        About, BorrowRule, Call, CredentialRule, Error, External, Listed, Owner, Plan, Readiness, Report,
-        Result,
+        About, Call, CredentialClues, CredentialTask, DefaultName, Error, External, Listed, Owner, Plan,
+        Readiness, Report, Result,
     },
 };
 
@@ -33,6 +33,8 @@ pub struct User {
     host: Box<dyn Host>,
     user: Login,
     has_second_login: bool,
+    /// The login whose turn it is did not exist, and has not been given the password since.
+    has_lost_login: bool,
     /// Those that its spec names and that do not exist.
     missing_databases: Vec<String>,
     /// `None` unless it has `access`, or has just lost it.
@@ -56,6 +58,7 @@ impl External for User {
     type Backend = Sql;
     type Parameters = Parameters;
     type Observed = Observed;
+    type Memory = Memory;
     type Chore = Chore;
 
     const ABOUT: &About = &About {
@@ -71,24 +74,16 @@ impl External for User {
         ],
         columns: &[("INSTANCE", "instance")],
         references: parent::REFERENCES,
-        default_name: |resource, _| Some(resource.name().into()),
+        default_name: DefaultName::ResourceName,
         claim: |resource| {
             let host =
                 resource.spec.for_provider["host"].as_str().unwrap_or(lookup::default_hosts(resource)[0]);
             Some(format!("{}@{host}", parent::claim(resource)?.trim_end_matches(".gserviceaccount.com")))
         },
-        credential: Some(CredentialRule {
-            rotation_field: Some("rotation"),
-            ..password::rule(|given| {
-                given["type"].as_str().is_none_or(|it| it == BUILT_IN).then_some("passwordSecretRef")
-            })
-        }),
-        // A new database may be one that it waits for, or one that must be closed to it.
-        borrows: Some(BorrowRule {
-            wakes_for: &["Database"],
-            ..sign_in::borrow_root("access", rights::are_managed)
-        }),
-        waits_for_siblings: true,
+        credential: Some(password::rule(|given| {
+            given["type"].as_str().is_none_or(|it| it == BUILT_IN).then_some("passwordSecretRef")
+        })),
+        borrows: Some(sign_in::borrow_root("access", rights::are_managed)),
         listed_as: |resource| {
             let host = resource.observed("host").unwrap_or_default();
             Some(Login::listed_as(resource.observed("instance")?, resource.observed("name")?, host))
@@ -126,20 +121,27 @@ impl External for User {
         };
         let second_login = self.is_second_login_linked.then(|| second_login::name_for(&name));
         let chores = [
-            // Other levels are a change, which the verdict must allow.
+            // Other levels are a change, which the limits must allow.
             (self.needs_mending() && self.has_its_levels(call)).then_some(Chore::MendRights),
             self.must_link_logins(call).then_some(Chore::LinkLogins),
         ];
         let report = Report {
             chores: chores.into_iter().flatten().collect(),
-            // Nothing announces a new database.
+            // Nothing announces a database that is made by hand.
             next_chore: (!self.missing_databases.is_empty()).then(|| next_look(&call.resource)),
             external_name: call.name(),
             listed: self.listed(call),
-            ..Report::ready(
-                parameters,
-                Observed { name, second_login, left_confined: self.is_left_confined(call).then_some(true) },
-            )
+            credential: CredentialClues {
+                is_made_by_provider: host.facts().is_made_by_provider,
+                is_lost: self.has_lost_login,
+                is_inherited: false,
+            },
+            memory: Memory {
+                second_login,
+                left_confined: self.is_left_confined(call).then_some(true),
+                ..Memory::default()
+            },
+            ..Report::ready(parameters, Observed { name })
         };
         match self.why_unusable(call) {
             Some(why) => Report { readiness: Readiness::NotReady(why), ..report },
@@ -165,18 +167,16 @@ impl External for User {
         }
         // A password that the Secret would not be given must not replace the one that it has.
         let is_usable = self.is_confined_as_asked(call);
-        if plan.sets_credential && is_usable && call.progress.has_succeeded() {
-            self.set_password(call).await?;
-        }
-        if call.succession.must_retire && call.progress.has_succeeded() {
-            self.retire_old_password(call).await?;
+        match plan.credential.filter(|_| call.progress.has_succeeded()) {
+            Some(CredentialTask::Set) if is_usable => self.set_password(call).await?,
+            Some(CredentialTask::RetireOthers) => self.retire_old_password(call).await?,
+            _ => {}
         }
         if self.must_link_logins(call) && is_usable && call.progress.has_succeeded() {
             self.link_logins(call).await?;
         }
         // An error would lose the news of what has been sent.
-        let progress = &call.progress;
-        if progress.has_succeeded() && !progress.has_sent_credential && !progress.has_retired_credentials {
+        if call.progress.has_succeeded() && call.progress.credential.is_none() {
             unmended?;
             rights::await_databases(&self.missing_databases, call)?;
         }
@@ -201,22 +201,22 @@ impl User {
             let problem = "access and rotation are not for the instance's root user; choose another name";
             return Err(Error::invalid("spec.forProvider", problem));
         }
-        call.progress.lacks_credential = rotation::is_second_logins_turn(&*host, call) && !has_second_login;
-        let is_remembered = call.resource.observed("instance") == Some(host.name())
-            && call.resource.observed("name") == Some(&user.name)
+        let memory = &call.memory;
+        let is_remembered = memory.instance.as_deref() == Some(host.name())
+            && memory.name.as_ref() == Some(&user.name)
             && call.progress.failure.is_none();
         let sent_roles = match &call.parameters {
             // Sending none would revoke its levels, and a deletion has no use for an update.
             Parameters { access, database_roles, .. } if access.is_some() || call.is_deleting => {
                 database_roles.clone()
             }
-            _ => recorded(&call.resource, "databaseRoles").filter(|_| is_remembered),
+            _ => memory.database_roles.clone().filter(|_| is_remembered),
         };
-        let is_linked = call.parameters.access.is_some()
-            || is_remembered && call.resource.observed("secondLogin").is_some();
+        let is_linked = call.parameters.access.is_some() || is_remembered && memory.second_login.is_some();
         let mut found = Self {
             missing_databases: rights::missing_databases(&*host, call).await?,
             is_second_login_linked: has_second_login && is_linked,
+            has_lost_login: rotation::is_second_logins_turn(&*host, call) && !has_second_login,
             rights: None,
             host,
             user,

@@ -7,7 +7,6 @@ use crate::{
         host::{Host, Login},
         mysql,
         postgres::{self, second_login},
-        resource::recorded,
         rights::{Rights, RoleReset, Wish},
         session::Server,
         sign_in,
@@ -58,7 +57,7 @@ impl User {
             _ if !are_managed(&call.resource) => Ok(None),
             // A deletion must not wait for a connection, and has no use for an update.
             _ if call.is_deleting => Ok(assuming(call.parameters.access.clone())),
-            Borrowed::Forgone => Ok(assuming(recorded(&call.resource, "access"))),
+            Borrowed::Forgone => Ok(assuming(call.memory.access.clone())),
             _ => self.read_catalogue(&server(&*self.host, call)?, &self.wish(call), call).await.map(Some),
         }
     }
@@ -73,7 +72,7 @@ impl User {
     /// Removing `access` leaves a user confined, with no level, until `databaseRoles` gives it others.
     pub(super) fn is_left_confined(&self, call: &Call<Self>) -> bool {
         let Parameters { access, database_roles, .. } = &call.parameters;
-        let was_confined = self.rights.is_some() || recorded(&call.resource, "leftConfined") == Some(true);
+        let was_confined = self.rights.is_some() || call.memory.left_confined == Some(true);
         was_confined && access.is_none() && database_roles.is_none()
     }
 

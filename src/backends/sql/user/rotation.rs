@@ -12,11 +12,11 @@ use crate::{
         postgres::{FIRST_DATABASE, second_login},
         sign_in,
     },
-    lifecycle::{Call, Error, Progress, Result},
+    lifecycle::{Call, CredentialReply, Error, Result},
 };
 
 pub fn is_second_logins_turn(host: &dyn Host, call: &Call<User>) -> bool {
-    !host.is_mysql() && call.succession.turn % 2 == 1
+    !host.is_mysql() && call.credential.turn % 2 == 1
 }
 
 impl User {
@@ -42,27 +42,29 @@ impl User {
             let login = NewLogin { name: &name, password: Some(&new), roles, ..NewLogin::default() };
             self.host.create_login(login, &mut call.progress).await?;
             self.has_second_login = call.progress.failure.is_none();
-            call.progress.has_sent_credential = true;
-        } else if self.host.is_mysql() && call.succession.turn > 0 {
+            call.progress.credential = Some(CredentialReply::Sent);
+        } else if self.host.is_mysql() && call.credential.turn > 0 {
             self.set_beside_the_old(call, &new).await?;
         } else {
             password::set(call, &*self.host, &Login::new(&name, &self.user.host)).await?;
         }
-        call.progress.lacks_credential = false;
+        self.has_lost_login = false;
         Ok(())
     }
 
     /// MySQL keeps whichever password was current, and after a lost reply that may be the new one. So the old one
     /// is first made current again. It works at every moment, and nobody has the new one yet.
+    ///
+    /// Both writes are made in one call. A later call could not know that the second has not been sent, and would have
+    /// to begin again.
     async fn set_beside_the_old(&self, call: &mut Call<Self>, new: &str) -> Result<()> {
-        let old = call.succession.predecessor.as_ref().and_then(|it| it.text()).map(String::from);
+        let old = call.credential.predecessor.as_ref().and_then(|it| it.text()).map(String::from);
         if let Some(old) = &old {
             let sent = self.host.set_password(&self.user, SetCurrentOnly(old), &mut call.progress).await;
-            // A policy that refuses to reuse the old one refuses to repeat the new one too.
-            let mut of_old_password = Progress::default();
-            of_old_password.failure = call.progress.failure.take();
-            policy::note(sent, &self.user.name, &mut of_old_password)?;
-            call.progress.failure = of_old_password.failure;
+            self.host.await_operation(&mut call.progress).await?;
+            policy::note(sent, &self.user.name, &mut call.progress)?;
+            // That reply is about the old password. A policy that refuses to reuse it refuses to repeat the new one too.
+            call.progress.credential = None;
             if !call.progress.has_succeeded() {
                 return Ok(());
             }
@@ -82,7 +84,7 @@ impl User {
             let (resting, unknown) = (Login::new(resting, &self.user.host), password::generate()?);
             self.host.set_password(&resting, Set(&unknown), &mut call.progress).await?;
         }
-        call.progress.has_retired_credentials = true;
+        call.progress.credential = Some(CredentialReply::RetiredOthers);
         Ok(())
     }
 
@@ -94,7 +96,7 @@ impl User {
     }
 
     pub(super) async fn link_logins(&mut self, call: &mut Call<Self>) -> Result<()> {
-        let Some(password) = call.credential.clone() else { return Ok(()) };
+        let Some(password) = call.credential.value.clone() else { return Ok(()) };
         let (login, first) = (self.login(call), &self.user.name);
         let server = sign_in::as_login(call, &*self.host, &login, &password)?;
         let database = self.default_database(call).unwrap_or(FIRST_DATABASE).to_owned();

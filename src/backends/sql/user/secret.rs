@@ -16,7 +16,7 @@ impl User {
 
     pub(super) fn connection_details(&self, call: &Call<Self>) -> SecretData {
         let (host, name, database) = (&self.host, self.login(call), self.default_database(call));
-        let password = call.credential.as_ref().and_then(Sensitive::text);
+        let password = call.credential.value.as_ref().and_then(Sensitive::text);
         let uri =
             host.facts().endpoint.as_ref().filter(|_| password.is_some() || call.parameters.is_iam()).map(
                 |endpoint| {

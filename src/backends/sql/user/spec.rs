@@ -55,11 +55,12 @@ pub struct Parameters {
     /// The roles that the user gets in place of `cloudsqlsuperuser`. They must exist in the instance. The provider
     /// cannot read them back, so it does not notice a change made by hand. Cannot be combined with `access`.
     #[schemars(length(min = 1, max = 64), inner(length(min = 1, max = 63)), extend("x-kubernetes-list-type" = "set"))]
+    #[schemars(extend("x-stowage" = [InPlaceOf("access".into()), EmptyIsUnbounded]))]
     pub database_roles: Option<Vec<String>>,
     /// Replaces a generated password, while the old password keeps working for a time. That happens at a given age,
     /// or when the annotation `stowage.crossplane.io/rotate` takes a new value. On PostgreSQL the Secret's
     /// `username` changes with each new password.
-    #[schemars(extend("x-stowage" = [Unobserved]))]
+    #[schemars(extend("x-stowage" = [Unobserved, OnlyFor("type".into(), BUILT_IN.into())]))]
     pub rotation: Option<Rotation>,
 }
 
@@ -68,10 +69,22 @@ pub struct Parameters {
 pub struct Observed {
     /// The user's name. With `rotation` on PostgreSQL, the Secret says which login has its turn.
     pub name: String,
+}
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Memory {
     /// On PostgreSQL, the login that takes turns with it, once that acts as the user.
     pub second_login: Option<String>,
     /// Set once `access` has been removed, and nothing has taken its place.
     pub left_confined: Option<bool>,
+    /// The roles that were last sent. No API shows them.
+    pub database_roles: Option<Vec<String>>,
+    /// The levels that the last look with the root password found.
+    pub access: Option<Vec<Access>>,
+    /// With `name`, the user that all of this is about.
+    pub instance: Option<String>,
+    pub name: Option<String>,
 }
 
 /// The names of the provider's own roles and logins.

@@ -10,8 +10,8 @@ use crate::{
     api::{Credentials, SecretKeyRef, Sensitive, secret_data},
     engine::Marker::*,
     lifecycle::{
-        About, Backend, Call, CredentialRule, Error, External, Kind, OnProgress, Plan, Reason, Report,
-        Result, SignIn, Survey, Tag, random_hex,
+        About, Backend, Call, CredentialReply, CredentialRule, DefaultName, Error, External, Kind, NoMemory,
+        OnProgress, Plan, Reason, Report, Result, SignIn, Survey, Tag, random_hex,
     },
 };
 
@@ -89,17 +89,16 @@ impl External for Locker {
     type Backend = Shelf;
     type Parameters = Parameters;
     type Observed = Observed;
+    type Memory = NoMemory;
     type Chore = Infallible;
 
     const ABOUT: &About = &About {
         secret_keys: &["locker", "combination"],
-        default_name: |_, owner| owner.mark().ok(),
-        is_named_by_tag: true,
+        default_name: DefaultName::Tagged(|_, owner| owner.mark().ok()),
         claim: |resource| super::trap::spring(resource).observed("name").map(Into::into),
         credential: Some(CredentialRule {
             name: "combination",
             secret_ref_field: |_| Some("combinationSecretRef"),
-            rotation_field: None,
             generate: || random_hex(8),
             reset_reason: "CombinationReset",
         }),
@@ -137,18 +136,18 @@ impl External for Locker {
         let colour = call.parameters.colour.clone().unwrap_or("grey".into());
         let locker = Self { tag: call.owner.tag()?.to_string(), colour, combination: combination_of(call) };
         locker.write(call)?;
-        call.progress.has_sent_credential = locker.combination.is_some();
+        call.progress.credential = locker.combination.is_some().then_some(CredentialReply::Sent);
         Ok(Some(locker))
     }
 
     async fn update(mut self, call: &mut Call<Self>, plan: Plan<Self>) -> Result<Self> {
         self.colour = plan.target.colour.unwrap_or(self.colour);
-        if plan.sets_credential {
+        if plan.credential.is_some() {
             self.combination = combination_of(call);
+            call.progress.credential = Some(CredentialReply::Sent);
         }
         self.write(call)?;
         call.progress.record(&plan.changes);
-        call.progress.has_sent_credential = plan.sets_credential;
         Ok(self)
     }
 
@@ -175,7 +174,7 @@ fn file_of(call: &Call<Locker>) -> Result<PathBuf> {
 }
 
 fn combination_of(call: &Call<Locker>) -> Option<String> {
-    call.credential.as_ref()?.text().map(Into::into)
+    call.credential.value.as_ref()?.text().map(Into::into)
 }
 
 fn unavailable(error: io::Error) -> Error {

@@ -163,7 +163,7 @@ pub fn made_from(instance: &Instance, call: &Call<DatabaseInstance>) -> Option<S
     let is_confirmed =
         |source: &String| instance.0["settings"]["userLabels"][CREATED_LABEL] == finished_label(source);
     let given = call.parameters.source.as_ref().map(ToString::to_string);
-    call.resource.observed("madeFrom").map(Into::into).or(given.filter(|it| is_new_copy || is_confirmed(it)))
+    call.memory.made_from.clone().or(given.filter(|it| is_new_copy || is_confirmed(it)))
 }
 
 /// What takes the place of [`UNFINISHED`].

@@ -1,0 +1,27 @@
+//! What Google does not say of an instance, and so what each call must pass on to the next.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::window::Window;
+
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Memory {
+    /// The times that a copy of it can go back to, while point-in-time recovery is on.
+    pub recovery_window: Option<Window>,
+    /// The `source` that it was made from.
+    pub made_from: Option<String>,
+    /// Set on a primary that has been a replica.
+    pub was_replica: Option<bool>,
+    /// Set once `promote` has had its effect.
+    pub promoted: Option<bool>,
+    /// Set while the spec's `backupConfiguration.enabled: false` dates from the instance's time as a replica.
+    pub keeps_backups_on: Option<bool>,
+    /// What its owner should know. Each is also an event, once.
+    pub warnings: Option<Vec<String>>,
+    /// These three are observed, and are read back to tell what has changed since.
+    pub name: Option<String>,
+    pub master_instance_name: Option<String>,
+    pub settings_version: Option<String>,
+}
