@@ -253,6 +253,27 @@ fn a_refresh_shows_passwords_and_chores_and_finds_what_exists() {
 }
 
 #[test]
+fn a_rival_is_found_by_where_its_config_leads() {
+    let world = World::unpolled(Door::InProcess).with_sql_records(&[]);
+    let instance = world.instance("db", json!({}));
+    world.child("Database", "shop", &instance, json!({})).ready();
+    let (mut elsewhere, config) = (world.sql_config(None), |name| world.home.sibling("ProviderConfig", name));
+    config("twin").apply(json!({"spec": elsewhere}));
+    elsewhere["sql"]["project"] = "other".into();
+    config("elsewhere").apply(json!({"spec": elsewhere}));
+    let through = |config: &str| {
+        let mut extra = annotated(EXTERNAL_NAME, "shop");
+        extra["spec"] = json!({"providerConfigRef": {"kind": "ProviderConfig", "name": config}});
+        manifest(&world, "Database", "rival", json!({"instanceRef": {"name": "db"}}), extra)
+    };
+    for flags in [&[], REFRESH] {
+        assert_refused(&world, flags, &[&through("twin")], "Conflict", "/shop already manages");
+    }
+    assert_actions(&world, &[], &[&through("elsewhere")], &["adopt"]);
+    world.home.sibling("Database", "rival").apply(through("twin")).fails_with("Conflict");
+}
+
+#[test]
 fn a_group_goes_whole_with_the_last_field_that_was_applied() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let instance =

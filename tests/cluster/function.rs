@@ -281,6 +281,30 @@ fn guard_stops_what_is_destructive_or_moves_data_until_it_is_approved() {
 }
 
 #[test]
+fn guard_stops_a_create_that_the_provider_would_refuse() {
+    let server = serve(&["--insecure"]);
+    let whole = compose(&server, "SQLDatabase", json!({}));
+    assert_eq!(fatal(&guard(&server, &json!({}), &whole, "")), None);
+    for (key, spec, fault) in [
+        ("instance", json!({"forProvider": {"settings": {"tier": null}}}), "settings.tier: is required"),
+        ("instance", json!({"forProvider": {"databaseVersion": null}}), "databaseVersion: is required"),
+        ("user", json!({"writeConnectionSecretToRef": null}), "passwordSecretRef: is required"),
+    ] {
+        let mut desired = whole.clone();
+        json_patch::merge(
+            &mut desired[key]["resource"],
+            &json!({"metadata": {"annotations": null}, "spec": spec}),
+        );
+        assert_has(fatal(&guard(&server, &json!({}), &desired, "")).expect(fault), fault);
+
+        desired[key]["resource"]["metadata"]["annotations"] = json!({"crossplane.io/external-name": "old"});
+        let taken_up = guard(&server, &json!({}), &desired, "");
+        assert_eq!(fatal(&taken_up), None);
+        assert_has(taken_up["results"].to_string(), "is InvalidSpec unless it exists");
+    }
+}
+
+#[test]
 fn diff_says_which_changes_are_destructive() {
     let server = serve(&["--insecure"]);
     let mut bucket =

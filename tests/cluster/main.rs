@@ -6,6 +6,7 @@
 )]
 
 mod accidents;
+mod agreement;
 mod alerts;
 mod apps;
 mod bucket_contents;

@@ -7,7 +7,10 @@ use super::{
     OldSecret, adopting, apply_until_plan_is_empty, assert_made_again, convert, move_in, outside_writes,
     with_all_policies,
 };
-use crate::support::{Door, World};
+use crate::{
+    commands::run,
+    support::{Door, World, assert_has},
+};
 
 /// A bucket, and a key that may read and write it. Gives the key's id and secret.
 fn make_outside(bucket: &str, key_name: &str) -> [String; 2] {
@@ -112,6 +115,44 @@ fn a_key_in_another_namespace_keeps_its_access() {
     world.await_reads(6);
     assert_only_marked(&outside_writes(&world), "guest");
     assert_round_trip(&old, &name);
+}
+
+#[test]
+fn the_takeover_of_a_shared_bucket_is_validated_and_planned_as_it_then_goes() {
+    let world = adopting(World::new(Door::InProcess));
+    let name = world.unique("backups");
+    let [id, _] = make_outside(&name, "shop");
+    let grant =
+        json!({"bucketRef": {"name": name, "namespace": world.home.name}, "read": true, "write": true});
+    let mut key = of_operator("GarageKey", &world.away.name, "shop", json!({"bucketPermissions": [grant]}));
+    key["status"] = json!({"accessKeyId": id});
+    let ours =
+        convert(&world, &stream(&[of_operator("GarageBucket", &world.home.name, &name, json!({})), key]));
+    let validated = run(&world, &["validate", "-f", "FILE"], &ours);
+
+    let applied = world.home.cluster.kubectl_on(&["apply", "-o", "name"], &ours).unwrap();
+    let access = applied.lines().last().and_then(|line| line.rsplit('/').next()).unwrap();
+    world.home.sibling("Bucket", &name).ready();
+    world.away.sibling("AccessKey", "shop").ready();
+    world.away.sibling("BucketAccess", access).fails_with("NotAllowed");
+    let taken_over = with_all_policies(&ours);
+    let plans = [&["plan", "-f", "FILE"][..], &["plan", "--refresh", "-f", "FILE"]]
+        .map(|it| run(&world, it, &taken_over));
+    assert_eq!(
+        [validated.code, plans[0].code, plans[1].code],
+        [0, 1, 1],
+        "{}{}",
+        validated.out,
+        plans[1].out
+    );
+    plans.iter().for_each(|plan| assert_has(&plan.out, &format!("{access} will be updated")));
+
+    // The bucket's resource comes first in the output, and here it goes on only observing.
+    let unrevocable = taken_over.replacen("- \"*\"", "- Observe", 1);
+    for command in [&["validate", "-f", "FILE"][..], &["plan", "--refresh", "-f", "FILE"]] {
+        assert_has(run(&world, command, &unrevocable).out, "could never revoke this grant");
+    }
+    apply_until_plan_is_empty(&world, &taken_over);
 }
 
 #[test]

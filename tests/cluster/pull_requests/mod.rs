@@ -3,6 +3,7 @@
 mod against;
 mod mutations;
 mod recipe;
+mod references;
 mod sizes;
 mod validate;
 
