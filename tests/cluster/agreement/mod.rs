@@ -173,6 +173,10 @@ fn external_name(object: &Value) -> Option<&str> {
     object["metadata"]["annotations"][EXTERNAL_NAME].as_str()
 }
 
+fn is_paused(object: &Value) -> bool {
+    object["metadata"]["annotations"]["crossplane.io/paused"] == "true"
+}
+
 fn is_settled(object: &Value, request: &str) -> bool {
     let (synced, status) = (condition(object, "Synced"), &object["status"]);
     let is_screened = synced["reason"] == "ReconcilePaused"
@@ -181,9 +185,8 @@ fn is_settled(object: &Value, request: &str) -> bool {
         Some("True") => condition(object, "Ready")["status"] == "True" || status["drift"].is_array(),
         _ => synced["reason"] != "Waiting",
     };
-    let is_paused = object["metadata"]["annotations"]["crossplane.io/paused"] == "true";
     synced["observedGeneration"] == object["metadata"]["generation"]
-        && is_paused == (synced["reason"] == "ReconcilePaused")
+        && is_paused(object) == (synced["reason"] == "ReconcilePaused")
         && (is_screened
             || is_done && status["lastHandledReconcileAt"] == request && status["operation"].is_null())
 }
@@ -206,7 +209,7 @@ impl Answers {
         let stands_alone = !case.needs.contains(&Needs::OtherResources);
         let guard_tells = guard || self.standing.contains_key(&case.object.name);
         let is_new = case.live.is_none();
-        let rule = if !controller && (refresh || plan || guard || validate) {
+        let rule = if !controller && !is_paused(&case.manifest) && (refresh || plan || guard || validate) {
             "a door refuses what the controller carries out"
         } else if controller && !refresh {
             "plan --refresh accepts what the controller refuses"
