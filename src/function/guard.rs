@@ -109,8 +109,7 @@ fn of_finding(finding: &Finding) -> Line {
 
 fn of_difference(input: &Input, Difference { change, hold, is_new }: &Difference) -> Line {
     let note = match hold {
-        Some(Hold::Paused) => "left as it is, while it is paused",
-        Some(Hold::Policies) => "left as it is, by the management policies",
+        Some(Hold::Unmanaged) => "left as it is, by the management policies or a pause",
         _ if *is_new => return of_new_change(input, change),
         Some(Hold::Impossible) => "differs already, and cannot be changed",
         _ => "differs already",

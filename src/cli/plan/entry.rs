@@ -79,7 +79,7 @@ impl Entry {
         }
         let mut left = Vec::new();
         for difference in assessment.changes {
-            let is_left = matches!(difference.hold, Some(Hold::Policies | Hold::Paused | Hold::Braked));
+            let is_left = matches!(difference.hold, Some(Hold::Unmanaged | Hold::Braked));
             if is_left { &mut left } else { &mut entry.changes }.push(difference.change);
         }
         let is_idle = entry.changes.is_empty() && entry.chores.is_empty();

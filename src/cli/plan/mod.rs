@@ -10,6 +10,7 @@ mod referents;
 mod refresh;
 mod render;
 mod resource;
+mod rivals;
 
 use std::{collections::BTreeMap, io::IsTerminal, iter::zip, path::PathBuf, process::ExitCode};
 
@@ -153,7 +154,7 @@ async fn plan_resources(resources: &[Wanted], live: &Live<'_>) -> anyhow::Result
     let proposals: Vec<_> = resources.iter().map(propose).collect::<Result<_, _>>()?;
     let keys: Vec<_> = resources.iter().map(|wanted| &wanted.key).collect();
     let mut referents = Referents::new(live, zip(&keys, &proposals).map(|(key, it)| (*key, &it.after)));
-    let mut claims = resource::claims_held(live, &referents);
+    let mut claims = rivals::claims_held(live, &referents);
     let needs: Vec<_> = proposals.iter().map(|it| referents.needed_by(it.kind, &it.after)).collect();
     let mut waves = BTreeMap::<_, Vec<_>>::new();
     for (depth, proposal) in zip(order::depths(&keys, &needs), proposals.into_iter().enumerate()) {
@@ -167,7 +168,7 @@ async fn plan_resources(resources: &[Wanted], live: &Live<'_>) -> anyhow::Result
         });
         let planned: Vec<_> = planned.buffered(CONCURRENT_REFRESHES).try_collect().await?;
         for (index, mut entry, proposal) in planned {
-            resource::check_rivals(&mut entry, &proposal, live, &mut claims);
+            rivals::check(&mut entry, &proposal, live, &mut claims);
             referents.record(&entry, proposal.after);
             entries.push((index, entry));
         }

@@ -4,16 +4,22 @@ use std::collections::BTreeMap;
 
 use super::live::Live;
 use crate::{
-    api::{Condition, Policy, Resource},
+    api::{Condition, Resource},
     cluster::{Config, Key, credential, secret_owner},
     lifecycle::{
         Borrowed, Kind, Lifecycle, Observation, Offer, Outcome, Readiness, Reason, Request, Result,
-        assess::Proposal, random_hex,
+        assess::{Action, Knowledge, Proposal, Situation, Write, assess},
+        random_hex,
     },
 };
 
 /// What is seen goes into the proposal's resource.
-pub async fn observe(proposal: &mut Proposal<'_>, config: &Config, live: &Live<'_>) -> Result<Outcome> {
+pub async fn observe(
+    proposal: &mut Proposal<'_>,
+    situation: &Situation<'_>,
+    config: &Config,
+    live: &Live<'_>,
+) -> Result<Outcome> {
     let (kind, mut resource) = (proposal.kind, proposal.after.clone());
     let is_untouched = proposal.before.is_none();
     if is_untouched {
@@ -39,13 +45,11 @@ pub async fn observe(proposal: &mut Proposal<'_>, config: &Config, live: &Live<'
         ..Request::new(resource, connection.clone())
     };
     let outcome = live.catalog.observe(request).await?;
-    let is_to_be_made = matches!(outcome.observation, Observation::Absent)
-        && proposal.after.may(Policy::Create)
-        && !proposal.after.is_paused()
-        && kind.halt(&outcome.resource, None).is_none();
-    if is_to_be_made {
-        let limits = live.catalog.limits(&config.spec, kind, outcome.resource.namespace());
-        kind.rehearse_create(&limits, Request::new(outcome.resource.clone(), connection)).await?;
+    let absent = Knowledge::Observed { observation: &Observation::Absent, diff: &[] };
+    if matches!(outcome.observation, Observation::Absent)
+        && assess(situation, None, Some(&outcome.resource), absent).action == Action::Write(Write::Create)
+    {
+        kind.rehearse_create(&situation.limits, Request::new(outcome.resource.clone(), connection)).await?;
     }
     proposal.after = outcome.resource.clone();
     // For what refers to it. One that only waits for a chore will be ready once that is done.

@@ -1,17 +1,16 @@
 //! The plan of one managed resource: gathering what the controller would know, for the same assessment.
 
 use super::{
-    entry::{Entry, Heading},
+    entry::Entry,
     live::Live,
     referents::{Referents, Resolution},
     refresh,
 };
 use crate::{
-    api::{self, Resource},
     cluster::{Config, Key, credential},
     lifecycle::{
         Observation, Outcome, Reason, Result,
-        assess::{Claim, Claims, Knowledge, Proposal, assess},
+        assess::{Knowledge, Proposal, Situation, assess},
     },
 };
 
@@ -56,7 +55,7 @@ async fn predict(
         // Some faults show only once it is known where the references lead.
         kind.validate(&proposal.after)?;
     }
-    let outcome = look_outside(key, proposal, resolution, config.as_ref(), live).await?;
+    let outcome = look_outside(key, proposal, &situation, resolution, config.as_ref(), live).await?;
 
     let Proposal { before, after, edits, .. } = &*proposal;
     let diff = outcome.as_ref().filter(|it| it.exists()).map(|_| kind.diff(after)).unwrap_or_default();
@@ -77,6 +76,7 @@ async fn predict(
 async fn look_outside(
     key: &Key,
     proposal: &mut Proposal<'_>,
+    situation: &Situation<'_>,
     resolution: Resolution,
     config: Option<&Config>,
     live: &Live<'_>,
@@ -100,7 +100,7 @@ async fn look_outside(
             return Ok(None);
         }
         (Resolution::Unknown, _) | (_, None) => "what it refers to is not Ready, or cannot be read".into(),
-        (_, Some(config)) => match refresh::observe(proposal, config, live).await {
+        (_, Some(config)) => match refresh::observe(proposal, situation, config, live).await {
             // A takeover marks the referent first, and the back end allows more after that.
             Err(error) if error.reason == Reason::NotAllowed && resolution == Resolution::AfterChores => {
                 format!("what it refers to is changed first, and until then {error}")
@@ -110,36 +110,6 @@ async fn look_outside(
     };
     live.skip_check(format!("{key} outside: {why_not}"));
     Ok(None)
-}
-
-/// The claims of the resources that have their objects, and go on meaning them.
-pub fn claims_held(live: &Live, referents: &Referents) -> Claims<Key> {
-    let held = |key, object| {
-        let before = api::parse::<Resource>("", object).ok();
-        let before = before.filter(|it| it.status.at_provider.is_some() && !it.is_terminating())?;
-        let kind = live.catalog.kind_of(&before).ok()?;
-        let [old, new] =
-            [&before, referents.get(key)?].map(|it| Claim::all_of(kind, it, &live.backend_of(kind, it)));
-        (old == new).then_some(new)
-    };
-    let mut claims = Claims::default();
-    live.objects.iter().for_each(|(key, object)| claims.keep(key, held(key, object).unwrap_or_default()));
-    claims
-}
-
-pub fn check_rivals(
-    entry: &mut Entry,
-    Proposal { kind, after, .. }: &Proposal,
-    live: &Live,
-    claims: &mut Claims<Key>,
-) {
-    let is_looked_for = entry.heading != Heading::Refused && !after.is_paused() && !after.is_terminating();
-    if is_looked_for
-        && let Err(conflict) =
-            claims.stake(&entry.key, Claim::all_of(kind, after, &live.backend_of(kind, after)))
-    {
-        *entry = Entry::refused(&entry.key, conflict, Vec::new());
-    }
 }
 
 async fn check_config(config: &Config, backend: &str, namespace: &str, live: &Live<'_>) -> Result<()> {

@@ -40,7 +40,7 @@ struct Relations<'a> {
     report: &'a mut Report,
     /// Each connection Secret, and the first that writes it.
     secrets: BTreeMap<Key, &'a Subject>,
-    claims: Claims<Key>,
+    claims: Claims,
     near_misses: BTreeMap<Key, Option<&'a str>>,
 }
 

@@ -62,9 +62,8 @@ pub enum Hold {
     OverLimit,
     /// Updates have not done it, and are no longer tried.
     Braked,
-    /// The management policies lack `Update`.
-    Policies,
-    Paused,
+    /// The management policies lack `Update`, or the resource is paused.
+    Unmanaged,
 }
 
 #[derive(Debug)]
@@ -113,12 +112,6 @@ impl Finding {
     }
 }
 
-impl Difference {
-    pub(super) fn new(change: Change, hold: Option<Hold>) -> Self {
-        Self { change, hold, is_new: true }
-    }
-}
-
 impl Assessment {
     pub(super) fn of(action: Action) -> Self {
         Self { action, ..Self::default() }
@@ -138,28 +131,22 @@ impl Assessment {
         self.findings.iter().filter_map(Finding::error).find(|error| error.reason == Reason::OverLimit)
     }
 
-    pub(super) fn hold_all(&mut self, hold: Hold) {
+    pub(super) fn hold_all(&mut self) {
         self.action = Action::Leave;
-        self.changes.iter_mut().for_each(|it| it.hold = Some(hold));
+        self.changes.iter_mut().for_each(|it| it.hold = Some(Hold::Unmanaged));
     }
 
     /// The provider looks at nothing, so it refuses nothing and has no chores yet. A risk to data is still told,
     /// since the edit that ends the pause will not show it.
     pub(super) fn pause(&mut self) {
-        self.hold_all(Hold::Paused);
+        self.hold_all();
         self.findings.retain(|it| it.error().is_some() || it.loses_data);
         self.findings.iter_mut().for_each(|it| _ = it.unless.get_or_insert("it stays paused"));
     }
 
-    pub(super) fn mark_all_as_old(&mut self) {
-        self.changes.iter_mut().for_each(|it| it.is_new = false);
-        self.findings.iter_mut().for_each(|it| it.is_new = false);
-    }
-
     /// `old` is the assessment of the resource without the edit.
     pub(super) fn mark_as_old(&mut self, old: &Self) {
-        let under_way =
-            old.changes.iter().filter(|it| !matches!(it.hold, Some(Hold::Policies | Hold::Paused)));
+        let under_way = old.changes.iter().filter(|it| it.hold != Some(Hold::Unmanaged));
         let under_way: BTreeMap<_, _> = under_way.map(|it| (&it.change.path, &it.change)).collect();
         for Difference { change, is_new, .. } in &mut self.changes {
             *is_new = under_way.get(&change.path).is_none_or(|old| *old != change);

@@ -130,12 +130,8 @@ impl Case<'_> {
         let (limits, mut resource) = (&self.situation.limits, self.resource.clone());
         resource.spec.for_provider = limits.first_values(&resource, limits.origin_in(&resource));
         let harmless = |change| Change { impact: Impact::InPlace, destructive: false, ..change };
-        self.situation
-            .kind
-            .diff(&resource)
-            .into_iter()
-            .map(|it| Difference::new(harmless(it), None))
-            .collect()
+        let changes = self.situation.kind.diff(&resource).into_iter().map(harmless);
+        changes.map(|change| Difference { change, hold: None, is_new: true }).collect()
     }
 }
 

@@ -32,7 +32,7 @@ use crate::{
 /// A kind, as one namespace may use it through one config.
 pub struct Situation<'a> {
     kind: &'a Kind,
-    limits: Limits<'a>,
+    pub limits: Limits<'a>,
     /// `None` if the caller cannot read it.
     config: Option<&'a ConfigSpec>,
     /// Of the config's back end.
@@ -80,14 +80,12 @@ pub fn assess(
         return before.map_or_else(Assessment::default, |it| delete::of_dropped(situation.kind, it));
     };
     let mut assessment = Case { situation, before, resource, known }.assess();
-    match before {
-        Some(before) if before == resource => assessment.mark_all_as_old(),
-        Some(before) if !assessment.changes.is_empty() || !assessment.findings.is_empty() => {
-            let unedited =
-                Case { situation, before: Some(before), resource: before, known: Knowledge::OWN_STATUS };
-            assessment.mark_as_old(&unedited.assess());
+    if let Some(before) = before {
+        let known = if before == resource { known } else { Knowledge::OWN_STATUS };
+        if !assessment.changes.is_empty() || !assessment.findings.is_empty() {
+            assessment
+                .mark_as_old(&Case { situation, before: Some(before), resource: before, known }.assess());
         }
-        _ => {}
     }
     assessment
 }
@@ -123,7 +121,8 @@ impl Case<'_> {
             self.add_whereabouts(&mut assessment, existence);
         }
         // Even if nothing exists yet: the operation may be the one that makes it.
-        if matches!(self.observation(), Some(Observation::Busy(_))) && !self.is_let_go() {
+        let is_let_go = self.resource.is_terminating() && !self.resource.may(Policy::Delete);
+        if matches!(self.observation(), Some(Observation::Busy(_))) && !is_let_go {
             assessment.action = Action::Wait;
         }
         if self.resource.is_paused() {
@@ -137,10 +136,5 @@ impl Case<'_> {
             Knowledge::Observed { observation, .. } => Some(observation),
             Knowledge::FilesOnly | Knowledge::Status { .. } => None,
         }
-    }
-
-    /// Whether its object is to outlive it.
-    fn is_let_go(&self) -> bool {
-        self.resource.is_terminating() && !self.resource.may(Policy::Delete)
     }
 }

@@ -50,29 +50,25 @@ pub fn outside_name(kind: &Kind, resource: &Resource) -> Option<String> {
     kind.place(resource, None).name.or_else(in_a_field)
 }
 
-/// Which resources have which claim.
-pub struct Claims<K>(HashMap<Claim, Vec<K>>);
+/// The names of the resources that have each claim.
+#[derive(Default)]
+pub struct Claims(HashMap<Claim, Vec<String>>);
 
-impl<K> Default for Claims<K> {
-    fn default() -> Self {
-        Self(HashMap::new())
-    }
-}
-
-impl<K: Clone + PartialEq + Display> Claims<K> {
+impl Claims {
     /// For a resource that has its object already.
-    pub fn keep(&mut self, key: &K, claims: Vec<Claim>) {
-        claims.into_iter().for_each(|claim| self.0.entry(claim).or_default().push(key.clone()));
+    pub fn keep(&mut self, name: impl Display, claims: Vec<Claim>) {
+        claims.into_iter().for_each(|claim| self.0.entry(claim).or_default().push(name.to_string()));
     }
 
     /// Fails if another resource was there first.
-    pub fn stake(&mut self, key: &K, claims: Vec<Claim>) -> Result<()> {
-        let mut others = claims.iter().filter_map(|claim| self.0.get(claim)).filter(|it| !it.contains(key));
+    pub fn stake(&mut self, name: impl Display, claims: Vec<Claim>) -> Result<()> {
+        let name = name.to_string();
+        let mut others = claims.iter().filter_map(|claim| self.0.get(claim)).filter(|it| !it.contains(&name));
         if let Some(rival) = others.find_map(|holders| holders.first()) {
             let problem = format!("{rival} already manages the same external resource; keep one of the two");
             return Err(Reason::Conflict.because(problem));
         }
-        self.keep(key, claims);
+        self.keep(name, claims);
         Ok(())
     }
 }

@@ -23,7 +23,7 @@ impl Case<'_> {
         let chores = self.observation().and_then(Observation::state).map_or(&[][..], |state| &state.chores);
         let mut assessment = assess_update(kind, &self.situation.limits, resource, diff, chores);
         if !resource.may(Policy::Update) {
-            assessment.hold_all(Hold::Policies);
+            assessment.hold_all();
             assessment.findings.clear();
         }
         assessment
@@ -48,7 +48,7 @@ pub fn assess_update(
         } else {
             brake::holds(resource, &change).then_some(Hold::Braked)
         };
-        Difference::new(change, hold)
+        Difference { change, hold, is_new: true }
     };
     let mut assessment =
         Assessment { changes: diff.into_iter().map(with_hold).collect(), ..Assessment::default() };

@@ -11,6 +11,7 @@ use rig::Stowage;
 use serde_json::{Value, json};
 
 use self::{
+    Edited::{Limits, Resources},
     choices::{EXTERNAL_NAME, KINDS, Names, Needs, OLD, OLD_REPLICA},
     doors::Refusals,
 };
@@ -22,8 +23,15 @@ use crate::{
 
 const DOORS: [&str; 5] = ["the controller", "plan --refresh", "plan", "Guard", "validate"];
 const CASES_OF_A_KIND: usize = 5;
-/// The first makes the resources, and the others edit them.
-const APPLIES: usize = 3;
+/// What each apply changes. A limit does not hold a value that the provider has met before it, so of a limit and an
+/// edit that come at once, the one that it happens to see first would decide.
+const APPLIES: [&[Edited]; 4] = [&[Limits, Resources], &[Resources], &[Limits], &[Resources]];
+
+#[derive(PartialEq)]
+enum Edited {
+    Limits,
+    Resources,
+}
 
 #[test]
 fn every_door_gives_the_same_answer() {
@@ -32,8 +40,8 @@ fn every_door_gives_the_same_answer() {
     let mut seen = BTreeSet::new();
     for _ in 0..rounds {
         let mut round = Round::new(&function);
-        for number in 0..APPLIES {
-            round.edit(&mut random);
+        for (number, edited) in APPLIES.into_iter().enumerate() {
+            round.edit(&mut random, edited);
             let answers = round.ask_every_door(number);
             let faults: Vec<_> = round.cases.iter().filter_map(|case| answers.disagreement(case)).collect();
             assert!(
@@ -102,8 +110,8 @@ impl<'a> Round<'a> {
         Self { world, function, configs, taken, cases }
     }
 
-    fn edit(&mut self, random: &mut Rng) {
-        if self.configs[0]["spec"]["limits"].is_null() || random.bool() {
+    fn edit(&mut self, random: &mut Rng, edited: &[Edited]) {
+        if edited.contains(&Limits) {
             let limits = choices::limits(random);
             self.configs.iter_mut().for_each(|config| config["spec"]["limits"] = limits.clone());
         }
@@ -115,7 +123,8 @@ impl<'a> Round<'a> {
             if let Some(applied) = &case.applied {
                 case.manifest = applied.clone();
             }
-            for _ in 0..random.usize(usize::from(case.live.is_some())..3) {
+            let count = random.usize(usize::from(case.live.is_some())..3);
+            for _ in (0..count).filter(|_| edited.contains(&Resources)) {
                 let (patch, needs) = choices::twist(random, kind, &names);
                 json_patch::merge(&mut case.manifest, &patch);
                 case.needs.extend(needs);
