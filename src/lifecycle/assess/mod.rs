@@ -79,13 +79,11 @@ pub fn assess(
     let Some(resource) = after else {
         return before.map_or_else(Assessment::default, |it| delete::of_dropped(situation.kind, it));
     };
-    let mut assessment = Case { situation, before, resource, known }.assess();
-    if let Some(before) = before {
-        let known = if before == resource { known } else { Knowledge::OWN_STATUS };
-        if !assessment.changes.is_empty() || !assessment.findings.is_empty() {
-            assessment
-                .mark_as_old(&Case { situation, before: Some(before), resource: before, known }.assess());
-        }
+    let case = Case { situation, before, resource, known };
+    let mut assessment = case.assess();
+    // An observation is of `after` alone, and does not show what would hold without the edit.
+    if let Some(before) = before.filter(|_| case.observation().is_none()) {
+        assessment.mark_as_old(&Case { resource: before, known: Knowledge::OWN_STATUS, ..case }.assess());
     }
     assessment
 }
