@@ -23,6 +23,6 @@ pub enum Borrowed {
         name: String,
         value: Sensitive,
     },
-    /// For a forecast, which goes by the status for all that only the credential could show. It has no form in gRPC.
+    /// For `plan`, which goes by the status for all that only the credential could show. It has no form in gRPC.
     Forgone,
 }

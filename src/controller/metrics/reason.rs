@@ -6,8 +6,8 @@ use crate::{
 };
 
 /// Those that are no error's [`Reason`].
-const PLAIN: [&str; 5] =
-    ["ReconcileError", "ReconcilePaused", Condition::CREATING, Condition::UNAVAILABLE, "Deleting"];
+const PLAIN: [&str; 6] =
+    ["ReconcileError", "ReconcilePaused", Condition::WAITING, Condition::CREATING, Condition::UNAVAILABLE, "Deleting"];
 
 pub fn why_not_synced(status: &Status) -> Option<&'static str> {
     status.conditions.get(Condition::SYNCED).filter(|synced| synced.status != "True").map(label)
@@ -44,6 +44,7 @@ mod tests {
             (false, "Moved", Some("Moved")),
             (false, "OverLimit", Some("OverLimit")),
             (false, "ReconcileError", Some("ReconcileError")),
+            (false, "Waiting", Some("Waiting")),
             (false, "WrittenByATenant", Some("Other")),
             (true, "Vanished", None),
         ] {
