@@ -271,6 +271,18 @@ fn a_rival_is_found_by_where_its_config_leads() {
     }
     assert_actions(&world, &[], &[&through("elsewhere")], &["adopt"]);
     world.home.sibling("Database", "rival").apply(through("twin")).fails_with("Conflict");
+
+    // The holder's config is of the other kind here, and nothing in the files names it.
+    let namespaced = json!({"spec": {"providerConfigRef": {"kind": "ProviderConfig", "name": "twin"}}});
+    world.make_with("Database", "logs", json!({"instanceRef": {"name": "db"}}), namespaced).ready();
+    let late = manifest(
+        &world,
+        "Database",
+        "late",
+        json!({"instanceRef": {"name": "db"}}),
+        annotated(EXTERNAL_NAME, "logs"),
+    );
+    assert_refused(&world, &[], &[&late], "Conflict", "/logs already manages");
 }
 
 #[test]

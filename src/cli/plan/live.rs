@@ -12,7 +12,7 @@ use tokio::sync::Mutex;
 
 use super::input::Input;
 use crate::{
-    api::{self, ConfigKind, Reference, Resource},
+    api::{self, Reference, Resource},
     cluster::{Cluster, Collection, Config, Key, references},
     lifecycle::{Catalog, Error, Kind, Reason, Result, assess::applied},
 };
@@ -40,13 +40,14 @@ impl<'a> Live<'a> {
         is_refreshing: bool,
     ) -> Result<Self> {
         let mut live = Self { is_refreshing, ..Self::empty(catalog, input) };
-        let mut namespaces = BTreeMap::<_, BTreeSet<_>>::new();
-        for key in keys_needed(catalog, input) {
-            namespaces.entry(key.collection).or_default().insert(key.namespace().to_owned());
-        }
-        for (collection, namespaces) in namespaces {
-            live.list(&cluster, collection, namespaces).await?;
-        }
+        let scope_of = |key: Key| key.collection.key(key.namespace(), "");
+        let needed: BTreeSet<_> = keys_needed(catalog, input).into_iter().map(scope_of).collect();
+        live.list_all(&cluster, &needed).await?;
+        // A rival may reach the same back end through a config that the files do not use.
+        let resources = live.objects.iter().filter(|(_, object)| !object["status"]["atProvider"].is_null());
+        let configs = resources.map(|(key, object)| scope_of(key.config_in(object)));
+        let configs = configs.filter(|scope| !needed.contains(scope) && !live.is_listed(scope)).collect();
+        live.list_all(&cluster, &configs).await?;
         Ok(Self { cluster: Some(cluster), ..live })
     }
 
@@ -67,6 +68,17 @@ impl<'a> Live<'a> {
             !kept.contains(key) && (self.cluster.is_none() || self.input.holds(key, object))
         };
         self.objects.extract_if(.., is_dropped).collect()
+    }
+
+    async fn list_all(&mut self, cluster: &Cluster, scopes: &BTreeSet<Key>) -> Result<()> {
+        let mut namespaces = BTreeMap::<_, BTreeSet<_>>::new();
+        for scope in scopes {
+            namespaces.entry(scope.collection).or_default().insert(scope.namespace().to_owned());
+        }
+        for (collection, namespaces) in namespaces {
+            self.list(cluster, collection, namespaces).await?;
+        }
+        Ok(())
     }
 
     /// One list, or one for each namespace if the reader may not see the whole cluster.
@@ -194,14 +206,12 @@ impl<'a> Live<'a> {
     }
 }
 
-/// Of the files' objects, their configs, what they may refer to, and their possible rivals with the configs of those.
+/// Of the files' objects, their configs, what they may refer to, and their possible rivals.
 fn keys_needed(catalog: &Catalog, input: &Input) -> Vec<Key> {
-    let configs_for =
-        |namespace: &str| ConfigKind::ALL.map(|kind| Collection::Config(kind).key(namespace, ""));
     let mut keys: Vec<_> = input.resources.iter().chain(&input.composites).map(|it| it.key.clone()).collect();
     keys.extend(input.configs().map(|(key, _)| key.clone()));
     for wanted in &input.resources {
-        keys.extend(configs_for(wanted.key.namespace()));
+        keys.push(wanted.key.config_in(&wanted.manifest));
         let Ok(resource) = api::parse::<Resource>("", &applied(&wanted.manifest, None)) else { continue };
         let Ok(kind) = catalog.kind_of(&resource) else { continue };
         let is_needed = |it: &Reference| {
@@ -210,10 +220,7 @@ fn keys_needed(catalog: &Catalog, input: &Input) -> Vec<Key> {
         for reference in kind.about.references.iter().filter(|it| is_needed(it)) {
             let named = references::target_key(catalog, &resource, reference).ok().flatten();
             let targets = references::target_kind(catalog, &resource, reference).ok().map(Collection::of);
-            if let Some(host) = named.as_ref().map(Key::namespace).filter(|it| *it != resource.namespace()) {
-                keys.push(wanted.key.collection.key(host, ""));
-                keys.extend(configs_for(host));
-            }
+            keys.extend(named.iter().map(|host| wanted.key.collection.key(host.namespace(), "")));
             keys.extend(named.or(targets.map(|it| it.key(resource.namespace(), ""))));
         }
     }
