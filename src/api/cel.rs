@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::engine::{Invalid, MOST_ELEMENTS, Marker, Path, schema, without_nulls};
+use crate::engine::{Invalid, MOST_ELEMENTS, Path, without_nulls};
 
 /// The schema keyword that holds the rules.
 pub const RULES: &str = "x-kubernetes-validations";
@@ -143,15 +143,6 @@ fn is_rfc_3339(text: &str) -> bool {
         Regex::new(form).expect("the pattern is right")
     });
     FORM.is_match(text) && text.parse::<Timestamp>().is_ok()
-}
-
-/// Takes out what only we read, which the API server would refuse as unknown.
-pub fn strip_declarations(schema: &mut Value) {
-    schema::visit(schema, &mut |node| {
-        for rule in node.get_mut(RULES).and_then(Value::as_array_mut).into_iter().flatten() {
-            rule.as_object_mut().map(|fields| fields.remove(Marker::KEYWORD));
-        }
-    });
 }
 
 #[cfg(test)]

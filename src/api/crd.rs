@@ -32,7 +32,7 @@ pub fn of_input(group: &str, kind: &str, mut schema: Value) -> Value {
     custom_resource(group, json!({"kind": kind, "plural": plural}), "Namespaced", version)
 }
 
-/// The schema of a kind's whole `spec`, still with its markers and its rules' declarations.
+/// The schema of a kind's whole `spec`, still with its markers.
 pub fn spec_of(kind: &KindShape) -> Value {
     let (parameters, mut spec) = (&kind.parameters, schema::of::<Spec>());
     lay_over(&mut spec["properties"]["forProvider"], desired(kind, parameters.clone()));
@@ -126,7 +126,6 @@ fn definition(
     columns.push(json!({"name": "AGE", "type": "date", "jsonPath": ".metadata.creationTimestamp"}));
     let mut root = json!({"type": "object", "description": about, "required": ["spec"], "properties": {"spec": spec, "status": status}});
     schema::visit(&mut root, &mut |node| _ = node.remove(Marker::KEYWORD));
-    cel::strip_declarations(&mut root);
     sealed::seal(&mut root);
     let version = json!({
         "name": VERSION,

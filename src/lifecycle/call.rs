@@ -68,6 +68,9 @@ impl<E: External> Call<E> {
         let is_writing = verb != Verb::Observe;
         let is_deleting = verb == Verb::Delete || resource.is_terminating();
         let owner = Owner::of(&resource, &connection.config).admitting_all(sees_every_owner && !is_writing);
+        if !is_deleting {
+            kind.check_rules(&resource, &resource.spec.for_provider)?;
+        }
         if !is_deleting || verb == Verb::Update {
             E::validate(&resource, &parameters, &owner)?;
         }

@@ -74,7 +74,11 @@ impl Kind {
         let has_credential = field.is_some_and(|field| {
             !spec.for_provider[field].is_null() || spec.write_connection_secret_to_ref.is_some()
         });
-        self.typed.validate_new(&spec.first_values(), has_credential)
+        let first_values = spec.first_values();
+        if spec.init_provider.is_some() {
+            self.check_rules(resource, &first_values)?;
+        }
+        self.typed.validate_new(&first_values, has_credential)
     }
 
     /// The same, given the `atProvider` of the resource that it is to be made from.

@@ -32,7 +32,7 @@ trait Composite: JsonSchema + DeserializeOwned {
 struct Definition {
     name: CompositeName,
     shown: (&'static str, &'static str),
-    schema: fn() -> Value,
+    schema: Value,
     rule: Rule,
     render: fn(&Value, &str, &[&Value]) -> Result<Parts>,
 }
@@ -42,7 +42,7 @@ impl Definition {
         Self {
             name: C::NAME,
             shown: C::SHOWN,
-            schema: schema::of::<C>,
+            schema: schema::of::<C>(),
             rule: Rule::read(&schema::of::<C>(), &[]).expect("the schema of a shipped composite is usable"),
             render: |spec, name, observed| {
                 let mut parts = Parts {
@@ -137,6 +137,10 @@ pub fn compose(composite: &Value, observed: &[&Value]) -> Result<Parts> {
         Some(without_nulls(composite["spec"].clone())).filter(|spec| !spec.is_null()).unwrap_or(json!({}));
     spec.as_object_mut().map(|fields| fields.remove("crossplane"));
     definition.rule.check(&"spec".into(), &spec)?;
+    // An API server has already judged a composite that it has stored.
+    if composite["metadata"]["resourceVersion"].is_null() {
+        cel::check(&definition.schema, &"spec".into(), &spec, &Value::Null)?;
+    }
     (definition.render)(&spec, name, observed)
 }
 
@@ -146,7 +150,7 @@ pub fn names() -> impl Iterator<Item = &'static CompositeName> {
 
 /// Each composite's kind, and the schema of its spec.
 pub fn schemas() -> impl Iterator<Item = (&'static str, Value)> {
-    DEFINITIONS.iter().map(|definition| (definition.name.kind, (definition.schema)()))
+    DEFINITIONS.iter().map(|definition| (definition.name.kind, definition.schema.clone()))
 }
 
 /// The XRDs and their Compositions.
@@ -156,8 +160,7 @@ pub fn manifests() -> Vec<Value> {
 
 fn xrd(definition: &Definition) -> Value {
     let (plural, (field, description)) = (definition.name.plural, definition.shown);
-    let mut spec = (definition.schema)();
-    cel::strip_declarations(&mut spec);
+    let spec = &definition.schema;
     let status =
         json!({"type": "object", "properties": {field: {"type": "string", "description": description}}});
     let root = json!({"type": "object", "description": spec["description"], "properties": {"spec": spec, "status": status}});

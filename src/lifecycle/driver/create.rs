@@ -39,7 +39,9 @@ impl<E: External> Driver<'_, E> {
 
     pub(super) async fn create(&mut self) -> Result<Outcome> {
         self.permit(Policy::Create)?;
-        self.call.parameters = api::parse("spec.initProvider", &self.call.resource.spec.first_values())?;
+        let asked = self.call.resource.spec.first_values();
+        self.call.parameters = api::parse("spec.initProvider", &asked)?;
+        self.kind.check_rules(&self.call.resource, &asked)?;
         E::validate(&self.call.resource, &self.call.parameters, &self.call.owner)?;
         let is_fresh = self.kind.has_fresh_name(&self.call.resource, &self.call.owner);
         let found = if is_fresh { None } else { self.find().await? };

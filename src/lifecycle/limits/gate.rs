@@ -78,7 +78,8 @@ impl<'a> Gate<'a> {
     /// has been checked, so a fault now is the limits' doing.
     pub fn act_on<E: External>(&self, values: &Value, call: &mut Call<E>) -> Result<()> {
         call.parameters = api::parse("spec.forProvider", values)?;
-        match E::validate(&call.resource, &call.parameters, &call.owner) {
+        let checked = self.limits.kind.check_rules(&call.resource, values);
+        match checked.and_then(|()| E::validate(&call.resource, &call.parameters, &call.owner)) {
             Err(fault) if !call.is_deleting => Err(Reason::OverLimit.because(format!(
                 "the spec does not go with a value that its config's limits give: {fault}"
             ))),

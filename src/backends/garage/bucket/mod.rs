@@ -87,10 +87,8 @@ impl External for Bucket {
             ));
         }
         if let Some(name) = exact {
-            check_name("spec.forProvider.nameOverride", name)?;
             owner.check_not_forged("spec.forProvider.nameOverride", name)?;
         }
-        rules::check_scopes(&resource.spec)?;
         external.map(|name| check_name(EXTERNAL_NAME, name)).transpose()?;
         parameters.quotas.as_ref().map(spec::Quotas::to_wire).transpose().map(drop)
     }

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    api::{Spec, cel},
-    engine::{Invalid, MAX_EXACT_INTEGER, Marker::*, Normalizer, Path, without_nulls},
+    api::cel,
+    engine::{MAX_EXACT_INTEGER, Marker::*, Normalizer, without_nulls},
 };
 
+// A rule may give its scope in one spelling only, since the other would be lost.
 const PREFIX_OR_FILTER: &str = "give either prefix or filter; to combine them, move prefix into filter";
 const AND_ALONE: &str = "and must stand alone in filter; move the other conditions into it";
 
@@ -128,31 +129,6 @@ impl LifecycleRule {
             ..self.clone()
         }
     }
-
-    fn scope_problem(&self) -> Option<&'static str> {
-        let filter = self.filter.as_ref()?;
-        if self.prefix.is_some() {
-            return Some(PREFIX_OR_FILTER);
-        }
-        (filter.and.is_some() && filter.conditions != Conditions::default()).then_some(AND_ALONE)
-    }
-}
-
-/// Refuses a rule that gives its scope in two spellings, since one of them would be lost.
-pub fn check_scopes(spec: &Spec) -> Result<(), Invalid> {
-    for (part, fields) in
-        [("forProvider", Some(&spec.for_provider)), ("initProvider", spec.init_provider.as_ref())]
-    {
-        let rules =
-            fields.and_then(|fields| Vec::<LifecycleRule>::deserialize(&fields["lifecycleRules"]).ok());
-        for (index, rule) in rules.iter().flatten().enumerate() {
-            if let Some(problem) = rule.scope_problem() {
-                let path = Path::from("spec").field(part).field("lifecycleRules").key(index);
-                return Err(Invalid { path, problem: problem.into() });
-            }
-        }
-    }
-    Ok(())
 }
 
 /// Ours, and S3's. Every other name only gains a capital.

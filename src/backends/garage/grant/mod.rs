@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{
     api::{Reference, Resource, SecretData},
-    lifecycle::{About, Call, Error, External, Owner, Plan, Readiness, Reason, Report, Result},
+    lifecycle::{About, Call, External, Owner, Plan, Readiness, Reason, Report, Result},
 };
 
 pub struct BucketAccess {
@@ -71,14 +71,7 @@ impl External for BucketAccess {
     };
 
     fn validate(resource: &Resource, parameters: &Parameters, _: &Owner) -> Result<()> {
-        let permissions = parameters.permissions.to_wire();
-        if !permissions.any() {
-            return Err(Error::invalid_field(
-                "permissions",
-                "at least one of read, write and owner must be true",
-            ));
-        }
-        if is_guest(resource) && permissions.owner {
+        if is_guest(resource) && parameters.permissions.to_wire().owner {
             let problem =
                 "a grant across namespaces never includes owner, which could strip the bucket's mark";
             return Err(Reason::NotAllowed.because(format!("spec.forProvider.permissions.owner: {problem}")));

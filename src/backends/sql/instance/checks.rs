@@ -1,9 +1,6 @@
 //! What Google would refuse, often without naming the field.
 
-use super::{
-    normalizers::range,
-    spec::{COPY_OR_REPLICA, Parameters},
-};
+use super::{normalizers::range, spec::Parameters};
 use crate::{
     backends::sql::cloudsql::wire::{CREATED_LABEL, OWNER_LABEL},
     lifecycle::{Error, Result},
@@ -28,12 +25,6 @@ pub fn disk_type_of(tier: &str) -> Option<&'static str> {
 }
 
 pub fn check(parameters: &Parameters) -> Result<()> {
-    if let Some(source) = &parameters.source {
-        source.check()?;
-        if parameters.master_instance_name.is_some() || parameters.master_instance_ref.is_some() {
-            return Err(Error::invalid_field("source", COPY_OR_REPLICA));
-        }
-    }
     let Some(settings) = &parameters.settings else { return Ok(()) };
     for (key, value) in settings.user_labels.iter().flatten() {
         let is_plain = |text: &str| {

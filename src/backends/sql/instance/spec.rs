@@ -19,7 +19,7 @@ use crate::{
     },
 };
 
-pub const COPY_OR_REPLICA: &str = "an instance is a copy or a replica; remove source, or the master instance";
+const COPY_OR_REPLICA: &str = "an instance is a copy or a replica; remove source, or the master instance";
 
 fn of_the_machine() -> Marker {
     PartOf("machine".into())

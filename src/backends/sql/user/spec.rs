@@ -113,7 +113,7 @@ impl Parameters {
         }
         if let Some(rotation) = &self.rotation {
             rotation.check()?;
-            if self.is_iam() || self.password_secret_ref.is_some() {
+            if self.is_iam() {
                 return Err(Error::invalid_field("rotation", "is for a generated password only; remove it"));
             }
         }
@@ -124,9 +124,6 @@ impl Parameters {
     fn check_access(&self, resource: &Resource) -> Result<()> {
         let Some(access) = &self.access else { return Ok(()) };
         let refuse = |problem: &str| Err(Error::invalid_field("access", problem));
-        if self.database_roles.is_some() {
-            return refuse("says all that a user may do; remove databaseRoles");
-        }
         if resource.may(Policy::Create) && !resource.may(Policy::Update) {
             return refuse("is kept up by updates; add Update to spec.managementPolicies");
         }

@@ -102,9 +102,6 @@ impl SqlDatabase {
                 "original is the first instance's name; choose another",
             ));
         }
-        if self.copies().iter().any(|copy| copy.backup.is_some() == copy.instance.is_some()) {
-            return Err(Error::invalid("spec.copies", ONE_SOURCE));
-        }
         if self.active() == ORIGINAL && !self.has_original() {
             return Err(Error::invalid(
                 "spec.withoutOriginal",

@@ -55,23 +55,6 @@ impl Source {
             )
         })
     }
-
-    /// What the CRD refuses too.
-    pub fn check(&self) -> Result<()> {
-        let given = [
-            self.instance.is_some(),
-            self.instance_ref.is_some(),
-            self.backup.is_some(),
-            self.backup_ref.is_some(),
-        ];
-        if given.into_iter().filter(|it| *it).count() != 1 {
-            return Err(Error::invalid_field("source", ONE_SOURCE));
-        }
-        match self.time()? {
-            Some(_) if self.is_backup() => Err(Error::invalid_field("source", NO_TIME)),
-            _ => Ok(()),
-        }
-    }
 }
 
 impl fmt::Display for Source {
