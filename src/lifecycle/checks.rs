@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::{Error, Kind, Owner, Result};
 use crate::{
     api::{ConfigSpec, Resource, cel},
-    engine::{Rule, without_nulls},
+    engine::Rule,
 };
 
 impl Kind {
@@ -33,17 +33,10 @@ impl Kind {
         self.validate_fields(resource)
     }
 
-    /// Holds the `values` that a call is to act on to the CRD's CEL rules, unless an API server has done so.
-    ///
-    /// An API server has judged the spec of a resource that has a `resourceVersion`, and may have let a value stay
-    /// that is older than a rule. It never sees `forProvider` combined with `initProvider` or with a limit's default.
+    /// Holds the `values` that a call is to act on to the CRD's CEL rules. An API server may not have: a gRPC caller
+    /// passes none, a stored value may be older than a rule, and a limit's default is never stored.
     pub(super) fn check_rules(&self, resource: &Resource, values: &Value) -> Result<()> {
-        let own = &resource.spec.for_provider;
-        let is_own = values == own || *values == without_nulls(own.clone());
-        if is_own && resource.metadata.resource_version.is_some() {
-            return Ok(());
-        }
-        let initial = resource.spec.init_provider.as_ref().filter(|_| is_own);
+        let initial = &resource.spec.init_provider;
         let spec = json!({"forProvider": values, "initProvider": initial});
         Ok(cel::check(&self.whole_spec().0, &"spec".into(), &spec, &Value::Null)?)
     }

@@ -137,10 +137,7 @@ pub fn compose(composite: &Value, observed: &[&Value]) -> Result<Parts> {
         Some(without_nulls(composite["spec"].clone())).filter(|spec| !spec.is_null()).unwrap_or(json!({}));
     spec.as_object_mut().map(|fields| fields.remove("crossplane"));
     definition.rule.check(&"spec".into(), &spec)?;
-    // An API server has already judged a composite that it has stored.
-    if composite["metadata"]["resourceVersion"].is_null() {
-        cel::check(&definition.schema, &"spec".into(), &spec, &Value::Null)?;
-    }
+    cel::check(&definition.schema, &"spec".into(), &spec, &Value::Null)?;
     (definition.render)(&spec, name, observed)
 }
 
