@@ -11,7 +11,7 @@ use tokio::{
 
 use crate::{
     cluster::Key,
-    lifecycle::{Finding, Item, Listed, Listing, pacing::Pool},
+    lifecycle::{Item, ListMatch, Listed, Listing, pacing::Pool},
 };
 
 /// A list is read with a config's credentials, and so speaks only to the users of that config.
@@ -122,15 +122,15 @@ pub struct Following {
 
 impl Following {
     /// The worst that the latest lists say.
-    pub fn finding(&mut self) -> Finding {
+    pub fn list_match(&mut self) -> ListMatch {
         let seen_at = self.seen_at;
-        let findings = self.items.iter_mut().map(|(latest, item)| {
-            let Some(reading) = latest.borrow_and_update().clone() else { return Finding::Unsure };
+        let matches = self.items.iter_mut().map(|(latest, item)| {
+            let Some(reading) = latest.borrow_and_update().clone() else { return ListMatch::Unsure };
             let Reading { began, listing } = &*reading;
             match seen_at {
                 // It is older than what the pass saw. The next one comes as soon as a poll would.
-                Some(seen_at) if *began < seen_at && listing.is_thin => return Finding::Unsure,
-                Some(seen_at) if *began < seen_at => return Finding::AsBefore,
+                Some(seen_at) if *began < seen_at && listing.is_thin => return ListMatch::Unsure,
+                Some(seen_at) if *began < seen_at => return ListMatch::AsBefore,
                 None if item.fingerprint.is_none() && !listing.is_thin => {
                     item.fingerprint = listing.items.get(&item.id).copied();
                 }
@@ -138,14 +138,14 @@ impl Following {
             }
             listing.compare(item)
         });
-        findings.max().unwrap_or(Finding::Unsure)
+        matches.max().unwrap_or(ListMatch::Unsure)
     }
 
     /// When the last of the lists that show a difference was begun. A read from before that may not show it.
     pub fn differs_since(&self) -> Option<Instant> {
         let times = self.items.iter().filter_map(|(latest, item)| {
             let reading = latest.borrow().clone()?;
-            (reading.listing.compare(item) == Finding::Differs).then_some(reading.began)
+            (reading.listing.compare(item) == ListMatch::Differs).then_some(reading.began)
         });
         times.max()
     }

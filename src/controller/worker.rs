@@ -15,7 +15,7 @@ use super::{
 use crate::{
     api::ConfigKind,
     cluster::{Collection, Key},
-    lifecycle::{Finding, Kind},
+    lifecycle::{Kind, ListMatch},
 };
 
 /// A rotation takes about ten calls where a poll takes one or two. So a chore that writes pays for so many more polls.
@@ -122,8 +122,8 @@ impl<'a> Worker<'a> {
     async fn next_cause(&mut self, present: Option<Cause>) -> Option<Cause> {
         loop {
             let now = Instant::now();
-            let finding = self.finding();
-            let cause = self.agenda.cause(finding, now);
+            let list_match = self.list_match();
+            let cause = self.agenda.cause(list_match, now);
             if cause != present {
                 return cause;
             }
@@ -142,12 +142,12 @@ impl<'a> Worker<'a> {
     }
 
     /// A status that somebody else writes wakes nobody, and no list shows it, so that takes a poll.
-    fn finding(&mut self) -> Finding {
-        match self.memory.following.finding() {
-            Finding::AsBefore if self.context.cache.mirror.version_of(self.key) != self.left_at => {
-                Finding::Unsure
+    fn list_match(&mut self) -> ListMatch {
+        match self.memory.following.list_match() {
+            ListMatch::AsBefore if self.context.cache.mirror.version_of(self.key) != self.left_at => {
+                ListMatch::Unsure
             }
-            finding => finding,
+            list_match => list_match,
         }
     }
 

@@ -76,7 +76,7 @@ pub struct Listing {
 
 /// From the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Finding {
+pub enum ListMatch {
     AsBefore,
     /// The list cannot say, or only the usage has moved. A poll is to look, in its turn.
     Unsure,
@@ -90,22 +90,22 @@ impl Listing {
         *known = item.fingerprint.into_iter().chain([*known]).sum();
     }
 
-    pub fn compare(&self, item: &Item) -> Finding {
+    pub fn compare(&self, item: &Item) -> ListMatch {
         match (self.items.get(&item.id), item.fingerprint) {
-            (None, _) if self.is_cut_short || self.is_thin && item.is_detail => Finding::Unsure,
-            (None, _) => Finding::Differs,
-            (Some(_), None) => Finding::AsBefore,
-            (Some(_), Some(_)) if self.is_thin => Finding::Unsure,
-            (Some(now), Some(before)) if now.settings != before.settings => Finding::Differs,
-            (Some(now), Some(before)) if now.usage != before.usage => Finding::Unsure,
-            (Some(_), Some(_)) => Finding::AsBefore,
+            (None, _) if self.is_cut_short || self.is_thin && item.is_detail => ListMatch::Unsure,
+            (None, _) => ListMatch::Differs,
+            (Some(_), None) => ListMatch::AsBefore,
+            (Some(_), Some(_)) if self.is_thin => ListMatch::Unsure,
+            (Some(now), Some(before)) if now.settings != before.settings => ListMatch::Differs,
+            (Some(now), Some(before)) if now.usage != before.usage => ListMatch::Unsure,
+            (Some(_), Some(_)) => ListMatch::AsBefore,
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{Finding::*, *};
+    use super::{ListMatch::*, *};
 
     #[test]
     fn a_list_says_no_more_than_it_shows() {
@@ -115,7 +115,7 @@ mod tests {
         whole.add(seen("a", 1, 1));
         let thin = Listing { is_thin: true, ..whole.clone() };
         let cut_short = Listing { is_cut_short: true, ..whole.clone() };
-        for (case, listed, findings) in [
+        for (case, listed, matches) in [
             ("the same", seen("a", 1, 1), [AsBefore, Unsure, AsBefore]),
             ("other usage", seen("a", 1, 2), [Unsure, Unsure, Unsure]),
             ("other settings", seen("a", 2, 1), [Differs, Unsure, Differs]),
@@ -123,11 +123,7 @@ mod tests {
             ("missing", seen("b", 1, 1), [Differs, Differs, Unsure]),
             ("a missing detail", seen("b", 1, 1).detail(), [Differs, Unsure, Unsure]),
         ] {
-            assert_eq!(
-                [&whole, &thin, &cut_short].map(|list| list.compare(&listed.item)),
-                findings,
-                "{case}"
-            );
+            assert_eq!([&whole, &thin, &cut_short].map(|list| list.compare(&listed.item)), matches, "{case}");
         }
     }
 }

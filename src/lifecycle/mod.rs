@@ -42,7 +42,7 @@ pub use self::{
     gauge::Gauge,
     kind::{Description, Kind},
     limits::Limits,
-    listing::{Finding, Fingerprint, Item, Listed, Listing},
+    listing::{Fingerprint, Item, ListMatch, Listed, Listing},
     outcome::{Observation, Outcome, Readiness, State, Warning},
     owner::{Owner, Standing, Tag},
     request::{Connection, Request},

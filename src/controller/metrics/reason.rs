@@ -6,8 +6,14 @@ use crate::{
 };
 
 /// Those that are no error's [`Reason`].
-const PLAIN: [&str; 6] =
-    ["ReconcileError", "ReconcilePaused", Condition::WAITING, Condition::CREATING, Condition::UNAVAILABLE, "Deleting"];
+const PLAIN: [&str; 6] = [
+    "ReconcileError",
+    "ReconcilePaused",
+    Condition::WAITING,
+    Condition::CREATING,
+    Condition::UNAVAILABLE,
+    "Deleting",
+];
 
 pub fn why_not_synced(status: &Status) -> Option<&'static str> {
     status.conditions.get(Condition::SYNCED).filter(|synced| synced.status != "True").map(label)

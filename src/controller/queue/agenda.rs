@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::{Ending, Priority, Wake};
-use crate::lifecycle::Finding;
+use crate::lifecycle::ListMatch;
 
 /// Lists stand in for an object's polls no longer than about this, in case they miss something.
 const LONGEST_WITHOUT_A_PASS: Duration = Duration::from_secs(12 * 3600);
@@ -61,17 +61,17 @@ impl Agenda {
     }
 
     /// The most pressing one.
-    pub fn cause(&self, finding: Finding, now: Instant) -> Option<Cause> {
+    pub fn cause(&self, list_match: ListMatch, now: Instant) -> Option<Cause> {
         let woken = match self.wake {
             Wake::At(time, priority) if time <= now => Some(priority),
             _ => None,
         };
         let do_lists_serve =
-            finding == Finding::AsBefore && self.lists_serve_until.is_some_and(|end| now < end);
+            list_match == ListMatch::AsBefore && self.lists_serve_until.is_some_and(|end| now < end);
         match (woken, self.chore.filter(|time| *time <= now)) {
             (Some(Priority::Urgent), _) => Some(Cause::Urgent),
             (_, Some(time)) => Some(Cause::Chore(time)),
-            _ if finding == Finding::Differs => Some(Cause::Difference),
+            _ if list_match == ListMatch::Differs => Some(Cause::Difference),
             (Some(_), _) if !do_lists_serve => Some(Cause::Poll),
             _ => None,
         }
@@ -112,8 +112,8 @@ mod tests {
             ("a failure", after(Ending::Stuck, None), 2, [Some(Poll), Some(Poll), Some(Difference)]),
             ("an edit", Agenda::at_once(Priority::Urgent, start), 0, [Some(Urgent); 3]),
         ] {
-            let findings = [Finding::AsBefore, Finding::Unsure, Finding::Differs];
-            assert_eq!(findings.map(|it| agenda.cause(it, start + minutes(waited))), causes, "{case}");
+            let matches = [ListMatch::AsBefore, ListMatch::Unsure, ListMatch::Differs];
+            assert_eq!(matches.map(|it| agenda.cause(it, start + minutes(waited))), causes, "{case}");
         }
     }
 }

@@ -63,9 +63,14 @@ impl Limits<'_> {
         let in_force = match (resource.status.in_force.get(&path), age) {
             (Some(recorded), _) => read(recorded),
             (None, Age::New) => default.clone(),
-            (None, Age::TakenUp) => default.clone().filter(|_| in_spec.is_some()),
-            // What ran before the limit came goes on as it is.
-            (None, Age::Established) => in_spec.clone(),
+            // A value that the provider acted on before the limit came goes on as it is. An edit that arrives
+            // together with the limit is judged.
+            (None, Age::Established)
+                if resource.status.observed_generation == resource.metadata.generation =>
+            {
+                in_spec.clone()
+            }
+            (None, Age::Established | Age::TakenUp) => default.clone().filter(|_| in_spec.is_some()),
         };
         // The default stands in for a value that is removed, and not for one that never was.
         let proposed = in_spec.or(default.filter(|_| in_force.is_some()));

@@ -115,3 +115,14 @@ fn a_key_that_is_over_a_limit_ends_its_overlap_with_no_poll() {
     assert_eq!(Garage::shared().key(&new).unwrap()["permissions"]["createBucket"], false);
     key.fails_with("OverLimit");
 }
+
+#[test]
+fn an_edit_that_reaches_the_provider_together_with_its_limit_is_judged() {
+    let world = World::unpolled(Door::InProcess);
+    let bucket = world.make("Bucket", "late", json!({}));
+    bucket.ready();
+    world.provider.process.kill();
+    bucket.set(json!({"forceDestroy": true}));
+    limit(&world, json!([{"kind": "Bucket", "path": "forceDestroy", "oneOf": [false]}]));
+    assert_has(bucket.fails_with("OverLimit"), "forceDestroy");
+}

@@ -284,7 +284,6 @@ impl Observed {
             service_account_email_address: text("/serviceAccountEmailAddress"),
             replica_names: replicas,
             settings_version: text("/settings/settingsVersion"),
-            ..Self::default()
         }
     }
 }
