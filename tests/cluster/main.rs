@@ -12,6 +12,7 @@ mod apps;
 mod bucket_contents;
 mod buckets;
 mod chart;
+mod combinations;
 mod commands;
 mod configs;
 mod consent;
