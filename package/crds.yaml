@@ -4599,6 +4599,20 @@ spec:
                     default: false
                     description: Whether the operation that sets the credential is still running.
                     type: boolean
+                  retirement:
+                    description: How the overlap ends. The Secret says the same, and may be gone by then.
+                    properties:
+                      at:
+                        description: When all others are to stop working.
+                        type: string
+                      turn:
+                        description: The turn of the credential that is to go on working.
+                        minimum: 0
+                        type: integer
+                    required:
+                    - turn
+                    - at
+                    type: object
                   setAt:
                     description: The outside object that the credential was set for.
                     properties:
@@ -5532,6 +5546,9 @@ spec:
                   secondLogin:
                     description: On PostgreSQL, the login that takes turns with it, once that acts as the user.
                     type: string
+                  secretDatabase:
+                    description: The database that the connection Secret names. Empty if it names none.
+                    type: string
                   type:
                     description: How the user signs in. For an IAM user, the external name is the e-mail address.
                     type: string
@@ -5694,6 +5711,20 @@ spec:
                     default: false
                     description: Whether the operation that sets the credential is still running.
                     type: boolean
+                  retirement:
+                    description: How the overlap ends. The Secret says the same, and may be gone by then.
+                    properties:
+                      at:
+                        description: When all others are to stop working.
+                        type: string
+                      turn:
+                        description: The turn of the credential that is to go on working.
+                        minimum: 0
+                        type: integer
+                    required:
+                    - turn
+                    - at
+                    type: object
                   setAt:
                     description: The outside object that the credential was set for.
                     properties:

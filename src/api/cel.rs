@@ -1,5 +1,5 @@
 //! Rules that the API server enforces at apply time. Each is written once, in CEL. Where there is no API server to
-//! ask, as in a forecast or a gRPC call, the same CEL is run here.
+//! ask, as in `plan` or a gRPC call, the same CEL is run here.
 
 use std::{
     collections::HashMap,

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -129,12 +130,23 @@ pub struct CredentialRecord {
     pub set_for: Option<String>,
     /// After a rotation, whether an older credential may still work.
     pub overlapping: Option<bool>,
+    /// How the overlap ends. The Secret says the same, and may be gone by then.
+    pub retirement: Option<Retirement>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub struct Retirement {
+    /// The turn of the credential that is to go on working.
+    pub turn: u32,
+    /// When all others are to stop working.
+    #[schemars(with = "String")]
+    pub at: Timestamp,
 }
 
 impl CredentialRecord {
-    /// Whether a credential is still to be set, or an older one to be retired.
-    pub fn is_unsettled(&self) -> bool {
-        self.id.is_empty() || self.pending || self.overlapping == Some(true)
+    /// Whether a new credential is on its way, or an older one has yet to be retired.
+    pub fn is_changing(&self) -> bool {
+        self.staged.is_some() || self.pending || self.overlapping == Some(true)
     }
 
     pub fn place(&self) -> Option<Place> {

@@ -8,7 +8,7 @@ use k8s_openapi::api::core::v1::Secret;
 
 use super::{Collection, Key, SecretEntry, secret_owner, secret_value};
 use crate::{
-    api::{self, LocalRef, Resource, SecretKeyRef, annotation},
+    api::{self, CredentialRecord, Resource, SecretKeyRef, annotation},
     engine::digest,
     lifecycle::{CredentialValue, Kind, Offer, Result},
 };
@@ -33,21 +33,9 @@ pub fn name_of(kind: &Kind, resource: &Resource) -> Option<&'static str> {
     (rule.secret_ref_field)(&resource.spec.for_provider).map(|_| rule.name)
 }
 
-/// Whether an update may have to set the credential, or to retire an older one.
-pub fn is_unsettled(kind: &Kind, resource: &Resource) -> bool {
-    name_of(kind, resource)
-        .and_then(|name| resource.status.credential(name))
-        .is_some_and(|it| it.is_unsettled())
-}
-
-/// If the spec stops naming a Secret in the middle of a rotation, the rotation is finished in the Secret that it last
-/// named. Otherwise the old credential would work for ever. The changed spec is not to be stored.
-pub fn keep_secret_until_settled(kind: &Kind, resource: &mut Resource) {
-    if is_unsettled(kind, resource) && given_entry(kind, resource).is_none() {
-        let last = secret_owner::earlier_keys(resource).pop().map(|key| LocalRef { name: key.name().into() });
-        let named = &mut resource.spec.write_connection_secret_to_ref;
-        *named = named.take().or(last);
-    }
+/// The status's record of it, if the resource takes a credential.
+pub fn record_of(kind: &Kind, resource: &Resource) -> Option<CredentialRecord> {
+    resource.status.credential(name_of(kind, resource)?)
 }
 
 pub fn staging_key(kind: &Kind, resource: &Resource) -> Key {

@@ -20,7 +20,7 @@ pub struct Kind {
     /// Some kind's objects are grants on this one's. So an update revokes those of namespaces that have lost consent.
     pub has_guests: bool,
     pub(super) typed: Box<dyn Typed>,
-    /// The schema and the rule of the whole spec. Only a forecast needs them.
+    /// The schema and the rule of the whole spec. They are made when the first resource of the kind is checked.
     pub(super) whole_spec: OnceLock<(Value, Rule)>,
 }
 

@@ -106,6 +106,12 @@ pub struct State {
     pub is_unfinished_copy: bool,
 }
 
+impl State {
+    pub(super) fn look_again_in(&mut self, wait: Option<Duration>) {
+        self.next_chore = self.next_chore.into_iter().chain(wait).min();
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Readiness {
     #[default]

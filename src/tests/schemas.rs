@@ -35,7 +35,7 @@ fn a_status_has_a_credentials_record_only_in_the_kinds_that_have_one() {
 }
 
 #[test]
-fn a_rule_refuses_a_spec_unless_an_api_server_has_stored_it_or_it_is_being_deleted() {
+fn a_rule_refuses_a_spec_unless_it_is_being_deleted() {
     let catalog = super::catalog();
     let validate = |metadata: Value| {
         let spec = json!({"forProvider": {"lifecycleRules": [{"prefix": "tmp/"}]}});
@@ -47,11 +47,11 @@ fn a_rule_refuses_a_spec_unless_an_api_server_has_stored_it_or_it_is_being_delet
     let refusal =
         "spec.forProvider.lifecycleRules[0]: a rule needs expiration or abortIncompleteMultipartUpload";
     assert_eq!(validate(json!({"name": "a"})), Err(refusal.into()));
-    assert_eq!(validate(json!({"name": "a", "resourceVersion": "7"})), Ok(()));
+    assert_eq!(validate(json!({"name": "a", "resourceVersion": "7"})), Err(refusal.into()));
     assert_eq!(validate(json!({"name": "a", "deletionTimestamp": "2030-01-01T00:00:00Z"})), Ok(()));
 }
 
-/// A forecast would pass whatever such a rule refuses, since it takes no notice of a rule that cannot be run.
+/// `plan` would pass whatever such a rule refuses, since it takes no notice of a rule that cannot be run.
 #[test]
 fn every_rule_is_one_that_our_interpreter_can_run() {
     use kube_cel::ErrorKind::ValidationFailure;

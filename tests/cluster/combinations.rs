@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::{
     database_users::{
         Site, access,
-        rotation::{rotate, rotating},
+        rotation::{rotate, rotating, until_refused},
     },
     keys::ROTATE,
     maintenance::await_silence,
@@ -37,6 +37,22 @@ fn a_secret_that_is_given_up_and_deleted_in_an_overlap_costs_no_password() {
     await_silence(&world.sql().proxy, Duration::from_secs(2));
     query(&current, "SELECT 1").expect("the password that apps were given works on");
     assert!(secret.find().is_none(), "a Secret that the spec does not name was made again");
+}
+
+#[test]
+fn the_old_password_ends_on_time_though_the_secret_is_given_up_and_deleted() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let user =
+        world.child("User", "app", &world.instance("db", json!({})), json!({"rotation": {"overlap": "8s"}}));
+    user.ready();
+    let old = user.data();
+    rotate(&user, "1");
+    user.shows("/status/password/retirement/turn", 1);
+    let current = user.data();
+    user.patch(json!({"spec": {"writeConnectionSecretToRef": null}})).ready();
+    user.sibling("Secret", "app").delete();
+    until_refused(&old);
+    query(&current, "SELECT 1").expect("the password that apps were given works on");
 }
 
 #[test]

@@ -30,12 +30,11 @@ pub async fn absorb(
         outcome = Outcome::new(outcome.resource, Observation::Absent);
     }
     let Outcome { resource, observation, credential, warnings, failure, .. } = outcome;
-    if pass.lock.is_none() && credential::is_new(pass, credential.as_ref()).await? {
+    let needs_lock = credential::is_new(pass, credential.as_ref()).await;
+    pass.draft.status = resource.status;
+    if needs_lock? && pass.lock.is_none() {
         lock::take(pass).await?;
     }
-    pass.draft.status = resource.status;
-    let next_chore = observation.state().and_then(|state| state.next_chore);
-    pass.memory.next_chore = next_chore.and_then(|wait| Instant::now().checked_add(wait));
     if let Some(Credential::Staged(new)) = &credential {
         credential::stage(pass, &mut inputs.credential, new).await?;
     }
@@ -54,14 +53,17 @@ pub async fn absorb(
             late_init::fill_and_save(pass, &observation).await?;
         }
     }
+    // Only now, since a rotation that cannot be published would otherwise be looked at again every second.
+    let next_chore = observation.state().and_then(|state| state.next_chore);
+    pass.memory.next_chore = next_chore.and_then(|wait| Instant::now().checked_add(wait));
     let assessment = diff_and_assess(pass, inputs, &observation).await?;
     tracing::debug!(
         observation = observation.name(),
         changes = ?assessment.changes.iter().map(|it| it.change.to_string()).collect::<Vec<_>>(),
         chores = ?observation.state().map(|state| &state.chores),
-        action = ?assessment.action,
         "observed"
     );
+    tracing::debug!(decision = ?assessment.action, "decided");
     pass.draft.status.drift.clear();
     status::set_readiness(&mut pass.draft, &observation);
     match failure {

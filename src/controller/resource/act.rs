@@ -121,7 +121,8 @@ pub async fn release(pass: &mut Pass<'_, '_>) -> Result<Conclusion, Interruption
 
 /// Before a write outside, stores what a crash must not lose. The rest of the status waits for the end of the pass.
 async fn send<T>(pass: &mut Pass<'_, '_>, write: impl Future<Output = T>) -> Result<T, Interruption> {
-    if pass.lock.is_none() && credential::is_unsettled(pass.kind, &pass.draft) {
+    let record = credential::record_of(pass.kind, &pass.draft);
+    if pass.lock.is_none() && record.is_some_and(|it| it.id.is_empty() || it.is_changing()) {
         lock::take(pass).await?;
     }
     if pass.draft.status.must_precede_a_write(&pass.stored.status) {

@@ -15,7 +15,8 @@ pub async fn borrow(pass: &mut Pass<'_, '_>, connection: &Connection) -> Result<
     let Some(rule) = pass.kind.about.borrows.as_ref().filter(|rule| (rule.is_needed)(&pass.draft)) else {
         return Ok(Borrowed::Nothing);
     };
-    // A borrower with no data of its own manages rights in the lender, and those cover the data that is there.
+    // A borrower that holds no data itself has its rights confined in the lender. It must hear of new data there, to
+    // be let in or shut out.
     if let Some(lender) = pass.draft.referent(rule.from).filter(|_| !pass.kind.holds_data(&pass.draft)) {
         pass.view.depend_on_contents_of(&lender.value);
     }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use k8s_openapi::api::core::v1::Secret;
+
 use super::{
     events,
     failure::{Failure, Interruption},
@@ -9,14 +11,36 @@ use super::{
     pass::Pass,
 };
 use crate::{
+    api::{LocalRef, Sensitive},
     cluster::{
         Key,
-        credential::{annotate, given_entry, name_of, offer, secrets_to_read, staging_key},
-        secret_value,
+        credential::{annotate, given_entry, name_of, offer, record_of, secrets_to_read, staging_key},
+        secret_owner, secret_value,
     },
     controller::queue::Priority,
     lifecycle::{Credential, CredentialValue, Offer},
 };
+
+/// If the spec stops naming a Secret in the middle of a rotation, the rotation is finished in the Secret that it last
+/// named, as long as that has the credential. The draft names it for this pass only.
+pub async fn finish_in_last_secret(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
+    let (kind, resource) = (pass.kind, &pass.draft);
+    let has_home =
+        resource.spec.write_connection_secret_to_ref.is_some() || given_entry(kind, resource).is_some();
+    if has_home || !record_of(kind, resource).is_some_and(|it| it.is_changing()) {
+        return Ok(());
+    }
+    let Some(key) = secret_owner::earlier_keys(resource).pop() else { return Ok(()) };
+    let secret = owned_secret::read_if_owned(pass, &key).await?;
+    if value_in(pass, secret).is_some() {
+        pass.draft.spec.write_connection_secret_to_ref = Some(LocalRef { name: key.name().into() });
+    }
+    Ok(())
+}
+
+fn value_in(pass: &Pass, secret: Option<Secret>) -> Option<Sensitive> {
+    secret_value(&secret?, name_of(pass.kind, &pass.draft)?)
+}
 
 pub async fn read(pass: &mut Pass<'_, '_>) -> Result<Offer, Interruption> {
     let is_given = given_entry(pass.kind, &pass.draft).is_some();
@@ -37,9 +61,7 @@ pub async fn is_new(pass: &mut Pass<'_, '_>, credential: Option<&Credential>) ->
         return Ok(false);
     };
     let secret = owned_secret::read(pass, &key).await?;
-    let published =
-        secret.zip(name_of(pass.kind, &pass.draft)).and_then(|(secret, name)| secret_value(&secret, name));
-    Ok(published.as_ref() != Some(&new.value))
+    Ok(value_in(pass, secret).as_ref() != Some(&new.value))
 }
 
 /// Stores a new credential, and offers it from now on.

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     api::{Policies, Policy, Resource},
-    cluster::{Config, Key, credential::keep_secret_until_settled},
+    cluster::{Config, Key},
     controller::{cache::View, queue::Priority},
     lifecycle::{Borrowed, Connection, Error, Offer, Owner, Reason, Request, Result},
 };
@@ -42,7 +42,7 @@ impl Inputs {
 /// What the references resolve to goes into the draft's status.
 pub async fn gather(pass: &mut Pass<'_, '_>, connection: Connection) -> Result<Inputs, Interruption> {
     let missing_origin = references::resolve_all(pass).await?;
-    keep_secret_until_settled(pass.kind, &mut pass.draft);
+    credential::finish_in_last_secret(pass).await?;
     secret::record_name(pass).await?;
     let borrowed = borrowing::borrow(pass, &connection).await.map_err(Failure::of(events::CANNOT_RESOLVE))?;
     Ok(Inputs { connection, borrowed, credential: credential::read(pass).await?, missing_origin })

@@ -1,6 +1,6 @@
 //! Only one provider at a time changes a resource's credential.
 //!
-//! Two providers run side by side in every rolling update. If both sent a password, the one that lands last need not
+//! Two providers run side by side in every rolling update. If each sent a value, the one that lands last need not
 //! be the one that is published last. So a pass first puts a lock in the status, by a write that fails if anybody else
 //! has written the status. It renews the lock during a long call, and its last write of the status takes the lock off.
 

@@ -1,11 +1,12 @@
 //! Which value is set outside, as far as the provider knows, and how the status stores that.
 
-use crate::api::{CredentialRecord, Place};
+use crate::api::{CredentialRecord, Place, Retirement};
 
 /// A value is named by its salted digest.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Phase {
     /// The provider has never set a value, or the status has been lost.
+    #[default]
     Unset,
     /// A value was set, and the resource has since been edited to mean another object. `is_namesake` says that this
     /// one has the same name under another parent, as a user in a copy of its instance has.
@@ -21,11 +22,13 @@ pub enum Phase {
     Settled(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct State {
     pub phase: Phase,
     /// Two values have once worked side by side. From then on a new value never ends the old one by itself.
     pub has_overlapped: bool,
+    /// Only while overlapping, and only once apps have been given the new value.
+    pub retirement: Option<Retirement>,
 }
 
 impl Phase {
@@ -45,7 +48,7 @@ impl Phase {
 impl State {
     /// `place` is the object that the resource means now.
     pub fn read(record: Option<CredentialRecord>, place: &Place) -> Self {
-        let Some(record) = record else { return Self { phase: Phase::Unset, has_overlapped: false } };
+        let Some(record) = record else { return Self::default() };
         let phase = match record.place() {
             Some(old) if old != *place => {
                 Phase::SetElsewhere { is_namesake: old.parent.is_some() && old.name == place.name }
@@ -55,7 +58,7 @@ impl State {
             _ if record.overlapping == Some(true) => Phase::Overlapping(record.id),
             _ => Phase::Settled(record.id),
         };
-        Self { phase, has_overlapped: record.overlapping.is_some() }
+        Self { phase, has_overlapped: record.overlapping.is_some(), retirement: record.retirement }
     }
 
     /// `None` if the stored record is to stay as it is.
@@ -66,6 +69,7 @@ impl State {
             pending: matches!(self.phase, Phase::Sent(_)),
             staged: self.phase.newest().cloned(),
             overlapping: self.has_overlapped.then_some(!matches!(self.phase, Phase::Settled(_))),
+            retirement: self.retirement,
             set_at: Some(place.clone()),
             set_for: None,
         })

@@ -8,7 +8,7 @@ use super::{
     wish::{Past, Source, Wanted, Wish},
 };
 use crate::{
-    api::annotation,
+    api::{Retirement, Rotation, annotation},
     lifecycle::{Error, Result},
 };
 
@@ -45,22 +45,33 @@ pub enum Next {
     Wait,
     /// The wanted value may not work, and will not be set until the user acts as this says.
     Withhold(String),
-    /// The value works. `times` are when to retire the older values, and when to replace this one.
+    /// The value works, and the caller is to publish it.
     Publish {
         value: CredentialValue,
-        must_retire: bool,
-        times: [Option<Timestamp>; 2],
+        look_again_at: Option<Timestamp>,
     },
 }
 
+/// Why there must be a new value.
+enum Cause {
+    /// For a create, on request, or by age.
+    Due,
+    /// This says how the last value was lost.
+    Lost(String),
+}
+
 pub fn order(state: &State, wish: &Wish, now: Timestamp) -> CredentialOrder {
-    let Some(wanted) = wish.wanted(&state.phase) else { return CredentialOrder::default() };
-    let task = if must_set(&state.phase, wish, &wanted) {
-        Some(CredentialTask::Set)
-    } else {
-        let is_over = end_of_overlap(&state.phase, wish, &wanted, now).is_some_and(|end| end <= now);
-        is_over.then_some(CredentialTask::RetireOthers)
+    let wanted = wish.wanted(&state.phase);
+    let due = retirement(&state.phase, state.retirement, wish, wanted.as_ref()).filter(|it| it.at <= now);
+    let retire = due.map(|_| CredentialTask::RetireOthers);
+    let Some(wanted) = wanted else {
+        return CredentialOrder {
+            turn: due.map_or(0, |it| it.turn),
+            task: retire,
+            ..CredentialOrder::default()
+        };
     };
+    let task = must_set(&state.phase, wish, &wanted).then_some(CredentialTask::Set).or(retire);
     let CredentialValue { value, turn, .. } = wanted.value.clone();
     let predecessor = wish.published().filter(|it| it.turn != turn).map(|it| it.value.clone());
     CredentialOrder { value: Some(value), turn, predecessor, task }
@@ -78,14 +89,14 @@ pub fn step(
     let has_overlapped = state.has_overlapped || wanted.as_ref().is_some_and(|it| it.value.turn > 0);
     let phase = after_call(state.phase.clone(), has_overlapped, wish, wanted.as_ref(), seen);
 
-    if let Some(warning) = cause_for_new_value(&phase, wish, wanted.as_ref(), seen, now)? {
+    if let Some(cause) = cause_for_new_value(&phase, wish, wanted.as_ref(), seen, now)? {
         let turn = if seen.object.is_some() { wish.next_turn() } else { 0 };
         let value = CredentialValue { turn, rotated_for: wish.rotate_request.clone(), ..fresh };
         let phase = Phase::InDoubt { newest: Some(value.id()) };
-        return Ok((
-            State { phase, has_overlapped: has_overlapped || turn > 0 },
-            Next::Stage { value, warning },
-        ));
+        let state = State { phase, has_overlapped: has_overlapped || turn > 0, retirement: None };
+        let warning =
+            if let Cause::Lost(how) = cause { Some(format!("{how}; setting a new one")) } else { None };
+        return Ok((state, Next::Stage { value, warning }));
     }
     let (phase, next) = match (&wanted, seen.object) {
         (Some(wanted), None) => (before_create(phase, wish, wanted, seen), Next::Nothing),
@@ -96,7 +107,8 @@ pub fn step(
         (Some(wanted), Some(_)) => (phase.clone(), publish_or_withhold(&phase, wish, wanted, now)),
         (None, _) => (phase, Next::Nothing),
     };
-    Ok((State { phase, has_overlapped }, next))
+    let retirement = retirement(&phase, state.retirement, wish, wanted.as_ref());
+    Ok((State { phase, has_overlapped, retirement }, next))
 }
 
 /// What the call itself shows of the value that is set.
@@ -142,16 +154,15 @@ fn after_call(
     }
 }
 
-/// `Some` if there must be a new value, with a warning if that is because the last one is lost.
 fn cause_for_new_value(
     phase: &Phase,
     wish: &Wish,
     wanted: Option<&Wanted>,
     seen: &Seen,
     now: Timestamp,
-) -> Result<Option<Option<String>>> {
+) -> Result<Option<Cause>> {
     let Wish { name, field, .. } = wish;
-    let lost = |problem: String| Ok(Some(Some(format!("{problem}; setting a new one"))));
+    let lost = |how| Ok(Some(Cause::Lost(how)));
     if let Some(CredentialReply::RefusedAsUsed(refusal)) = &seen.reply
         && let Some(wanted) = wanted.filter(|wanted| phase.id() != Some(&wanted.id))
     {
@@ -162,7 +173,7 @@ fn cause_for_new_value(
         return Err(Error::invalid_field(field, format!("{refusal}; {remedy}")));
     }
     let Some(clues) = seen.object else {
-        return Ok((wish.is_generated() && wish.may_create && wanted.is_none()).then_some(None));
+        return Ok((wish.is_generated() && wish.may_create && wanted.is_none()).then_some(Cause::Due));
     };
     if !wish.is_generated() || !wish.may_update {
         return Ok(None);
@@ -180,7 +191,7 @@ fn cause_for_new_value(
         (None, Phase::SetElsewhere { .. }) => clues.is_inherited,
         (None, _) => return lost(format!("the connection Secret had lost the {name}")),
     };
-    Ok((is_requested || is_due).then_some(None))
+    Ok((is_requested || is_due).then_some(Cause::Due))
 }
 
 /// A create sends the wanted value, but its reply may be lost, and a copy is born with its source's value.
@@ -223,11 +234,23 @@ fn publish_or_withhold(phase: &Phase, wish: &Wish, wanted: &Wanted, now: Timesta
             "a new {name} is waiting to be set; add Update to spec.managementPolicies"
         ));
     }
-    let (value, end) = (wish.dated(wanted.value, now), end_of_overlap(phase, wish, wanted, now));
-    let times = [end, wish.replacement_time(&value)];
-    Next::Publish { value, must_retire: end.is_some_and(|end| end <= now), times }
+    let value = wish.dated(wanted.value, now);
+    // The next call finds the value published, and begins the overlap.
+    let awaits_switch = matches!(phase, Phase::Overlapping(_)) && wish.end_of_overlap(wanted).is_none();
+    let look_again_at =
+        if awaits_switch { Some(now + Rotation::SWITCH_TIME) } else { wish.replacement_time(&value) };
+    Next::Publish { value, look_again_at }
 }
 
-fn end_of_overlap(phase: &Phase, wish: &Wish, wanted: &Wanted, now: Timestamp) -> Option<Timestamp> {
-    matches!(phase, Phase::Overlapping(id) if *id == wanted.id).then(|| wish.end_of_overlap(wanted, now))
+/// If no value is on offer any more, as when the Secret has been given up, the overlap ends as it was `recorded`.
+fn retirement(
+    phase: &Phase,
+    recorded: Option<Retirement>,
+    wish: &Wish,
+    wanted: Option<&Wanted>,
+) -> Option<Retirement> {
+    let Phase::Overlapping(id) = phase else { return None };
+    let Some(wanted) = wanted else { return recorded };
+    let at = wish.end_of_overlap(wanted).filter(|_| wanted.id == *id)?;
+    Some(Retirement { turn: wanted.value.turn, at })
 }

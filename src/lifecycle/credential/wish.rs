@@ -89,12 +89,12 @@ impl Wish {
         self.rotation.as_ref()?.replacement_time(value.published_at?)
     }
 
-    /// When the values before `wanted` stop working. Apps must have been given the wanted value first.
-    pub fn end_of_overlap(&self, wanted: &Wanted, now: Timestamp) -> Timestamp {
+    /// When the values before `wanted` stop working. `None` until apps have been given the wanted value.
+    pub fn end_of_overlap(&self, wanted: &Wanted) -> Option<Timestamp> {
         match &self.rotation {
-            _ if wanted.source == Source::Staged => now + Rotation::SWITCH_TIME,
-            Some(rotation) => rotation.end_of_overlap(wanted.value.published_at.unwrap_or(now)),
-            None => now,
+            _ if wanted.source == Source::Staged => None,
+            Some(rotation) => Some(rotation.end_of_overlap(wanted.value.published_at?)),
+            None => Some(Timestamp::UNIX_EPOCH),
         }
     }
 }

@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use crate::{
     api::{self, Place, Policy, Resource, Rotation, annotation},
     lifecycle::{
-        Credential, CredentialOrder, CredentialReply, CredentialRule, CredentialValue, Kind, Offer, Outcome,
-        Owner, Readiness, Request, Result, Warning,
+        self, Credential, CredentialOrder, CredentialReply, CredentialRule, CredentialValue, Kind, Offer,
+        Outcome, Owner, Readiness, Request, Result, Warning,
         credential::{self, Next, Operation, Past, Seen, State, Wish},
         random_hex,
     },
@@ -95,15 +95,21 @@ impl Machine {
             Next::Set => withhold(outcome, being_set, set_it),
             Next::Wait => withhold(outcome, being_set, None),
             Next::Withhold(why) => withhold(outcome, why, None),
-            Next::Publish { value, must_retire, times } => {
-                let Some(state) = outcome.observation.state_mut() else { return Ok(()) };
-                state.chores.extend(must_retire.then(|| format!("retire the old {name}")));
-                state.next_chore = state.next_chore.into_iter().chain(Rotation::time_until(times)).min();
+            Next::Publish { value, look_again_at } => {
                 // The kind may hold back the connection details that the value would be among.
-                if state.readiness == Readiness::Ready || !state.connection_details.is_empty() {
+                let has_details = |it: &&mut lifecycle::State| {
+                    it.readiness == Readiness::Ready || !it.connection_details.is_empty()
+                };
+                if let Some(object) = outcome.observation.state_mut().filter(has_details) {
+                    object.look_again_in(Rotation::time_until([look_again_at]));
                     outcome.credential = Some(Credential::Applied(value));
                 }
             }
+        }
+        if let Some((retirement, object)) = state.retirement.zip(outcome.observation.state_mut()) {
+            let wait = Rotation::time_until([Some(retirement.at)]);
+            object.chores.extend(wait.is_none().then(|| format!("retire the old {name}")));
+            object.look_again_in(wait);
         }
         Ok(())
     }

@@ -64,8 +64,8 @@ pub(super) async fn run<E: External>(
         };
         (result.or_else(|error| driver.explain_missing_parent(error))?, driver.call.progress.credential)
     };
-    let may_be_made = outcome.exists() || kind.halt(&outcome.resource, address).is_none();
-    if let Some(machine) = machine.filter(|_| may_be_made) {
+    let exists_or_may_be_made = outcome.exists() || kind.halt(&outcome.resource, address).is_none();
+    if let Some(machine) = machine.filter(|_| exists_or_may_be_made) {
         machine.advance(reply, &mut outcome)?;
     }
     if verb == Verb::Update {
@@ -73,7 +73,7 @@ pub(super) async fn run<E: External>(
     }
     kind.record_sighting(&mut outcome, address, verb == Verb::Create && was_absent);
     kind.record_managed_paths(&mut outcome.resource);
-    gate.close(&mut outcome, may_be_made);
+    gate.close(&mut outcome, exists_or_may_be_made);
     brake::keep_count(kind, verb, &mut outcome);
     Ok(outcome)
 }

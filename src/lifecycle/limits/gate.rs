@@ -35,7 +35,6 @@ impl<'a> Gate<'a> {
             Age::New
         } else if resource.status.last_seen.is_none() || limits.kind.displacement(resource, address).is_some()
         {
-            resource.status.in_force.clear();
             Age::TakenUp
         } else {
             Age::Established

@@ -60,8 +60,15 @@ impl Limits<'_> {
         let has_meaning =
             |bound: &&&Bound| in_spec.is_some() || bound.is_missing_in(&resource.spec.for_provider);
         let default = bounds.iter().filter(has_meaning).find_map(|bound| bound.default.clone());
-        let in_force = match (resource.status.in_force.get(&path), age) {
-            (Some(recorded), _) => read(recorded),
+        let breaches_of = |value: &Option<Value>| {
+            let mut values = resource.spec.for_provider.clone();
+            path.set_in(&mut values, value.clone());
+            bounds.iter().flat_map(|bound| bound.breaches(&values)).collect::<Vec<_>>()
+        };
+        // A value that was let through for another object counts here only if it is within the limits.
+        let recorded = resource.status.in_force.get(&path).map(|text| read(text));
+        let in_force = match (recorded.filter(|it| age != Age::TakenUp || breaches_of(it).is_empty()), age) {
+            (Some(recorded), _) => recorded,
             (None, Age::New) => default.clone(),
             // A value that the provider acted on before the limit came goes on as it is. An edit that arrives
             // together with the limit is judged.
@@ -74,12 +81,7 @@ impl Limits<'_> {
         };
         // The default stands in for a value that is removed, and not for one that never was.
         let proposed = in_spec.or(default.filter(|_| in_force.is_some()));
-        let mut breaches = Vec::new();
-        if proposed != in_force {
-            let mut values = resource.spec.for_provider.clone();
-            path.set_in(&mut values, proposed.clone());
-            breaches.extend(bounds.iter().flat_map(|bound| bound.breaches(&values)));
-        }
+        let breaches = if proposed == in_force { Vec::new() } else { breaches_of(&proposed) };
         Steering { value: if breaches.is_empty() { proposed } else { in_force }, breaches, path }
     }
 

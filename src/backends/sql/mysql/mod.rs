@@ -129,7 +129,9 @@ impl Catalogue {
         let entry = |(spelled, held): (String, BTreeSet<String>)| {
             let level =
                 Level::HIGHEST_FIRST.into_iter().find(|level| held.is_superset(&privileges(*level)))?;
-            let database = wish.levels.keys().find(|name| self.spelled(name) == spelled).cloned();
+            let unescaped = spelled.replace('\\', "");
+            let database =
+                wish.levels.keys().chain([&unescaped]).find(|name| self.spelled(name) == spelled).cloned();
             Some(Access { database: database.unwrap_or(spelled), level })
         };
         self.held(wish).databases.into_iter().filter_map(entry).collect()

@@ -120,6 +120,11 @@ impl External for User {
             ..Default::default()
         };
         let second_login = self.is_second_login_linked.then(|| second_login::name_for(&name));
+        let why_unusable = self.why_unusable(call);
+        let secret_database = match why_unusable {
+            Some(_) => call.memory.secret_database.clone(),
+            None => Some(self.default_database(call).unwrap_or_default().into()),
+        };
         let chores = [
             // Other levels are a change, which the limits must allow.
             (self.needs_mending() && self.has_its_levels(call)).then_some(Chore::MendRights),
@@ -138,12 +143,13 @@ impl External for User {
             },
             memory: Memory {
                 second_login,
+                secret_database,
                 left_confined: self.is_left_confined(call).then_some(true),
                 ..Memory::default()
             },
             ..Report::ready(parameters, Observed { name })
         };
-        match self.why_unusable(call) {
+        match why_unusable {
             Some(why) => Report { readiness: Readiness::NotReady(why), ..report },
             None => Report { connection_details: self.connection_details(call), ..report },
         }
@@ -175,7 +181,7 @@ impl External for User {
         if self.must_link_logins(call) && is_usable && call.progress.has_succeeded() {
             self.link_logins(call).await?;
         }
-        // An error would lose the news of what has been sent.
+        // An error would hide from the lifecycle that a password or an operation has been sent.
         if call.progress.has_succeeded() && call.progress.credential.is_none() {
             unmended?;
             rights::await_databases(&self.missing_databases, call)?;

@@ -1,5 +1,7 @@
 //! What a user may do: its `access`, by SQL, or its `databaseRoles`, by its host.
 
+use serde_json::json;
+
 use super::{User, rotation, spec::Parameters};
 use crate::{
     api::Resource,
@@ -18,6 +20,11 @@ use crate::{
 pub fn are_managed(resource: &Resource) -> bool {
     !resource.spec.for_provider["access"].is_null()
         || resource.status.managed_paths.contains(&"access".into())
+}
+
+/// Whether a limit withholds an edit of `access`, so that the call goes by the levels that the user has.
+pub fn is_edit_withheld(call: &Call<User>) -> bool {
+    *call.resource.spec.field("access") != json!(call.parameters.access)
 }
 
 pub async fn missing_databases(host: &dyn Host, call: &Call<User>) -> Result<Vec<String>> {
@@ -92,7 +99,8 @@ impl User {
 
     /// Also if it has no `access`. It may still lack a right on some table.
     pub(super) fn is_confined_as_asked(&self, call: &Call<Self>) -> bool {
-        !self.is_too_wide() && self.has_its_levels(call)
+        let knows_its_database = !is_edit_withheld(call) || call.memory.secret_database.is_some();
+        !self.is_too_wide() && self.has_its_levels(call) && knows_its_database
     }
 
     pub(super) async fn mend_rights(&mut self, call: &mut Call<Self>) -> Result<()> {

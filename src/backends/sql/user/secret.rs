@@ -1,6 +1,6 @@
 //! What an app is given.
 
-use super::User;
+use super::{User, rights::is_edit_withheld};
 use crate::{
     api::{SecretData, Sensitive, secret_data},
     backends::{http::segment, sql::postgres::FIRST_DATABASE},
@@ -9,6 +9,10 @@ use crate::{
 
 impl User {
     pub(super) fn default_database<'a>(&self, call: &'a Call<Self>) -> Option<&'a str> {
+        // While a limit withholds an edit of `access`, the spec's database may be one that the user cannot reach.
+        if let Some(published) = call.memory.secret_database.as_deref().filter(|_| is_edit_withheld(call)) {
+            return Some(published).filter(|name| !name.is_empty());
+        }
         let given =
             call.parameters.default_database.as_ref().or(call.parameters.databases_with_access().next());
         given.map(String::as_str).or((!self.host.is_mysql()).then_some(FIRST_DATABASE))

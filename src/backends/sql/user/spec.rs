@@ -78,6 +78,8 @@ pub struct Memory {
     pub second_login: Option<String>,
     /// Set once `access` has been removed, and nothing has taken its place.
     pub left_confined: Option<bool>,
+    /// The database that the connection Secret names. Empty if it names none.
+    pub secret_database: Option<String>,
     /// The roles that were last sent. No API shows them.
     pub database_roles: Option<Vec<String>>,
     /// The levels that the last look with the root password found.

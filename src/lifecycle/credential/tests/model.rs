@@ -108,7 +108,7 @@ impl World {
             rotated_for: Some("0".into()),
             ..CredentialValue::new("first".into(), "".into())
         };
-        let state = State { phase: state::Phase::Settled(first.id()), has_overlapped: false };
+        let state = State { phase: state::Phase::Settled(first.id()), ..State::default() };
         let mut world = Self {
             engine,
             uses_lock,

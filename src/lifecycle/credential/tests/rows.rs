@@ -143,11 +143,11 @@ fn each_state_and_sight_has_its_step() {
         ("a cut-over to another's", copy(), published(), adopted(), copy(), "withhold"),
         ("a move to another user", renamed(), published(), ours(), renamed(), "withhold"),
     ] {
-        let before = State { phase: before, has_overlapped: false };
+        let before = State { phase: before, ..State::default() };
         let (state, got) = step(&before, &wish, &seen, value("fresh"), Timestamp::UNIX_EPOCH).unwrap();
         assert_eq!((state.phase, in_words(&got)), (after, next), "{case}");
     }
-    let before = State { phase: unknown(), has_overlapped: false };
+    let before = State { phase: unknown(), ..State::default() };
     let refusal = step(&before, &given(), &used(), value("fresh"), Timestamp::UNIX_EPOCH).unwrap_err();
     assert!(
         refusal.message.starts_with("spec.forProvider.passwordSecretRef: used; it may be an older password")
@@ -177,5 +177,20 @@ fn records_of_earlier_releases_are_read() {
         if let Some(stored_again) = state.record(place) {
             assert_eq!(State::read(Some(stored_again), place), state, "{record}");
         }
+    }
+}
+
+#[test]
+fn an_overlap_ends_on_time_though_no_value_is_on_offer_any_more() {
+    let (start, hour) = (Timestamp::UNIX_EPOCH, jiff::SignedDuration::from_hours(1));
+    let published = Some(CredentialValue { turn: 3, published_at: Some(start), ..value("a") });
+    let rotating =
+        Wish { rotation: Some(Default::default()), ..wish(Offer::Generated { staged: None, published }) };
+    let mut state = State { phase: Overlapping(value("a").id()), has_overlapped: true, retirement: None };
+    for wish in [rotating, wish(Offer::None)] {
+        state = step(&state, &wish, &present(Default::default()), value("fresh"), start).unwrap().0;
+        assert_eq!(order(&state, &wish, start + hour / 2).task, None);
+        let due = order(&state, &wish, start + hour);
+        assert_eq!((due.task, due.turn), (Some(CredentialTask::RetireOthers), 3));
     }
 }
