@@ -32,7 +32,7 @@ pub async fn absorb(
     let Outcome { resource, observation, credential, warnings, failure, .. } = outcome;
     let needs_lock = credential::is_new(pass, credential.as_ref()).await;
     pass.draft.status = resource.status;
-    if needs_lock? && pass.lock.is_none() {
+    if needs_lock? {
         lock::take(pass).await?;
     }
     if let Some(Credential::Staged(new)) = &credential {

@@ -11,8 +11,7 @@ use super::{
     status::Conclusion,
 };
 use crate::{
-    api::{Policy, annotation},
-    cluster::credential,
+    api::{Condition, Policy, annotation},
     controller::queue::Cause,
     lifecycle::{
         Observation, Outcome, Reason, Request,
@@ -79,6 +78,12 @@ async fn create(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result<Outcome, Int
     }
     pass.add_finalizer();
     pass.save().await?;
+    // A create may be refused for days, and each try under the lock would write the status twice. Two providers that
+    // repeat a create send the same staged value.
+    let is_retry = pass.stored.is_status_current() && !pass.stored.status.conditions.holds(Condition::SYNCED);
+    if !is_retry {
+        lock::take_if_unsettled(pass).await?;
+    }
     let outcome = send(pass, pass.context.lifecycle.create(inputs.request(&pass.draft))).await?;
     let outcome = outcome.map_err(Failure::of_call(events::CANNOT_CREATE, "create"))?;
     events::normal(pass, events::CREATED, "requested creation of the external resource").await;
@@ -91,6 +96,7 @@ async fn update(
     assessment: &Assessment,
 ) -> Result<Outcome, Interruption> {
     let is_drift = pass.stored.is_status_current() && !assessment.changes.is_empty();
+    lock::take_if_unsettled(pass).await?;
     let outcome = send(pass, pass.context.lifecycle.update(inputs.request(&pass.draft))).await?;
     let outcome = outcome.map_err(Failure::of_call(events::CANNOT_UPDATE, "update"))?;
     if !outcome.done.is_empty() {
@@ -121,10 +127,6 @@ pub async fn release(pass: &mut Pass<'_, '_>) -> Result<Conclusion, Interruption
 
 /// Before a write outside, stores what a crash must not lose. The rest of the status waits for the end of the pass.
 async fn send<T>(pass: &mut Pass<'_, '_>, write: impl Future<Output = T>) -> Result<T, Interruption> {
-    let record = credential::record_of(pass.kind, &pass.draft);
-    if pass.lock.is_none() && record.is_some_and(|it| it.id.is_empty() || it.is_changing()) {
-        lock::take(pass).await?;
-    }
     if pass.draft.status.must_precede_a_write(&pass.stored.status) {
         pass.save_status().await?;
     }

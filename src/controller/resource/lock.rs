@@ -41,9 +41,18 @@ pub fn is_held_by_another(pass: &mut Pass) -> bool {
     seen.as_deref().is_some_and(|(_, since)| since.elapsed() < ABANDONED_AFTER)
 }
 
+/// For a write that may set the credential, or retire an older one.
+pub async fn take_if_unsettled(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
+    let record = credential::record_of(pass.kind, &pass.draft);
+    if record.is_some_and(|it| it.id.is_empty() || it.is_changing()) { take(pass).await } else { Ok(()) }
+}
+
 /// Afterwards the status and the Secrets are known to be as this pass has read them. Otherwise the pass forgets what
 /// it has concluded from them.
 pub async fn take(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
+    if pass.lock.is_some() {
+        return Ok(());
+    }
     let taken = take_and_confirm(pass).await;
     if taken.is_err() {
         pass.draft.status.clone_from(&pass.stored.status);

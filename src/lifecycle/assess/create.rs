@@ -62,17 +62,23 @@ impl Case<'_> {
             assessment.action = Action::Write(Write::Create);
             assessment.findings.insert(0, Finding::of(Remark::Chore("finish creating it".into())));
         }
+        let is_held = self.before.is_some_and(is_held_unfinished);
         let breaches = match &resource.status.at_provider {
-            Some(values) if self.before.is_some_and(is_held_unfinished) => {
+            Some(values) if is_held => {
                 assessment.findings.retain(|it| it.breaches.is_empty());
                 limits.breaches_of_new(resource, Origin::Itself(values))
             }
             _ if resource.observed("name") != resource.external_name() => limits.breaches_by_name(resource),
             _ => return,
         };
-        if !breaches.is_empty() {
-            assessment.findings.extend(self.over_limits(breaches));
+        let Some(finding) = self.over_limits(breaches).filter(|it| !it.breaches.is_empty()) else { return };
+        // Every update of such a copy would be refused.
+        if let Some(refusal) =
+            finding.error().filter(|_| is_held && assessment.action == Action::Write(Write::Update))
+        {
+            assessment.action = Action::Obstructed(refusal.clone());
         }
+        assessment.findings.push(finding);
     }
 
     /// Whether the spec asks for what only an object that exists can do, such as a promotion.
