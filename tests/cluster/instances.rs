@@ -3,7 +3,7 @@
 use rig::{Fault, eventually, psql};
 use serde_json::{Value, json};
 
-use crate::support::{Door, Object, World, assert_has, condition, instance_fields};
+use crate::support::{Door, World, assert_has, condition, instance_fields};
 
 crate::through_both_doors!(a_minimal_instance_is_never_updated_whatever_google_moves);
 
@@ -188,13 +188,13 @@ fn a_running_operation_is_waiting_and_a_failed_one_shows_its_text() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let (sql, instance) = (world.sql(), world.instance("db", json!({})));
     instance.ready();
-    let synced = |instance: &Object| condition(&instance.get(), "Synced")["status"].clone();
 
     let busy = json!({"error": {"code": 409, "message": "", "errors": [{"reason": "operationInProgress"}]}});
     sql.proxy.intercept(move |call| call.is_write().then(|| Fault::Refuse(409, busy.to_string())));
     instance.set(json!({"settings": {"tier": "db-g1-small"}}));
     eventually("two tries", || sql.patches().get(1).cloned().ok_or(()));
-    assert_eq!(synced(&instance), "True");
+    instance.fails_with("Waiting");
+    assert_eq!(instance.events("CannotUpdateExternalResource"), [""; 0]);
 
     let error = json!({"errors": [{"code": "INTERNAL_ERROR", "message": "the disk is on fire"}]});
     sql.proxy.intercept(move |call| {

@@ -62,9 +62,11 @@ impl Case<'_> {
             assessment.action = Action::Write(Write::Create);
             assessment.findings.insert(0, Finding::of(Remark::Chore("finish creating it".into())));
         }
-        let is_held = self.before.is_some_and(is_held_unfinished);
+        let is_copy =
+            matches!(self.observation(), Some(Observation::Present(_))) && !resource.status.is_created();
+        let is_judged_whole = is_copy || self.before.is_some_and(is_held_unfinished);
         let breaches = match &resource.status.at_provider {
-            Some(values) if is_held => {
+            Some(values) if is_judged_whole => {
                 assessment.findings.retain(|it| it.breaches.is_empty());
                 limits.breaches_of_new(resource, Origin::Itself(values))
             }
@@ -74,7 +76,7 @@ impl Case<'_> {
         let Some(finding) = self.over_limits(breaches).filter(|it| !it.breaches.is_empty()) else { return };
         // Every update of such a copy would be refused.
         if let Some(refusal) =
-            finding.error().filter(|_| is_held && assessment.action == Action::Write(Write::Update))
+            finding.error().filter(|_| is_copy && assessment.action == Action::Write(Write::Update))
         {
             assessment.action = Action::Obstructed(refusal.clone());
         }

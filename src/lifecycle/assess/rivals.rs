@@ -5,7 +5,7 @@ use std::{collections::HashMap, fmt::Display};
 use crate::{
     api::{Resolved, Resource},
     engine::Marker,
-    lifecycle::{Kind, Reason, Result},
+    lifecycle::{DefaultName, Kind, Reason, Result},
 };
 
 /// The kind, the back end, and one way to say which object is meant there.
@@ -16,7 +16,10 @@ impl Claim {
     /// What the status shows to be meant, and what the spec alone does, since a rival may have no status yet.
     /// `backend` is the address that its config leads to, or the config's name if that cannot be read.
     pub fn all_of(kind: &Kind, resource: &Resource, backend: &str) -> Vec<Self> {
-        let ways = [kind.claim(resource), claim_by_spec(kind, resource)];
+        // A resource never abandons an object that carries its tag, so a new external name may come to nothing.
+        let may_stay =
+            matches!(kind.about.default_name, DefaultName::Tagged(_)) && kind.is_renamed_since_seen(resource);
+        let ways = [kind.claim(resource), claim_by_spec(kind, resource).filter(|_| !may_stay)];
         ways.into_iter().flatten().map(|way| Self(kind.name().kind, backend.into(), way)).collect()
     }
 }

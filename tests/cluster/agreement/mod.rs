@@ -23,8 +23,7 @@ use crate::{
 
 const DOORS: [&str; 5] = ["the controller", "plan --refresh", "plan", "Guard", "validate"];
 const CASES_OF_A_KIND: usize = 5;
-/// What each apply changes. A limit does not hold a value that the provider has met before it, so of a limit and an
-/// edit that come at once, the one that it happens to see first would decide.
+/// What each apply changes.
 const APPLIES: [&[Edited]; 4] = [&[Limits, Resources], &[Resources], &[Limits], &[Resources]];
 
 #[derive(PartialEq)]

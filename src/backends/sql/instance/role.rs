@@ -49,7 +49,9 @@ pub fn awaits_promotion(instance: &Instance, call: &Call<DatabaseInstance>) -> b
 pub fn check_as_specified(resource: &Resource) -> Result<()> {
     let (given, memory) = (&resource.spec.for_provider, DatabaseInstance::recall(resource));
     let (promote, was_replica) = (given["promote"] == true, memory.was_replica == Some(true));
-    let (field, problem) = match memory.master_instance_name {
+    let is_replica = resource.status.at_provider.as_ref().is_some_and(names_primary);
+    let primary = is_replica.then(|| memory.master_instance_name.as_deref().unwrap_or("another"));
+    let (field, problem) = match primary {
         Some(primary) if promote && memory.promoted == Some(true) => (
             "promote",
             format!("the instance has become a replica of {primary} again; remove this, and have masterInstanceRef name that"),
