@@ -23,6 +23,7 @@ TEST_WITH_GOOGLE_DATA := $(if $(GOOGLE_DATA),$(TEST) --lib -- --ignored)
 # What CI has no time for. A name here stands for every test whose path contains it.
 COSTLY := accidents:: alerts:: apps:: database_users::changes:: database_users::corners:: database_users::rotation:: \
 	fleet::garage_lists:: fleet::silence::dead_connections limits::property:: \
+	combinations::the_tries_thin_out maintenance::an_edit_that_waits maintenance::the_tries \
 	pull_requests::mutations:: pull_requests::sizes:: recovery::composite:: recovery::copies:: recovery::roles:: \
 	sweep::database_users:: sweep::garage::in_process:: sweep::recovery:: sweep::sql::
 # CI runs the same story through the first door, on PostgreSQL, or with a small difference.
