@@ -128,6 +128,9 @@ impl<'a> Round<'a> {
                 json_patch::merge(&mut case.manifest, &patch);
                 case.needs.extend(needs);
             }
+            if case.live.as_ref().is_some_and(|live| may_find_an_object(live, &case.manifest)) {
+                case.needs.push(Needs::BackEnd);
+            }
         }
     }
 
@@ -179,6 +182,15 @@ impl<'a> Round<'a> {
 
 fn external_name(object: &Value) -> Option<&str> {
     object["metadata"]["annotations"][EXTERNAL_NAME].as_str()
+}
+
+/// Whether a resource with no object may find one after the edit, which only the back end can tell: it could not
+/// create one before, or it has a name and is given another config.
+fn may_find_an_object(live: &Value, manifest: &Value) -> bool {
+    let mut policies = live["spec"]["managementPolicies"].as_array().into_iter().flatten();
+    let is_redirected = live["spec"]["providerConfigRef"] != manifest["spec"]["providerConfigRef"];
+    live["status"]["atProvider"].is_null()
+        && (policies.all(|it| it != "Create" && it != "*") || is_redirected && external_name(live).is_some())
 }
 
 fn is_paused(object: &Value) -> bool {
