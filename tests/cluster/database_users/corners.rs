@@ -3,7 +3,11 @@
 use rig::eventually;
 use serde_json::json;
 
-use super::{Site, access, assert_denied, is_denied, run};
+use super::{
+    Site, access, assert_denied, is_denied,
+    rotation::{rotate, rotating},
+    run,
+};
 use crate::{
     keys::ROTATE,
     support::{POSTGRES, assert_has, query},
@@ -99,4 +103,26 @@ fn what_cannot_be_taken_from_one_user_holds_up_no_other() {
     let old = other.data()["password"].clone();
     crate::databases::new_password(other.annotate(ROTATE, "1"), &old);
     other.ready();
+}
+
+#[test]
+fn a_second_login_gets_no_password_before_its_sessions_act_as_the_owner() {
+    let site = Site::unpolled(POSTGRES);
+    let user = site.user("app", rotating("1h", true));
+    rotate(&user, "1");
+    let second = user.data()["username"].clone();
+    rotate(&user, "2");
+    let (first, alter) = (user.data(), format!("ALTER ROLE {second} IN DATABASE orders"));
+    site.as_root("orders", &format!("{alter} RESET role"));
+    std::thread::scope(|scope| {
+        // The open transaction makes the provider's statement run into its lock timeout.
+        let block = format!("BEGIN; {alter} SET work_mem = '8MB'; SELECT pg_sleep(9); ROLLBACK");
+        let site = &site;
+        scope.spawn(move || site.as_root("orders", &block));
+        let sleepers = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'";
+        eventually("the lock", || (site.as_root("orders", sleepers) == "1").then_some(()).ok_or(()));
+        rotate(&user, "3");
+        query(&user.data(), "CREATE TABLE t (n int)").unwrap();
+        query(&first, "DROP TABLE t").expect("what one login makes belongs to both");
+    });
 }

@@ -121,7 +121,10 @@ pub async fn read(
     let read = Catalogue::read(&mut session);
     let catalogue = shared.roles.get(server.cache_key.clone(), max_age, is_in_order, read).await?;
     fixes.extend(catalogue.fixes(wish, &[]));
-    Ok(Rights::new(catalogue.levels(wish), &fixes, catalogue.role_reset(wish)))
+    Ok(Rights {
+        is_second_login_unfit: catalogue.is_second_login_unfit(wish),
+        ..Rights::new(catalogue.levels(wish), &fixes, catalogue.role_reset(wish))
+    })
 }
 
 /// Makes the user with no right and no password.

@@ -86,6 +86,12 @@ impl Catalogue {
         fixes
     }
 
+    pub(super) fn is_second_login_unfit(&self, wish: &Wish) -> bool {
+        wish.second_login.as_ref().filter(|_| !wish.is_withdrawn).is_some_and(|login| {
+            self.roles.get(login).is_none_or(|role| role.acts_as != session_roles(wish, login))
+        })
+    }
+
     pub(super) fn withdraw(&self, wish: &Wish) -> Vec<Fix> {
         let held = self.roles.get(&wish.user).into_iter().flat_map(|role| role.member_of.keys());
         let levels =

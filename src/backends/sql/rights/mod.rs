@@ -35,6 +35,8 @@ pub struct Rights {
     pub needs_mending: bool,
     pub is_too_wide: bool,
     pub role_reset: Option<RoleReset>,
+    /// The second login is missing, or its sessions would make objects that the first login cannot use.
+    pub is_second_login_unfit: bool,
 }
 
 /// A login has a role that the administrator cannot revoke. The host can, by replacing all of the login's roles.
@@ -46,6 +48,7 @@ pub struct RoleReset {
 impl Rights {
     pub fn new(levels: Vec<Access>, fixes: &[Fix], role_reset: Option<RoleReset>) -> Self {
         let is_too_wide = role_reset.is_some() || fixes.iter().any(|fix| fix.narrows);
-        Self { levels, needs_mending: is_too_wide || !fixes.is_empty(), is_too_wide, role_reset }
+        let needs_mending = is_too_wide || !fixes.is_empty();
+        Self { levels, needs_mending, is_too_wide, role_reset, is_second_login_unfit: false }
     }
 }

@@ -59,7 +59,7 @@ impl User {
         let Some(mut user) = Self::look_in(host, call).await? else { return Ok(None) };
         // What is left unmended is the next update's to report.
         _ = user.mend_rights(call).await;
-        if user.is_confined_as_asked(call) && call.progress.has_succeeded() {
+        if user.may_be_given_password(call) && call.progress.has_succeeded() {
             user.set_password(call).await?;
         }
         Ok(Some(user))

@@ -172,7 +172,7 @@ impl External for User {
             self.send_roles(call, &plan).await?;
         }
         // A password that the Secret would not be given must not replace the one that it has.
-        let is_usable = self.is_confined_as_asked(call);
+        let is_usable = self.may_be_given_password(call);
         match plan.credential.filter(|_| call.progress.has_succeeded()) {
             Some(CredentialTask::Set) if is_usable => self.set_password(call).await?,
             Some(CredentialTask::RetireOthers) => self.retire_old_password(call).await?,

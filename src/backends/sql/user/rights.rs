@@ -103,6 +103,13 @@ impl User {
         !self.is_too_wide() && self.has_its_levels(call) && knows_its_database
     }
 
+    /// A password is published once it is set, so the login whose turn it is must be fit for apps first.
+    pub(super) fn may_be_given_password(&self, call: &Call<Self>) -> bool {
+        let is_unfit = rotation::is_second_logins_turn(&*self.host, call)
+            && self.rights.as_ref().is_some_and(|rights| rights.is_second_login_unfit);
+        self.is_confined_as_asked(call) && !is_unfit
+    }
+
     pub(super) async fn mend_rights(&mut self, call: &mut Call<Self>) -> Result<()> {
         let (server, wish) = (server(&*self.host, call)?, self.wish(call));
         let mended = match self.host.is_mysql() {
