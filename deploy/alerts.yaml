@@ -20,6 +20,10 @@ groups:
         expr: stowage_unsynced_resources{reason="Moved"} > 0
         annotations:
           summary: "{{ $value }} of {{ $labels.gvk }} now point at another place; undo the edit that the Synced condition names"
+      - alert: StowagePurgeSoon
+        expr: 0 < stowage_deleted_resource_purge_timestamp_seconds - time() < 86400
+        annotations:
+          summary: "The data of the deleted {{ $labels.kind }} {{ $labels.namespace }}/{{ $labels.name }} is purged in {{ $value | humanizeDuration }}; to keep it, apply the resource again, or edit purgeAfter of the DeletedResource {{ $labels.record }}"
       - alert: StowageDrift
         expr: stowage_drifted_resources > 0
         for: 1h

@@ -28,6 +28,8 @@ rules:
     verbs: [update]
   - {apiGroups: [""], resources: [secrets], verbs: [get, list, watch, create, patch, delete]}
   - {apiGroups: [""], resources: [events], verbs: [create]}
+  - {apiGroups: [stowage.m.crossplane.io], resources: [deletedresources], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [stowage.m.crossplane.io], resources: [deletedresources/status], verbs: [patch]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get]}
 ---

@@ -115,6 +115,14 @@ spec:
                     has an unknown field; the fields here are caBundle, credentials, endpoint,
                     region, s3Endpoint
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['caBundle', 'credentials', 'endpoint', 'region', 's3Endpoint']))"
+              keepDeleted:
+                description: >-
+                  How long the data of a deleted resource is kept, so that the deletion can be
+                  undone. The default is `7d`. `0s` deletes at once.
+                maxLength: 32
+                minLength: 2
+                pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
+                type: string
               limits:
                 description: >-
                   Bounds on what is made or changed through this config. A new limit does not
@@ -242,8 +250,8 @@ spec:
               rule: "!has(oldSelf.controlPlaneId) || has(self.controlPlaneId) && self.controlPlaneId == oldSelf.controlPlaneId"
             - message: >-
                 has an unknown field; the fields here are allowAdoption, controlPlaneId,
-                garage, limits, sql
-              rule: "[dyn(self)].all(fields, fields.all(name, name in ['allowAdoption', 'controlPlaneId', 'garage', 'limits', 'sql']))"
+                garage, keepDeleted, limits, sql
+              rule: "[dyn(self)].all(fields, fields.all(name, name in ['allowAdoption', 'controlPlaneId', 'garage', 'keepDeleted', 'limits', 'sql']))"
           status:
             description: Whether a provider config works, and what depends on it.
             properties:
@@ -423,6 +431,14 @@ spec:
                     has an unknown field; the fields here are caBundle, credentials, endpoint,
                     region, s3Endpoint
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['caBundle', 'credentials', 'endpoint', 'region', 's3Endpoint']))"
+              keepDeleted:
+                description: >-
+                  How long the data of a deleted resource is kept, so that the deletion can be
+                  undone. The default is `7d`. `0s` deletes at once.
+                maxLength: 32
+                minLength: 2
+                pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
+                type: string
               limits:
                 description: >-
                   Bounds on what is made or changed through this config. A new limit does not
@@ -594,8 +610,8 @@ spec:
               rule: "!has(oldSelf.controlPlaneId) || has(self.controlPlaneId) && self.controlPlaneId == oldSelf.controlPlaneId"
             - message: >-
                 has an unknown field; the fields here are allowAdoption, controlPlaneId,
-                garage, limits, namespaceSelector, sql
-              rule: "[dyn(self)].all(fields, fields.all(name, name in ['allowAdoption', 'controlPlaneId', 'garage', 'limits', 'namespaceSelector', 'sql']))"
+                garage, keepDeleted, limits, namespaceSelector, sql
+              rule: "[dyn(self)].all(fields, fields.all(name, name in ['allowAdoption', 'controlPlaneId', 'garage', 'keepDeleted', 'limits', 'namespaceSelector', 'sql']))"
           status:
             description: Whether a provider config works, and what depends on it.
             properties:
@@ -642,6 +658,126 @@ spec:
                 description: How many resources use it.
                 format: int64
                 type: integer
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-preserve-unknown-fields: true
+        x-kubernetes-validations:
+        - message: >-
+            has an unknown field; the fields here are apiVersion, kind, metadata, spec,
+            status
+          rule: "[dyn(self)].all(fields, fields.all(name, name in ['apiVersion', 'kind', 'metadata', 'spec', 'status']))"
+    served: true
+    storage: true
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: deletedresources.stowage.m.crossplane.io
+spec:
+  group: stowage.m.crossplane.io
+  names:
+    kind: DeletedResource
+    plural: deletedresources
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.resource.metadata.namespace
+      name: NAMESPACE
+      type: string
+    - jsonPath: .spec.resource.kind
+      name: KIND
+      type: string
+    - jsonPath: .spec.resource.metadata.name
+      name: RESOURCE
+      type: string
+    - jsonPath: .spec.resource.metadata.annotations.crossplane\.io/external-name
+      name: EXTERNAL-NAME
+      type: string
+    - jsonPath: .spec.purgeAfter
+      name: PURGE-AFTER
+      type: string
+    - jsonPath: .status.conditions[?(@.type=='Synced')].reason
+      name: REASON
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: AGE
+      type: date
+    name: v1beta1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          A deleted resource whose data is being kept. Deleting this forgets the data,
+          and purges nothing.
+        properties:
+          spec:
+            description: What was deleted, and what is to become of its data.
+            properties:
+              moveTo:
+                description: >-
+                  The namespace that may take the data, by the annotation
+                  `stowage.crossplane.io/moved-from`.
+                maxLength: 63
+                pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                type: string
+              purgeAfter:
+                description: When the provider deletes the data. Unset means never.
+                format: date-time
+                type: string
+              resource:
+                description: The resource as it last was. It holds no Secret's value.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+            required:
+            - resource
+            type: object
+            x-kubernetes-preserve-unknown-fields: true
+            x-kubernetes-validations:
+            - message: has an unknown field; the fields here are moveTo, purgeAfter, resource
+              rule: "[dyn(self)].all(fields, fields.all(name, name in ['moveTo', 'purgeAfter', 'resource']))"
+          status:
+            description: How far the deletion has got.
+            properties:
+              conditions:
+                description: "`Synced` says what keeps the data from being purged, if anything does."
+                items:
+                  properties:
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    message:
+                      description: The reason in full, with the remedy.
+                      type: string
+                    observedGeneration:
+                      description: The generation of the spec that this is about.
+                      format: int64
+                      type: integer
+                    reason:
+                      description: The reason for the status, in one word.
+                      type: string
+                    status:
+                      description: "`True`, `False` or `Unknown`."
+                      type: string
+                    type:
+                      description: What the condition is about.
+                      type: string
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              purgeBegan:
+                description: A purge that takes several steps has begun, so part of the data may be gone.
+                type: boolean
             type: object
         required:
         - spec
@@ -1212,6 +1348,14 @@ spec:
                     has an unknown field; the fields here are corsRules, lifecycleRules,
                     nameOverride, quotas, website
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['corsRules', 'lifecycleRules', 'nameOverride', 'quotas', 'website']))"
+              keepDeleted:
+                description: >-
+                  How long the data is kept after this resource is deleted, such as `30d`. `0s`
+                  deletes it at once. The default is the config's `keepDeleted`.
+                maxLength: 32
+                minLength: 2
+                pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
+                type: string
               managementPolicies:
                 default:
                 - "*"
@@ -1281,9 +1425,9 @@ spec:
             x-kubernetes-validations:
             - message: >-
                 has an unknown field; the fields here are connectionSecretTemplate,
-                forProvider, initProvider, managementPolicies, onVanished, providerConfigRef,
+                forProvider, initProvider, keepDeleted, managementPolicies, onVanished, providerConfigRef,
                 writeConnectionSecretToRef
-              rule: "[dyn(self)].all(fields, fields.all(name, name in ['connectionSecretTemplate', 'forProvider', 'initProvider', 'managementPolicies', 'onVanished', 'providerConfigRef', 'writeConnectionSecretToRef']))"
+              rule: "[dyn(self)].all(fields, fields.all(name, name in ['connectionSecretTemplate', 'forProvider', 'initProvider', 'keepDeleted', 'managementPolicies', 'onVanished', 'providerConfigRef', 'writeConnectionSecretToRef']))"
           status:
             default:
               observedGeneration: -1
@@ -3925,6 +4069,14 @@ spec:
                     has an unknown field; the fields here are databaseCenterIntegrationEnabled,
                     databaseVersion, diskEncryptionConfiguration, maintenanceVersion, region, settings
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['databaseCenterIntegrationEnabled', 'databaseVersion', 'diskEncryptionConfiguration', 'maintenanceVersion', 'region', 'settings']))"
+              keepDeleted:
+                description: >-
+                  How long the data is kept after this resource is deleted, such as `30d`. `0s`
+                  deletes it at once. The default is the config's `keepDeleted`.
+                maxLength: 32
+                minLength: 2
+                pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
+                type: string
               managementPolicies:
                 default:
                 - "*"
@@ -3994,9 +4146,9 @@ spec:
             x-kubernetes-validations:
             - message: >-
                 has an unknown field; the fields here are connectionSecretTemplate,
-                forProvider, initProvider, managementPolicies, onVanished, providerConfigRef,
+                forProvider, initProvider, keepDeleted, managementPolicies, onVanished, providerConfigRef,
                 writeConnectionSecretToRef
-              rule: "[dyn(self)].all(fields, fields.all(name, name in ['connectionSecretTemplate', 'forProvider', 'initProvider', 'managementPolicies', 'onVanished', 'providerConfigRef', 'writeConnectionSecretToRef']))"
+              rule: "[dyn(self)].all(fields, fields.all(name, name in ['connectionSecretTemplate', 'forProvider', 'initProvider', 'keepDeleted', 'managementPolicies', 'onVanished', 'providerConfigRef', 'writeConnectionSecretToRef']))"
           status:
             default:
               observedGeneration: -1
@@ -4005,6 +4157,11 @@ spec:
               atProvider:
                 description: "The outside object: every settable field, and those that can only be observed."
                 properties:
+                  awaitsSafeguards:
+                    description: >-
+                      Set from a promotion until the instance has been given the backup settings of a
+                      new primary.
+                    type: boolean
                   connectionName:
                     description: "`project:region:name`, for Cloud SQL connectors."
                     type: string
@@ -4758,6 +4915,11 @@ spec:
                     maxItems: 64
                     type: array
                     x-kubernetes-list-type: set
+                  forceDestroy:
+                    description: >-
+                      Whether the database may be deleted although its instance has deletion
+                      protection.
+                    type: boolean
                   instance:
                     description: >-
                       The instance's name in Cloud SQL. Changing the name switches this resource to
@@ -4813,8 +4975,8 @@ spec:
                   rule: has(self.instance) || has(self.instanceRef) || has(self.instanceSelector)
                 - message: >-
                     has an unknown field; the fields here are charset, collation, extensions,
-                    instance, instanceRef, instanceSelector
-                  rule: "[dyn(self)].all(fields, fields.all(name, name in ['charset', 'collation', 'extensions', 'instance', 'instanceRef', 'instanceSelector']))"
+                    forceDestroy, instance, instanceRef, instanceSelector
+                  rule: "[dyn(self)].all(fields, fields.all(name, name in ['charset', 'collation', 'extensions', 'forceDestroy', 'instance', 'instanceRef', 'instanceSelector']))"
               initProvider:
                 description: >-
                   Values that apply at creation only. `forProvider` wins, and later differences
@@ -4843,6 +5005,14 @@ spec:
                 x-kubernetes-validations:
                 - message: has an unknown field; the fields here are charset, collation, extensions
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['charset', 'collation', 'extensions']))"
+              keepDeleted:
+                description: >-
+                  How long the data is kept after this resource is deleted, such as `30d`. `0s`
+                  deletes it at once. The default is the config's `keepDeleted`.
+                maxLength: 32
+                minLength: 2
+                pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
+                type: string
               managementPolicies:
                 default:
                 - "*"
@@ -4914,9 +5084,9 @@ spec:
             x-kubernetes-validations:
             - message: >-
                 has an unknown field; the fields here are connectionSecretTemplate,
-                forProvider, initProvider, managementPolicies, onVanished, providerConfigRef,
+                forProvider, initProvider, keepDeleted, managementPolicies, onVanished, providerConfigRef,
                 writeConnectionSecretToRef
-              rule: "[dyn(self)].all(fields, fields.all(name, name in ['connectionSecretTemplate', 'forProvider', 'initProvider', 'managementPolicies', 'onVanished', 'providerConfigRef', 'writeConnectionSecretToRef']))"
+              rule: "[dyn(self)].all(fields, fields.all(name, name in ['connectionSecretTemplate', 'forProvider', 'initProvider', 'keepDeleted', 'managementPolicies', 'onVanished', 'providerConfigRef', 'writeConnectionSecretToRef']))"
           status:
             default:
               observedGeneration: -1
@@ -5826,7 +5996,7 @@ spec:
       openAPIV3Schema:
         description: >-
           A backup of a Cloud SQL instance. It is taken once, and kept until this
-          resource is deleted.
+          resource is deleted and purged.
         properties:
           spec:
             description: What should exist outside, and how far the provider may go to make it so.
@@ -5944,6 +6114,14 @@ spec:
                 x-kubernetes-validations:
                 - message: has an unknown field; the fields here are location
                   rule: "[dyn(self)].all(fields, fields.all(name, name in ['location']))"
+              keepDeleted:
+                description: >-
+                  How long the data is kept after this resource is deleted, such as `30d`. `0s`
+                  deletes it at once. The default is the config's `keepDeleted`.
+                maxLength: 32
+                minLength: 2
+                pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
+                type: string
               managementPolicies:
                 default:
                 - "*"
@@ -6015,9 +6193,9 @@ spec:
             x-kubernetes-validations:
             - message: >-
                 has an unknown field; the fields here are connectionSecretTemplate,
-                forProvider, initProvider, managementPolicies, onVanished, providerConfigRef,
+                forProvider, initProvider, keepDeleted, managementPolicies, onVanished, providerConfigRef,
                 writeConnectionSecretToRef
-              rule: "[dyn(self)].all(fields, fields.all(name, name in ['connectionSecretTemplate', 'forProvider', 'initProvider', 'managementPolicies', 'onVanished', 'providerConfigRef', 'writeConnectionSecretToRef']))"
+              rule: "[dyn(self)].all(fields, fields.all(name, name in ['connectionSecretTemplate', 'forProvider', 'initProvider', 'keepDeleted', 'managementPolicies', 'onVanished', 'providerConfigRef', 'writeConnectionSecretToRef']))"
           status:
             default:
               observedGeneration: -1

@@ -136,6 +136,14 @@ spec:
                 required:
                 - endpoint
                 type: object
+              keepDeleted:
+                description: >-
+                  How long the data of a deleted resource is kept, so that the deletion can be
+                  undone. The default is `7d`. `0s` deletes at once.
+                maxLength: 32
+                minLength: 2
+                pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
+                type: string
               limits:
                 description: >-
                   Bounds on what is made or changed through this config. A new limit does not

@@ -68,11 +68,23 @@ def without_short_names(crd: str) -> str:
     return re.sub(r" +shortNames:\n +- .*\n", "", crd) if "- managed\n" in crd else crd
 
 
+def always_active(crd: str) -> str:
+    """Crossplane takes every CRD but a config's for a managed kind, which waits to be activated.
+
+    No deletion of data could finish meanwhile, so this one comes as a definition that is active already.
+    """
+    if "kind: DeletedResource\n" not in crd:
+        return crd
+    crd = replace(crd, "apiextensions.k8s.io/v1\n", "apiextensions.crossplane.io/v1alpha1\n")
+    crd = replace(crd, "kind: CustomResourceDefinition\n", "kind: ManagedResourceDefinition\n")
+    return replace(crd, "\nspec:\n", "\nspec:\n  state: Active\n")
+
+
 def package_yaml(name: str, release: Release) -> str:
     meta, objects = ((HERE / part).read_text(encoding="utf-8") for part in PARTS[name])
     meta = replace(meta, "\n  annotations:\n", f"\n  annotations:\n{listing(release)}")
     if name == "provider-stowage":
-        objects = "---\n".join(map(without_short_names, objects.split("---\n")))
+        objects = "---\n".join(always_active(without_short_names(crd)) for crd in objects.split("---\n"))
     if name == "configuration-stowage" and release.repository:
         meta += dependencies(release.repository, release.version)
         function = json.dumps(installed_name(release.repository, FUNCTION))

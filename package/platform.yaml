@@ -102,6 +102,12 @@ spec:
                 format: int32
                 minimum: 1
                 type: integer
+              keepDeleted:
+                description: "With `retain: false`, how long the bucket is kept after this object is deleted. The default is the config's."
+                maxLength: 32
+                minLength: 2
+                pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
+                type: string
               providerConfigRef:
                 description: The provider config to use. The default is the ClusterProviderConfig `default`.
                 properties:
@@ -125,8 +131,8 @@ spec:
                 type: string
               retain:
                 description: >-
-                  Whether the bucket outlives this object. The default is true. With false,
-                  deleting this object deletes the bucket and all that it holds.
+                  Whether the bucket outlives this object. The default is true. With false, the
+                  bucket and all that it holds are purged once `keepDeleted` has passed.
                 type: boolean
               rotation:
                 description: Replaces the keys with new ones at a given age.
@@ -346,6 +352,12 @@ spec:
                   Whether backups and recovery logs outlive an instance. The default is the value
                   that `retain` had when the instance was made.
                 type: boolean
+              keepDeleted:
+                description: "With `retain: false`, how long the data is kept after this object is deleted. The default is the config's."
+                maxLength: 32
+                minLength: 2
+                pattern: ^([0-9]{1,4}d)?([0-9]{1,5}h)?([0-9]{1,7}m)?([0-9]{1,9}s)?$
+                type: string
               labels:
                 additionalProperties:
                   type: string

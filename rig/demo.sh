@@ -4,7 +4,8 @@ set -euo pipefail
 
 say() { printf '\n\033[1m== %s\033[0m\n' "$*"; }
 show() { printf '$ %s\n' "$*" >&2 && "$@"; }
-secret() { kubectl get secret "$1" -o "go-template={{index .data \"$2\" | base64decode}}"; }
+namespace=default
+secret() { kubectl --namespace="$namespace" get secret "$1" -o "go-template={{index .data \"$2\" | base64decode}}"; }
 bucket() { kubectl get bucket photos -o "jsonpath={$1}"; }
 pick() { python3 -c 'import json, sys; print(json.dumps(json.load(sys.stdin)[sys.argv[1]]))' "$1"; }
 
@@ -87,6 +88,23 @@ kubectl wait databaseinstance/shop-recovered --for=condition=Ready --timeout=3m 
 greet() { psql "$(secret checkout-sql uri)" -Xc "SELECT text FROM greetings"; }
 echo "The app's Secret has the same name, and now leads to the copy:"
 patiently greet
+
+say "Someone deletes a namespace. Applying its manifests again brings the data back"
+team() { kubectl --namespace=team "$@"; }
+open_team() {
+    kubectl create namespace team
+    team apply -f examples/storage.yaml -f examples/sql.yaml >/dev/null
+    team wait managed --all --for=condition=Ready --timeout=3m >/dev/null
+    namespace=team
+}
+open_team
+echo "hello again from the bucket" | s3 rcat
+psql "$(secret checkout-sql uri)" -Xqc "CREATE TABLE greetings AS SELECT 'hello again from the database' AS text"
+show kubectl delete namespace team --timeout=3m
+show kubectl get deletedresources
+open_team
+s3 cat
+greet
 
 say "What would an edit do?"
 sed 's/europe-west1/us-east1/; s/db-custom-1-3840/db-custom-2-7680/' examples/sql.yaml | show stowage plan -f - || [ $? = 1 ]

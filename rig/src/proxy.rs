@@ -45,6 +45,8 @@ impl Call {
 pub enum Fault {
     /// Answers with this status and body. The call never lands.
     Refuse(u16, String),
+    /// Answers with nothing but this `Date` header, as a server would whose clock is wrong.
+    Dated(&'static str),
     /// The call lands, and the connection breaks in place of its reply.
     LoseReply,
     /// The call lands, and its reply comes so much later.
@@ -161,6 +163,7 @@ async fn relay(
         Some(Fault::Refuse(status, text)) => {
             return (StatusCode::from_u16(status).expect("an HTTP status"), text).into_response();
         }
+        Some(Fault::Dated(date)) => return ([(header::DATE, date)], "{}").into_response(),
         Some(Fault::Hang) => {
             cut.await;
             return broken();

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_with::skip_serializing_none;
 
-use super::{cel, selector::LabelSelector};
+use super::{KeepDeleted, cel, selector::LabelSelector};
 use crate::engine::Limit;
 
 pub const URL_PATTERN: &str = r"^https?://[^\s/?#@]+(/[^\s?#]*)?$";
@@ -79,6 +79,9 @@ pub struct ConfigSpec {
     /// two clusters on one back end stay apart. Immutable once set.
     #[schemars(length(min = 1, max = 63), regex(pattern = r"^[a-zA-Z0-9._-]+$"))]
     pub control_plane_id: Option<String>,
+    /// How long the data of a deleted resource is kept, so that the deletion can be undone. The default is `7d`. `0s`
+    /// deletes at once.
+    pub keep_deleted: Option<KeepDeleted>,
     /// The namespaces that may use this config. Unset or empty means all.
     pub namespace_selector: Option<LabelSelector>,
     /// Bounds on what is made or changed through this config. A new limit does not change objects that already

@@ -3,7 +3,8 @@
 use serde_json::{Map, Value, json};
 
 use super::{
-    ConfigKind, ConfigStatus, CredentialLock, CredentialRecord, KindName, Reference, Spec, Status, VERSION,
+    ConfigKind, ConfigStatus, CredentialLock, CredentialRecord, DeletedResource, DeletedSpec, DeletedStatus,
+    KindName, Reference, Spec, Status, VERSION,
     cel::{self, RULES},
     sealed,
 };
@@ -21,6 +22,7 @@ pub struct KindShape<'a> {
     pub columns: &'a [(&'a str, &'a str)],
     /// The name of its credential.
     pub credential: Option<&'a str>,
+    pub may_hold_data: bool,
 }
 
 /// For a pipeline step's input. Crossplane never installs these: they are for editors and `crossplane validate`.
@@ -37,6 +39,9 @@ pub fn spec_of(kind: &KindShape) -> Value {
     let (parameters, mut spec) = (&kind.parameters, schema::of::<Spec>());
     lay_over(&mut spec["properties"]["forProvider"], desired(kind, parameters.clone()));
     lay_over(&mut spec["properties"]["initProvider"], initial(kind, parameters.clone()));
+    if !kind.may_hold_data {
+        without(&mut spec, |name, _| name == "keepDeleted");
+    }
     // A default must pass the rules itself.
     if parameters["required"].is_array() || kind.references.iter().any(|it| it.is_required) {
         json_patch::merge(
@@ -112,6 +117,24 @@ pub fn of_config(kind: ConfigKind, spec: Value) -> Value {
         schema::of::<ConfigStatus>(),
         columns,
     )
+}
+
+/// It is in no category, so that `kubectl delete stowage --all` does not also take away the means to undo that.
+pub fn of_deleted_resource() -> Value {
+    let names = json!({"kind": DeletedResource::KIND, "plural": DeletedResource::PLURAL});
+    let about =
+        "A deleted resource whose data is being kept. Deleting this forgets the data, and purges nothing.";
+    let columns = [
+        ("NAMESPACE", ".spec.resource.metadata.namespace"),
+        ("KIND", ".spec.resource.kind"),
+        ("RESOURCE", ".spec.resource.metadata.name"),
+        ("EXTERNAL-NAME", r".spec.resource.metadata.annotations.crossplane\.io/external-name"),
+        ("PURGE-AFTER", ".spec.purgeAfter"),
+        ("REASON", ".status.conditions[?(@.type=='Synced')].reason"),
+    ];
+    let columns = columns.map(|(heading, path)| column(heading, path)).into();
+    let (spec, status) = (schema::of::<DeletedSpec>(), schema::of::<DeletedStatus>());
+    definition(ConfigKind::GROUP, names, "Cluster", &about.into(), spec, status, columns)
 }
 
 fn definition(

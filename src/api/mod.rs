@@ -4,7 +4,10 @@ pub mod cel;
 mod condition;
 mod config;
 pub mod crd;
+mod deleted;
+mod keeping;
 mod kind_name;
+mod name;
 mod policy;
 mod reference;
 mod resource;
@@ -18,7 +21,10 @@ mod template;
 
 pub use condition::{Condition, Conditions};
 pub use config::{ConfigKind, ConfigRef, ConfigSpec, Credentials, URL_PATTERN};
+pub use deleted::{DeletedResource, DeletedSpec, DeletedStatus};
+pub use keeping::{KeepDeleted, ResourceName};
 pub use kind_name::{CompositeName, KindName, api_version_of};
+pub use name::{is_namespace, is_object_name};
 pub use policy::{Policies, Policy};
 pub use reference::{
     LocalRef, OBJECT_NAME, Ref, RefSelector, Reference, Resolved, SecretKeyRef, admits, admitted_namespaces,

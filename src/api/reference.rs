@@ -166,7 +166,7 @@ pub fn admits(target: &Resource, namespace: &str) -> bool {
 
 /// The other namespaces that may refer to `target`. `*` stands for all.
 ///
-/// Consent ends when the resource is deleted and its object kept, since nobody could withdraw it afterwards.
+/// Consent ends when the resource is deleted and its object let go, since nobody could withdraw it afterwards.
 pub fn admitted_namespaces(target: &Resource) -> impl Iterator<Item = &str> {
     let is_abandoned = target.is_terminating() && !target.may(Policy::Delete);
     let list =

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
-use super::{ConfigRef, LocalRef, Policies, Policy, Resolved, Status, template::SecretTemplate};
+use super::{ConfigRef, KeepDeleted, LocalRef, Policies, Policy, Resolved, Status, template::SecretTemplate};
 use crate::engine::{Invalid, digest, without_nulls};
 
 pub mod annotation {
@@ -17,6 +17,11 @@ pub mod annotation {
     pub const ALLOWED_NAMESPACES: &str = "stowage.crossplane.io/allowed-namespaces";
     pub const ROTATE: &str = "stowage.crossplane.io/rotate";
     pub const RECREATE: &str = "stowage.crossplane.io/recreate";
+    pub const MOVED_FROM: &str = "stowage.crossplane.io/moved-from";
+    pub const MOVE_TO: &str = "stowage.crossplane.io/move-to";
+    /// Names an object that holds data and has been seen. It outlives a restore, which the status may not.
+    pub const SEEN: &str = "stowage.crossplane.io/seen";
+    pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
     /// Those that ask for something, and whose answer the status does not show.
     pub(super) const REQUESTS: [&str; 3] = [PAUSED, ALLOWED_NAMESPACES, ROTATE];
@@ -67,6 +72,9 @@ pub struct Spec {
     pub connection_secret_template: Option<SecretTemplate>,
     /// What to do when an outside object that held data is gone. The default is `Halt`.
     pub on_vanished: Option<OnVanished>,
+    /// How long the data is kept after this resource is deleted, such as `30d`. `0s` deletes it at once. The default
+    /// is the config's `keepDeleted`.
+    pub keep_deleted: Option<KeepDeleted>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -85,6 +93,7 @@ impl Default for Spec {
             write_connection_secret_to_ref: None,
             connection_secret_template: None,
             on_vanished: None,
+            keep_deleted: None,
         }
     }
 }
@@ -159,6 +168,14 @@ impl Resource {
     pub fn asks_to_recreate(&self) -> bool {
         let request = self.annotation(annotation::RECREATE);
         request.is_some() && request != self.status.last_handled_recreate.as_deref()
+    }
+
+    /// A value that a resource comes with may be left over from an earlier incident, in Git or in a backup. So it
+    /// allows nothing: a loss must be seen before it can be accepted.
+    pub fn use_up_first_recreate(&mut self) {
+        if self.status.conditions.is_empty() && self.status.at_provider.is_none() {
+            self.status.last_handled_recreate = self.annotation(annotation::RECREATE).map(Into::into);
+        }
     }
 
     pub fn annotations_digest(&self) -> String {

@@ -80,6 +80,8 @@ impl Checks<'_> {
             self.rights(collection, "", &[READ, &["patch"]].concat()).await?;
             self.rights(collection, "status", &["patch"]).await?;
         }
+        self.rights(Collection::Deleted, "", &[READ, &["create", "patch"]].concat()).await?;
+        self.rights(Collection::Deleted, "status", &["patch"]).await?;
         // Where the API server guards owner references, it takes these two to own a Secret.
         for collection in self.catalog.kinds().iter().map(Collection::of) {
             self.rights(collection, "finalizers", &["update"]).await?;

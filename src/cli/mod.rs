@@ -131,7 +131,7 @@ fn on_one_line(text: &str) -> String {
 }
 
 fn namespace(text: &str) -> Result<String, String> {
-    if crate::cluster::is_namespace(text) {
+    if crate::api::is_namespace(text) {
         return Ok(text.into());
     }
     Err("must be one namespace's name: up to 63 of a-z, 0-9 and -, with no - at either end".into())

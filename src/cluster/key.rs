@@ -6,7 +6,10 @@ use kube::api::ApiResource;
 use serde_json::Value;
 
 use crate::{
-    api::{self, CompositeName, ConfigKind, ConfigRef, KindName, Resource, VERSION},
+    api::{
+        self, CompositeName, ConfigKind, ConfigRef, DeletedResource, KindName, Resource, VERSION,
+        is_namespace, is_object_name,
+    },
     lifecycle::{Catalog, Error, Kind, Result},
 };
 
@@ -15,6 +18,7 @@ const LONGEST_STEM: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Collection {
+    Deleted,
     Managed(&'static KindName),
     Composite(&'static CompositeName),
     Config(ConfigKind),
@@ -40,6 +44,7 @@ impl Collection {
             Self::Managed(name) => (name.kind, name.plural),
             Self::Composite(name) => (name.kind, name.plural),
             Self::Config(kind) => (kind.name(), kind.plural()),
+            Self::Deleted => (DeletedResource::KIND, DeletedResource::PLURAL),
             Self::Secret => ("Secret", "secrets"),
             Self::Namespace => ("Namespace", "namespaces"),
             Self::Event => ("Event", "events"),
@@ -52,7 +57,7 @@ impl Collection {
         let (group, version) = match self {
             Self::Managed(name) => (name.group(), VERSION),
             Self::Composite(_) => (CompositeName::GROUP.into(), VERSION),
-            Self::Config(_) => (ConfigKind::GROUP.into(), VERSION),
+            Self::Config(_) | Self::Deleted => (ConfigKind::GROUP.into(), VERSION),
             Self::Secret | Self::Namespace | Self::Event => (String::new(), "v1"),
             Self::Lease => ("coordination.k8s.io".into(), "v1"),
             Self::Crd => ("apiextensions.k8s.io".into(), "v1"),
@@ -63,7 +68,10 @@ impl Collection {
     }
 
     pub fn is_namespaced(self) -> bool {
-        !matches!(self, Self::Config(ConfigKind::ClusterProviderConfig) | Self::Namespace | Self::Crd)
+        !matches!(
+            self,
+            Self::Config(ConfigKind::ClusterProviderConfig) | Self::Deleted | Self::Namespace | Self::Crd
+        )
     }
 
     /// With an empty `name`, the key stands for all of the namespace's objects, and sorts before them.
@@ -85,12 +93,26 @@ pub struct Key {
 }
 
 impl Key {
+    /// It sorts before every other key.
+    pub fn first() -> Self {
+        Collection::Deleted.key("", "")
+    }
+
     pub fn of_config(reference: &ConfigRef, namespace: &str) -> Self {
         Collection::Config(reference.kind).key(namespace, &reference.name)
     }
 
     pub fn of_config_used_by(resource: &Resource) -> Self {
         Self::of_config(&resource.spec.provider_config_ref, resource.namespace())
+    }
+
+    pub fn of_record(record: &DeletedResource) -> Self {
+        Collection::Deleted.key("", record.name())
+    }
+
+    pub fn of_crd(collection: Collection) -> Self {
+        let ApiResource { plural, group, .. } = collection.api_resource();
+        Collection::Crd.key("", &format!("{plural}.{group}"))
     }
 
     pub fn of_connection_secret(resource: &Resource) -> Option<Self> {
@@ -129,8 +151,7 @@ impl Key {
 
     /// A name from a spec goes into a URL, where a slash or a dot segment would lead elsewhere.
     pub fn check(&self) -> Result<()> {
-        if self.name().split('.').all(is_label)
-            && (!self.collection.is_namespaced() || is_namespace(self.namespace()))
+        if is_object_name(self.name()) && (!self.collection.is_namespaced() || is_namespace(self.namespace()))
         {
             return Ok(());
         }
@@ -139,16 +160,6 @@ impl Key {
             "is not a possible name; use a-z, 0-9 and -",
         ))
     }
-}
-
-fn is_label(text: &str) -> bool {
-    !text.is_empty()
-        && text.trim_matches('-') == text
-        && text.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-')
-}
-
-pub fn is_namespace(text: &str) -> bool {
-    text.len() <= 63 && is_label(text)
 }
 
 impl fmt::Display for Key {

@@ -10,6 +10,7 @@ mod failure;
 pub mod finalizer;
 mod key;
 mod lease;
+pub mod records;
 pub mod references;
 pub mod secret_owner;
 pub mod skew;
@@ -17,6 +18,7 @@ pub mod skew;
 use std::time::Duration;
 
 use anyhow::Context;
+use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use k8s_openapi::{Metadata, apimachinery::pkg::apis::meta::v1::ObjectMeta};
 use kube::{
     Resource,
@@ -37,7 +39,7 @@ pub use self::{
     config::{Config, SecretEntry, secret_value},
     contacts::{Contact, Contacts},
     failure::explain,
-    key::{Collection, Key, is_namespace},
+    key::{Collection, Key},
     lease::Lease,
 };
 use crate::lifecycle::{Reason, Result};
@@ -100,6 +102,21 @@ impl Cluster {
         }
     }
 
+    pub async fn get_metadata(&self, key: &Key) -> Result<Option<ObjectMeta>> {
+        key.check()?;
+        let found = bounded(self.api(key.collection, key.namespace()).get_metadata_opt(key.name())).await;
+        Ok(found.map_err(|error| explain("get", key, &error))?.map(|it| it.metadata))
+    }
+
+    /// By the API server's clock.
+    pub async fn time(&self) -> Result<Timestamp> {
+        let request = http::Request::get("/version").body(kube::client::Body::empty());
+        let reply = bounded(async { self.client.send(request.map_err(kube::Error::HttpError)?).await }).await;
+        let date = reply.ok().and_then(|reply| reply.headers().get(http::header::DATE).cloned());
+        date.and_then(|date| DateTimeParser::new().parse_timestamp(date.as_bytes()).ok())
+            .ok_or_else(|| Reason::Unavailable.because("the API server does not say what time it is"))
+    }
+
     /// `None` if the cluster does not know the kind.
     pub async fn list(&self, collection: Collection, namespace: &str) -> Result<Option<Vec<Value>>> {
         let api = &self.api(collection, namespace);
@@ -122,10 +139,11 @@ impl Cluster {
     }
 
     /// `None` if it exists already.
-    pub async fn create<T: BuiltIn>(&self, key: &Key, mut object: T) -> Result<Option<T>> {
-        object.metadata_mut().name = Some(key.name().into());
+    pub async fn create<T: Serialize + DeserializeOwned>(&self, key: &Key, object: T) -> Result<Option<T>> {
+        let mut object = json!(object);
+        object["metadata"]["name"] = key.name().into();
         let params = PostParams { field_manager: Some(FIELD_MANAGER.into()), dry_run: false };
-        match self.send(request_for(key)?.create(&params, json!(object).to_string().into())).await {
+        match self.send(request_for(key)?.create(&params, object.to_string().into())).await {
             Err(kube::Error::Api(status)) if status.code == 409 => Ok(None),
             other => other.map(Some).map_err(|error| explain("create", key, &error)),
         }
@@ -159,8 +177,8 @@ impl Cluster {
     }
 
     /// `None` if the object has changed or gone.
-    pub async fn delete<T: BuiltIn>(&self, key: &Key, object: &T) -> Result<Option<IgnoredAny>> {
-        let ObjectMeta { uid, resource_version, .. } = object.metadata().clone();
+    pub async fn delete(&self, key: &Key, metadata: &ObjectMeta) -> Result<Option<IgnoredAny>> {
+        let ObjectMeta { uid, resource_version, .. } = metadata.clone();
         let params = DeleteParams::default().preconditions(Preconditions { uid, resource_version });
         unless_outdated("delete", key, self.send(request_for(key)?.delete(key.name(), &params)).await)
     }

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio_util::sync::CancellationToken;
 
-use super::{cache::Cache, lists::Lists, metrics::Metrics, queue::Lanes};
+use super::{cache::Cache, clock::Clock, lists::Lists, metrics::Metrics, queue::Lanes};
 use crate::{
     cluster::{Collection, Config, Key},
     lifecycle::{Catalog, Kind, Lifecycle},
@@ -20,6 +20,10 @@ pub struct Options {
 }
 
 impl Options {
+    pub(super) fn serves(&self, namespace: &str) -> bool {
+        self.namespaces.is_empty() || self.namespaces.iter().any(|it| it == namespace)
+    }
+
     /// One for each watch that the collection needs.
     pub(super) fn scopes(&self, collection: Collection) -> Vec<Key> {
         if self.namespaces.is_empty() || !collection.is_namespaced() {
@@ -37,6 +41,7 @@ pub struct Context {
     pub lanes: Lanes,
     pub lists: Lists,
     pub metrics: Metrics,
+    pub clock: Clock,
     pub stop: CancellationToken,
 }
 

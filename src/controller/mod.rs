@@ -2,12 +2,14 @@
 //! something that the pass read has changed, or its next pass is due.
 
 mod cache;
+mod clock;
 mod config;
 mod context;
 mod list_reader;
 mod lists;
 mod metrics;
 mod queue;
+mod record;
 mod resource;
 mod rights;
 mod worker;
@@ -20,6 +22,7 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use self::{
     cache::Cache,
+    clock::Clock,
     context::Context,
     lists::{Lists, Source},
     queue::Lanes,
@@ -54,7 +57,9 @@ impl Controller {
         let (cache, mut new_objects) = Cache::new(cluster, catalog.clone());
         let lanes = Lanes::new(options.poll_spacing);
         let (lists, new_lists) = Lists::new();
-        let context = Arc::new(Context { options, catalog, lifecycle, cache, lanes, lists, metrics, stop });
+        let clock = Clock::start();
+        let context =
+            Arc::new(Context { options, catalog, lifecycle, cache, lanes, lists, metrics, clock, stop });
 
         start_watches(&context).await;
         on_ready();
@@ -84,7 +89,7 @@ async fn start_list_readers(context: Arc<Context>, mut new_lists: mpsc::Unbounde
 }
 
 fn watched_scopes(catalog: &Catalog, options: &Options) -> Vec<Key> {
-    let collections = Collection::ours(catalog).chain([Collection::Secret]);
+    let collections = Collection::ours(catalog).chain([Collection::Deleted, Collection::Secret]);
     collections.flat_map(|collection| options.scopes(collection)).collect()
 }
 

@@ -10,6 +10,7 @@ use super::{
     config,
     context::Context,
     queue::{Agenda, Cause, History, Lane, Priority, Turn, schedule},
+    record,
     resource::{self, FirstSight},
 };
 use crate::{
@@ -34,6 +35,7 @@ pub async fn serve(context: &Context, key: &Key) {
         }
         // A shard sees only some of a cluster config's users, so it must not speak for it.
         Collection::Config(ConfigKind::ClusterProviderConfig) if is_shard => {}
+        Collection::Deleted => _ = Box::pin(serve_record(context, key)).await,
         _ => _ = Box::pin(serve_config(context, key)).await,
     }
 }
@@ -45,6 +47,18 @@ async fn serve_config(context: &Context, key: &Key) -> Option<()> {
         let pause = config::pass(context, &mut view, &mut memory).instrument(span_of(key)).await;
         let mut dependencies = view.into_dependencies();
         let change = tokio::time::timeout(pause, dependencies.changed(Priority::Poll));
+        _ = context.stop.run_until_cancelled(change).await?;
+    }
+}
+
+async fn serve_record(context: &Context, key: &Key) -> Option<()> {
+    let (mut own_writes, mut memory) = (OwnWrites::default(), record::Memory::default());
+    loop {
+        let mut view = View::open(&context.cache, key, &mut own_writes)?;
+        let pause = Box::pin(record::pass(context, &mut view, &mut memory).instrument(span_of(key))).await;
+        let mut dependencies = view.into_dependencies();
+        let change =
+            tokio::time::timeout(pause.unwrap_or(Duration::MAX), dependencies.changed(Priority::Poll));
         _ = context.stop.run_until_cancelled(change).await?;
     }
 }

@@ -6,15 +6,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Answer, Run, Severity};
+use super::{Answer, Run, Severity, Wanted};
 use crate::{
-    api::{self, Condition, ConfigSpec, Resource},
+    api::{self, Condition, ConfigSpec, DeletedResource, Resource},
     engine::{Change, Impact, digest},
     lifecycle::{
         Catalog, Result,
         assess::{
-            Action, Assessment, Difference, Finding, Hold, Knowledge, Proposal, Remark, Situation, Write,
-            assess,
+            Action, Assessment, Difference, Finding, Hold, Inheritance, Knowledge, Proposal, Remark,
+            Situation, Write, assess, forerunners,
         },
     },
 };
@@ -37,32 +37,69 @@ enum Restarts {
 }
 
 pub fn run(input: Input, run: &Run, catalog: &Catalog) -> Result<Answer> {
-    let (mut plan, mut wanted_configs) = (Vec::new(), BTreeMap::new());
+    let (mut plan, mut cluster) = (Vec::new(), Cluster { run, wanted: BTreeMap::new() });
     let mut add = |key, lines: Vec<Line>| {
         plan.extend(lines.into_iter().map(|(severity, line)| (severity, format!("{key}: {line}"))));
     };
     for (key, manifest) in &run.desired {
         let mut proposal = proposal(key, manifest, run, catalog).map_err(|error| error.context(key))?;
-        let (config, namespace) = (&proposal.after.spec.provider_config_ref, proposal.after.namespace());
-        let config_key = format!("{}/{namespace}/{}", config.kind.name(), config.name);
-        wanted_configs.insert(config_key.clone(), (config.clone(), namespace.to_owned()));
-        let config =
-            run.configs.get(&config_key).map(|it| api::parse::<ConfigSpec>(&config_key, &it["spec"]));
-        let config = config.transpose()?;
+        let config = cluster.config_of(&proposal.after)?;
         let mut situation = proposal.situate(catalog, config.as_ref());
         // Crossplane's first call brings no config. A move must read the same in both calls, to keep its plan's id.
         situation.address = None;
         let assessment =
             assess(&situation, proposal.before.as_ref(), Some(&proposal.after), Knowledge::OWN_STATUS);
         add(key, lines(&input, &proposal, &assessment));
+        if proposal.before.is_none() && proposal.kind.holds_data(&proposal.after) {
+            let records = cluster.records_for(&proposal.after);
+            if let Ok(Inheritance::Object(record)) = situation.inheritance(&proposal.after, &records, None) {
+                add(
+                    key,
+                    vec![(
+                        Severity::Normal,
+                        format!("will be restored from the DeletedResource {}", record.name()),
+                    )],
+                );
+            }
+        }
     }
     for (key, live) in run.observed.iter().filter(|(key, _)| !run.desired.contains_key(*key)) {
         let live: Resource = api::parse(key, live)?;
-        let situation = Situation::new(catalog, catalog.kind_of(&live)?, None, live.namespace());
+        let config = cluster.config_of(&live)?;
+        let situation = Situation::new(catalog, catalog.kind_of(&live)?, config.as_ref(), live.namespace());
         let findings = assess(&situation, Some(&live), None, Knowledge::OWN_STATUS).findings;
         add(key, findings.iter().map(of_finding).collect());
     }
-    Ok(Answer { wanted_configs, ..answer(plan, &run.composite) })
+    Ok(Answer { wanted: cluster.wanted, ..answer(plan, &run.composite) })
+}
+
+/// A step reads the cluster by asking Crossplane, and gets the answer in its next call.
+struct Cluster<'a> {
+    run: &'a Run,
+    wanted: BTreeMap<String, Wanted>,
+}
+
+impl<'a> Cluster<'a> {
+    fn read(&mut self, key: String, wanted: Wanted) -> &'a [Value] {
+        let found = self.run.found.get(&key).map_or(&[][..], Vec::as_slice);
+        self.wanted.insert(key, wanted);
+        found
+    }
+
+    fn config_of(&mut self, resource: &Resource) -> Result<Option<ConfigSpec>> {
+        let (config, namespace) = (&resource.spec.provider_config_ref, resource.namespace());
+        let key = format!("{}/{namespace}/{}", config.kind.name(), config.name);
+        let found = self.read(key.clone(), Wanted::Config(config.clone(), namespace.into()));
+        Ok(found.first().map(|it| api::parse(&key, &it["spec"])).transpose()?)
+    }
+
+    fn records_for(&mut self, resource: &Resource) -> Vec<DeletedResource> {
+        let of = |name| {
+            let key = format!("{}/{}/{name}", DeletedResource::KIND, resource.kind);
+            self.read(key, Wanted::Records(DeletedResource::labels_for(&resource.kind, name)))
+        };
+        DeletedResource::all_in(forerunners(resource).flat_map(of))
+    }
 }
 
 type Line = (Severity, String);

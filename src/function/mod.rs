@@ -25,8 +25,8 @@ pub struct Run {
     pub observed: BTreeMap<String, Value>,
     pub desired: BTreeMap<String, Value>,
     pub credentials: BTreeMap<String, SecretData>,
-    /// The configs that the step's last answer asked for and that exist, by the keys that it gave.
-    pub configs: BTreeMap<String, Value>,
+    /// What the step's last answer asked for, by the keys that it gave.
+    pub found: BTreeMap<String, Vec<Value>>,
 }
 
 /// What a step adds. It has no way to take a resource away.
@@ -38,8 +38,16 @@ pub struct Answer {
     pub context: Option<Value>,
     pub results: Vec<(Severity, String)>,
     pub condition: Option<Condition>,
-    /// The configs that the step wants to read, each with the namespace of its user. Crossplane calls again with them.
-    pub wanted_configs: BTreeMap<String, (ConfigRef, String)>,
+    /// Crossplane calls again with these.
+    pub wanted: BTreeMap<String, Wanted>,
+}
+
+/// Objects in the cluster that a step wants to read.
+pub enum Wanted {
+    /// With the namespace of its user.
+    Config(ConfigRef, String),
+    /// The DeletedResources with these labels.
+    Records(BTreeMap<String, String>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

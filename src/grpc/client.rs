@@ -77,6 +77,10 @@ impl Lifecycle for Remote {
         self.client().update(proto::ResourceRequest::from(request)).await?.into_inner().try_into()
     }
 
+    async fn close(&self, request: Request) -> Result<Outcome> {
+        self.client().close(proto::ResourceRequest::from(request)).await?.into_inner().try_into()
+    }
+
     async fn delete(&self, request: Request) -> Result<Outcome> {
         self.client().delete(proto::ResourceRequest::from(request)).await?.into_inner().try_into()
     }

@@ -1,4 +1,4 @@
-//! The request and the reply of the four calls that reach a back end, as messages and back.
+//! The request and the reply of the five calls that reach a back end, as messages and back.
 
 use std::time::Duration;
 
@@ -13,8 +13,8 @@ use crate::{
     api::{self, Sensitive},
     engine::Path,
     lifecycle::{
-        Borrowed, Catalog, Connection, Credential, CredentialValue, Error, Observation, Offer, Outcome,
-        Readiness, Request, Result, State, Tag, Warning,
+        Borrowed, Catalog, Connection, Credential, CredentialValue, Error, Former, Observation, Offer,
+        Outcome, Predecessor, Readiness, Request, Result, State, Tag, Warning,
     },
 };
 
@@ -72,6 +72,8 @@ pub fn read_request(catalog: &Catalog, mut request: proto::ResourceRequest) -> R
         borrowed,
         max_age: read_duration(request.max_age).unwrap_or_default(),
         is_untouched: request.untouched,
+        former: request.former.map(|it| Former { namespace: it.namespace, external_name: it.external_name }),
+        kept_names: request.kept_names,
         ..Request::new(resource, connection)
     })
 }
@@ -98,6 +100,10 @@ impl From<Request> for proto::ResourceRequest {
             connection: Some(connection),
             max_age: request.max_age.try_into().ok(),
             untouched: request.is_untouched,
+            former: request
+                .former
+                .map(|it| proto::Former { namespace: it.namespace, external_name: it.external_name }),
+            kept_names: request.kept_names,
             credential,
         }
     }
@@ -109,7 +115,11 @@ impl From<Outcome> for proto::ResourceResponse {
             .warnings
             .into_iter()
             .map(|Warning { reason, message }| proto::Warning { reason, message });
+        let predecessors = outcome.predecessors.into_iter();
         let mut reply = Self {
+            predecessors: predecessors
+                .map(|it| proto::Predecessor { external_name: it.external_name, id: it.claim })
+                .collect(),
             resource: write_resource(outcome.resource),
             unfinished: matches!(outcome.observation, Observation::Partial(_)),
             credential: outcome.credential.map(|credential| match credential {
@@ -163,7 +173,11 @@ impl TryFrom<proto::ResourceResponse> for Outcome {
         });
         let warnings =
             reply.warnings.into_iter().map(|proto::Warning { reason, message }| Warning { reason, message });
+        let predecessors = reply.predecessors.into_iter();
         Ok(Self {
+            predecessors: predecessors
+                .map(|it| Predecessor { external_name: it.external_name, claim: it.id })
+                .collect(),
             observation: Observation::of(state, reply.unfinished, resource.status.operation.is_some()),
             credential: reply.credential.map(|credential| match credential {
                 resource_response::Credential::Staged(value) => Credential::Staged(value.into()),

@@ -14,8 +14,8 @@ use super::{
     json,
 };
 use crate::{
-    api::{ConfigKind, ConfigRef, SecretData, VERSION},
-    function::{self, Answer, Run, Severity},
+    api::{ConfigKind, ConfigRef, DeletedResource, SecretData, VERSION},
+    function::{self, Answer, Run, Severity, Wanted},
     lifecycle::{Catalog, Error, Result},
 };
 
@@ -28,7 +28,7 @@ pub mod proto {
 const TTL: prost_types::Duration = prost_types::Duration { seconds: 60, nanos: 0 };
 
 /// How the keys of our requirements start.
-const CONFIG_KEY: &str = "stowage.crossplane.io/";
+const REQUIREMENT_KEY: &str = "stowage.crossplane.io/";
 
 /// A `google.protobuf.Struct` whose members stay encoded until they are asked for.
 ///
@@ -132,13 +132,14 @@ fn read(request: proto::RunFunctionRequest) -> Result<Run> {
             .collect::<SecretData>()
     };
     // Only those that Guard asked for: a Composition may have Crossplane fetch anything else.
-    let required = request.required_resources.into_iter().filter(|(key, _)| key.starts_with(CONFIG_KEY));
-    let configs = required.filter_map(|(key, mut found)| {
-        let config = found.items.pop()?.resource?.to_json(&key, allowance);
-        Some(config.map(|config| (key[CONFIG_KEY.len()..].to_owned(), config)))
+    let required = request.required_resources.into_iter().filter(|(key, _)| key.starts_with(REQUIREMENT_KEY));
+    let found = required.map(|(key, found)| {
+        let objects =
+            found.items.iter().filter_map(|it| Some(it.resource.as_ref()?.to_json(&key, allowance)));
+        Ok((key[REQUIREMENT_KEY.len()..].to_owned(), objects.collect::<Result<_>>()?))
     });
     Ok(Run {
-        configs: configs.collect::<Result<_>>()?,
+        found: found.collect::<Result<_>>()?,
         input: request.input.unwrap_or_default().to_json("input", allowance)?,
         composite: observed
             .composite
@@ -192,10 +193,9 @@ fn write(answer: Answer, response: &mut proto::RunFunctionResponse) -> Result<()
     if let Some(context) = answer.context {
         response.context.get_or_insert_default().apply_patch("context", &context)?;
     }
-    if !answer.wanted_configs.is_empty() {
-        let wanted = answer.wanted_configs.into_iter();
-        let resources = wanted
-            .map(|(key, (config, namespace))| (format!("{CONFIG_KEY}{key}"), selector(config, namespace)));
+    if !answer.wanted.is_empty() {
+        let resources =
+            answer.wanted.into_iter().map(|(key, it)| (format!("{REQUIREMENT_KEY}{key}"), selector(it)));
         response.requirements = Some(proto::Requirements { resources: resources.collect() });
     }
     response.results.extend(answer.results.into_iter().map(result));
@@ -215,13 +215,18 @@ fn write(answer: Answer, response: &mut proto::RunFunctionResponse) -> Result<()
     Ok(())
 }
 
-fn selector(config: ConfigRef, namespace: String) -> proto::ResourceSelector {
-    proto::ResourceSelector {
-        api_version: format!("{}/{VERSION}", ConfigKind::GROUP),
-        kind: config.kind.name().into(),
-        r#match: Some(proto::resource_selector::Match::MatchName(config.name)),
-        namespace: (config.kind == ConfigKind::ProviderConfig).then_some(namespace),
-    }
+fn selector(wanted: Wanted) -> proto::ResourceSelector {
+    use proto::resource_selector::Match;
+    let (kind, by, namespace) = match wanted {
+        Wanted::Config(ConfigRef { kind, name }, namespace) => {
+            (kind.name(), Match::MatchName(name), (kind == ConfigKind::ProviderConfig).then_some(namespace))
+        }
+        Wanted::Records(labels) => {
+            (DeletedResource::KIND, Match::MatchLabels(proto::MatchLabels { labels }), None)
+        }
+    };
+    let api_version = format!("{}/{VERSION}", ConfigKind::GROUP);
+    proto::ResourceSelector { api_version, kind: kind.into(), r#match: Some(by), namespace }
 }
 
 fn result((severity, message): (Severity, String)) -> proto::Result {

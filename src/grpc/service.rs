@@ -110,6 +110,10 @@ impl ResourceService for Service {
         self.write(request, |lifecycle, request| lifecycle.update(request)).await
     }
 
+    async fn close(&self, request: tonic::Request<proto::ResourceRequest>) -> Reply<proto::ResourceResponse> {
+        self.write(request, |lifecycle, request| lifecycle.close(request)).await
+    }
+
     async fn delete(
         &self,
         request: tonic::Request<proto::ResourceRequest>,

@@ -24,8 +24,14 @@ pub struct Call<E: External> {
     /// How old a read may be that was made for the resource's parent or a sibling.
     pub max_age: Duration,
     pub is_writing: bool,
-    /// In a Delete, and in any call on a resource that is terminating.
+    /// In a Close or a Delete, and in any call on a resource that is terminating.
     pub is_deleting: bool,
+    /// The object was a deleted resource's. The kind has chores that undo a Close, and that mark it as this one's.
+    pub is_taking_over: bool,
+    /// See [`Request::kept_names`].
+    pub kept_names: Vec<String>,
+    /// The fields that the config has limits on. A chore leaves them alone.
+    pub limited: Vec<Path>,
     pub progress: Progress,
 }
 
@@ -62,12 +68,15 @@ impl<E: External> Call<E> {
         request: Request,
         credential: CredentialOrder,
     ) -> Result<Self> {
-        let Request { resource, connection, borrowed, max_age, sees_every_owner, .. } = request;
+        let Request { resource, connection, borrowed, max_age, sees_every_owner, former, kept_names, .. } =
+            request;
         kind.check(&resource)?;
         let parameters = api::parse("spec.forProvider", &resource.spec.for_provider)?;
         let is_writing = verb != Verb::Observe;
-        let is_deleting = verb == Verb::Delete || resource.is_terminating();
-        let owner = Owner::of(&resource, &connection.config).admitting_all(sees_every_owner && !is_writing);
+        let is_deleting = matches!(verb, Verb::Close | Verb::Delete) || resource.is_terminating();
+        let owner = Owner::of(&resource, &connection.config)
+            .admitting_all(sees_every_owner && !is_writing)
+            .succeeding(former.as_ref(), &resource);
         if !is_deleting {
             kind.check_rules(&resource, &resource.spec.for_provider)?;
         }
@@ -87,6 +96,9 @@ impl<E: External> Call<E> {
             borrowed,
             is_writing,
             is_deleting,
+            is_taking_over: former.is_some() && !is_deleting,
+            kept_names,
+            limited: Vec::new(),
         })
     }
 

@@ -1,6 +1,6 @@
 //! The back ends and kinds that a process serves, and so the lifecycle in this process.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{collections::BTreeSet, iter::once_with, sync::Arc};
 
 use async_trait::async_trait;
 use serde_json::Value;
@@ -69,6 +69,7 @@ impl Catalog {
 
     /// Refuses a section that is no back end's, or that its back end cannot read. `path` names the config.
     pub fn check_config(&self, path: &str, config: &ConfigSpec) -> Result<()> {
+        config.keep_deleted.as_ref().map_or(Ok(()), |it| it.check(path))?;
         for (name, section) in &config.sections {
             let path = format!("{path}.{name}");
             let Ok(backend) = self.backend(name) else {
@@ -118,7 +119,9 @@ impl Catalog {
     /// One at a time, since together they are much of an idle provider's heap.
     pub fn crds(&self) -> Box<dyn Iterator<Item = Value> + Send + '_> {
         let of_configs = ConfigKind::ALL.into_iter().map(|kind| crd::of_config(kind, self.config_schema()));
-        Box::new(of_configs.chain(self.kinds.iter().map(Kind::crd)))
+        Box::new(
+            of_configs.chain(once_with(crd::of_deleted_resource)).chain(self.kinds.iter().map(Kind::crd)),
+        )
     }
 
     /// For the pure calls, which need the resource that Observe gave.
@@ -166,6 +169,10 @@ impl Lifecycle for Catalog {
 
     async fn update(&self, request: Request) -> Result<Outcome> {
         self.call(Verb::Update, request).await
+    }
+
+    async fn close(&self, request: Request) -> Result<Outcome> {
+        self.call(Verb::Close, request).await
     }
 
     async fn delete(&self, request: Request) -> Result<Outcome> {

@@ -16,6 +16,7 @@ impl Kind {
             return Err(Error::invalid("metadata.name", "is required"));
         }
         spec.management_policies.check()?;
+        resource.check_keeping()?;
         self.rule.check(&"spec.forProvider".into(), &spec.for_provider)?;
         if let Some(initial) = &spec.init_provider {
             self.rule.check(&"spec.initProvider".into(), initial)?;

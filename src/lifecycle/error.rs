@@ -53,6 +53,11 @@ impl Reason {
         self.into()
     }
 
+    /// Crossplane has one name for every failure that may pass by itself.
+    pub fn in_conditions(self) -> &'static str {
+        if matches!(self, Self::Refused | Self::Unavailable) { "ReconcileError" } else { self.name() }
+    }
+
     pub fn because(self, message: impl Into<String>) -> Error {
         Error { reason: self, message: message.into() }
     }

@@ -1,15 +1,15 @@
-//! What a kind must supply: its types, and its four calls to the back end.
+//! What a kind must supply: its types, and its calls to the back end.
 
 use std::{fmt::Display, time::Duration};
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     Backend, BorrowRule, Call, CredentialClues, CredentialRule, CredentialTask, Gauge, Listed, Owner,
-    Readiness, Result, Tag, Warning,
+    Predecessor, Readiness, Result, Tag, Warning,
 };
 use crate::{
     api::{KindName, Reference, Resource, SecretData},
@@ -73,6 +73,11 @@ pub trait External: Sized + Send + Sync + 'static {
         Ok(None)
     }
 
+    /// For a kind that holds data and is named by its mark. It must not cost a call for each resource.
+    async fn predecessors(_call: &Call<Self>) -> Result<Vec<Predecessor>> {
+        Ok(Vec::new())
+    }
+
     fn report(&self, call: &Call<Self>) -> Report<Self>;
 
     /// Makes the object, or finishes the one that was found. It must be safe to cut off and to repeat, and
@@ -82,6 +87,12 @@ pub trait External: Sized + Send + Sync + 'static {
 
     /// Carries out the plan, or as much of it as can travel together.
     async fn update(self, call: &mut Call<Self>, plan: Plan<Self>) -> Result<Self>;
+
+    /// Shuts out whoever a deletion would, and destroys no data. It must be safe to repeat. `None` if the object held
+    /// nothing, and has been deleted instead.
+    async fn close(self, _call: &mut Call<Self>) -> Result<Option<Self>> {
+        Ok(Some(self))
+    }
 
     /// `None` once it is gone.
     async fn delete(self, call: &mut Call<Self>) -> Result<Option<Self>>;
@@ -161,10 +172,22 @@ pub struct Data {
     pub is_held: fn(&Value) -> bool,
     /// How to get back an object that has vanished. It reads as an order.
     pub way_back: &'static str,
+    /// What a new object is given so that its data is safe, given its first values. It yields to any of those.
+    pub safeguards: fn(&Value) -> Value,
+    /// Whether a deletion with this `forProvider` can be cut off with only part of the data gone.
+    pub is_deleted_in_parts: fn(&Value) -> bool,
+    /// Each object holds one moment's data, so applying a deleted resource again asks for a new one.
+    pub is_snapshot: bool,
 }
 
 impl Data {
-    pub const ALWAYS: Self = Self { is_held: |_| true, way_back: "restore it" };
+    pub const ALWAYS: Self = Self {
+        is_held: |_| true,
+        way_back: "restore it",
+        safeguards: |_| json!({}),
+        is_deleted_in_parts: |_| false,
+        is_snapshot: false,
+    };
 }
 
 /// What a kind makes of its outside object.

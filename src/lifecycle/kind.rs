@@ -145,6 +145,7 @@ impl Kind {
             references: self.about.references,
             columns: self.about.columns,
             credential: self.about.credential.as_ref().map(|credential| credential.name),
+            may_hold_data: self.about.data.is_some(),
         }
     }
 
@@ -204,7 +205,7 @@ impl Kind {
             && resource.status.at_provider.is_none()
             && resource.status.last_seen.is_none()
             && resource.status.operation.is_none()
-            && resource.external_name().is_none_or(|name| name == minted)
+            && resource.external_name().is_none_or(|name| name == minted && !self.holds_data(resource))
     }
 
     /// Equal for resources that would manage the same object, if they use the same back end. It includes the
@@ -213,6 +214,16 @@ impl Kind {
         let parent = self.about.references.first().and_then(|reference| resource.referent(reference.field));
         let namespace = parent.as_ref().map_or(resource.namespace(), |parent| &parent.namespace);
         Some(format!("{namespace}/{}", (self.about.claim)(resource)?))
+    }
+
+    /// The same without the namespace, for an object that may have changed hands.
+    pub fn object_of(&self, resource: &Resource) -> Option<String> {
+        (self.about.claim)(resource)
+    }
+
+    /// Whether the manifest says which object it means. A name that is made from a mark says nothing of the kind.
+    pub fn names_its_object(&self, resource: &Resource) -> bool {
+        resource.external_name().is_some() || matches!(self.about.default_name, DefaultName::ResourceName)
     }
 
     /// Equal for the resources of a namespace that are to take turns at one parent. Deletions wait only for one

@@ -1,4 +1,4 @@
-//! The one lifecycle behind every door: observe, late-initialize, diff, and the three writes.
+//! The one lifecycle behind every door: observe, late-initialize, diff, and the four writes.
 //!
 //! A resource goes in and a resource comes out, so each reply feeds the next call. The contract of each
 //! call is in `proto/stowage/v1/resource.proto`.
@@ -43,9 +43,9 @@ pub use self::{
     kind::{Description, Kind},
     limits::Limits,
     listing::{Fingerprint, Item, ListMatch, Listed, Listing},
-    outcome::{Observation, Outcome, Readiness, State, Warning},
+    outcome::{Observation, Outcome, Predecessor, Readiness, State, Warning},
     owner::{Owner, Standing, Tag},
-    request::{Connection, Request},
+    request::{Connection, Former, Request},
     survey::{Found, OnProgress, Survey},
 };
 use crate::{
@@ -62,6 +62,7 @@ pub trait Lifecycle: Send + Sync {
     async fn diff(&self, resource: Resource) -> Result<Vec<Change>>;
     async fn create(&self, request: Request) -> Result<Outcome>;
     async fn update(&self, request: Request) -> Result<Outcome>;
+    async fn close(&self, request: Request) -> Result<Outcome>;
     async fn delete(&self, request: Request) -> Result<Outcome>;
     /// Whether the credentials work, and carry every right that the back end's kinds need.
     async fn check_connection(&self, backend: &str, connection: Connection) -> Result<()>;

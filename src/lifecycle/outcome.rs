@@ -22,6 +22,16 @@ pub struct Outcome {
     pub warnings: Vec<Warning>,
     /// Why the back end's last operation failed.
     pub failure: Option<String>,
+    /// Only before a first create. The caller knows which of these still have a resource.
+    pub predecessors: Vec<Predecessor>,
+}
+
+/// An object that was made for a resource of the same kind, namespace and name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Predecessor {
+    pub external_name: String,
+    /// As [`super::About::claim`] gives it for a resource that has the object.
+    pub claim: String,
 }
 
 impl Outcome {
@@ -34,6 +44,7 @@ impl Outcome {
             done: Vec::new(),
             warnings: Vec::new(),
             failure: None,
+            predecessors: Vec::new(),
         }
     }
 

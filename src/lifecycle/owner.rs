@@ -5,7 +5,7 @@
 
 use std::fmt::{self, Display};
 
-use super::{Error, Reason, Result};
+use super::{Error, Former, Reason, Result};
 use crate::{
     api::{ConfigSpec, Resource},
     engine::digest,
@@ -57,8 +57,11 @@ pub struct Owner {
     /// The tag to mark with, then the one from before `controlPlaneId` was set.
     tags: Vec<Tag>,
     namespace_parts: Vec<String>,
+    /// Of the namespace that the resource's object is being moved from.
+    former_parts: Vec<String>,
     control_plane_id: Option<String>,
     may_adopt: bool,
+    may_take_from_former: bool,
     admits_all: bool,
 }
 
@@ -91,14 +94,44 @@ impl Owner {
             stem: String::new(),
             tags: Vec::new(),
             namespace_parts: namespace_parts(namespace, control_plane_id.as_deref()),
+            former_parts: Vec::new(),
             control_plane_id,
             may_adopt,
+            may_take_from_former: false,
             admits_all: false,
         }
     }
 
     pub(super) fn admitting_all(self, admits_all: bool) -> Self {
         Self { admits_all, ..self }
+    }
+
+    pub fn succeeding(self, former: Option<&Former>, resource: &Resource) -> Self {
+        let Some(former) = former.filter(|it| it.namespace != resource.namespace()) else { return self };
+        Self {
+            former_parts: namespace_parts(&former.namespace, self.control_plane_id.as_deref()),
+            may_take_from_former: resource.external_name() == Some(&former.external_name),
+            ..self
+        }
+    }
+
+    pub fn is_moving_in(&self) -> bool {
+        !self.former_parts.is_empty()
+    }
+
+    /// Whether `tag` is of the namespace that the object is being moved from, and so has to go.
+    pub fn is_former(&self, tag: &Tag) -> bool {
+        self.former_parts.iter().any(|part| tag.0.starts_with(part))
+    }
+
+    /// The part of a mark that comes from the resource's name.
+    pub fn stem(&self) -> &str {
+        &self.stem
+    }
+
+    /// How the marks start that this namespace gives to resources of this name, whatever their UIDs.
+    pub fn start_of_marks(&self) -> String {
+        format!("{}-{}", self.stem, self.namespace_parts[0])
     }
 
     pub fn tags(&self) -> &[Tag] {
@@ -146,7 +179,14 @@ impl Owner {
         let problem = match self.standing(tags) {
             _ if self.admits_all => return Ok(()),
             Standing::Own => return Ok(()),
+            Standing::Foreign if self.may_take_from_former && tags.iter().any(|it| self.is_former(it)) => {
+                return Ok(());
+            }
             Standing::Foreign => "belongs to another namespace or cluster; choose another name",
+            Standing::Namespace if !is_named => {
+                "exists already and was made for another resource of this namespace; choose another name, or to \
+                 take it, give its name in the annotation crossplane.io/external-name"
+            }
             _ if !is_named => "exists already and was not made for this resource; choose another name",
             Standing::Unmarked if !self.may_adopt => {
                 "has no owner's mark; set allowAdoption in the provider config to take it over"

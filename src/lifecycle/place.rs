@@ -1,12 +1,15 @@
 //! What has been seen is not made again by accident.
 //!
 //! An empty database under a green condition is a wrong result. So the status records where the outside object
-//! was last seen, and when it is not found, that decides whether it may be made.
+//! was last seen, and when it is not found, that decides whether it may be made. A restore may lose the status, so the
+//! annotations also show that there was an object.
 
 use serde_json::Value;
 
-use super::{DefaultName, Error, Kind, Observation, Outcome, Reason};
-use crate::api::{CredentialRecord, OnVanished, Place, Policy, Resource, Sighting, Status, annotation};
+use super::{DefaultName, Error, Kind, Observation, Outcome, Reason, Tag};
+use crate::api::{
+    Condition, CredentialRecord, OnVanished, Place, Policy, Resource, Sighting, Status, annotation,
+};
 
 /// Whether what an object lives in, or refers to, is where the spec says.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +30,8 @@ impl Kind {
         address: Option<&str>,
         parent: Parent,
     ) -> Option<Error> {
-        let seen = self.last_seen(resource).filter(|_| !resource.asks_to_recreate())?;
+        let seen = self.last_seen(resource).or_else(|| self.sighting_in_annotations(resource, address));
+        let seen = seen.filter(|_| !resource.asks_to_recreate())?;
         let recreate = format!("give the annotation {} a new value", annotation::RECREATE);
         if let Some(places) = self.lost_by_moving(resource, address, parent) {
             let remedy = format!(
@@ -40,6 +44,63 @@ impl Kind {
         let way_back = self.about.data.as_ref().filter(|_| is_loss)?.way_back;
         let remedy = format!("{way_back}; or delete this resource; or to make a new one, {recreate}");
         Some(Reason::Vanished.because(format!("{} existed and is gone; {remedy}", seen.place)))
+    }
+
+    /// The name of what holds data is stored only once the object has been seen. So a name that is a mark shows that
+    /// there was an object. For any other name, an annotation says so.
+    fn sighting_in_annotations(&self, resource: &Resource, address: Option<&str>) -> Option<Sighting> {
+        // Earlier releases stored the name before a create, which may still be failing.
+        let is_being_made = resource
+            .status
+            .conditions
+            .get(Condition::READY)
+            .is_some_and(|it| it.reason == Condition::CREATING);
+        let has_existed = self.is_named_by_mark(resource) && !is_being_made
+            || resource.annotation(annotation::SEEN) == Some(&self.place_in_words(resource));
+        let holds_data = self.holds_data(resource);
+        (has_existed && holds_data).then(|| Sighting {
+            place: self.place(resource, address),
+            holds_data,
+            unfinished: false,
+        })
+    }
+
+    fn is_named_by_mark(&self, resource: &Resource) -> bool {
+        matches!(self.about.default_name, DefaultName::Tagged(_))
+            && resource.external_name().is_some_and(|name| Tag::in_mark(name).is_some())
+    }
+
+    /// It differs for a manifest that has been copied to ask for another object.
+    fn place_in_words(&self, resource: &Resource) -> String {
+        let place = self.place(resource, None);
+        Place { name: place.name.or(Some(resource.name().into())), ..place }.to_string()
+    }
+
+    /// Has the annotations show that the object which the spec means has existed.
+    pub fn annotate_as_seen(&self, resource: &mut Resource) {
+        if self.holds_data(resource) && !self.is_named_by_mark(resource) {
+            resource.annotate(annotation::SEEN, self.place_in_words(resource));
+        }
+    }
+
+    /// For an object that is gone on purpose, and will not be missed.
+    pub(super) fn forget_sighting(&self, resource: &mut Resource) {
+        let is_name_a_sign = self.holds_data(resource) && self.is_named_by_mark(resource);
+        let is_sign =
+            |key: &str| key == annotation::SEEN || is_name_a_sign && key == annotation::EXTERNAL_NAME;
+        resource.metadata.annotations.iter_mut().for_each(|all| all.retain(|key, _| !is_sign(key)));
+        resource.status.last_seen = None;
+    }
+
+    /// Whether a first create could leave behind the data of an earlier resource of the same name. An object that the
+    /// manifest names is found without a search.
+    pub(super) fn may_have_predecessor(&self, resource: &Resource) -> bool {
+        self.holds_data(resource)
+            && self.last_seen(resource).is_none()
+            && !self.names_its_object(resource)
+            && resource.may(Policy::Create)
+            && !resource.asks_to_recreate()
+            && !resource.is_terminating()
     }
 
     /// Why a resource whose outside object is not found may not go: the real one lives on elsewhere.
@@ -132,6 +193,9 @@ impl Kind {
             holds_data: self.holds_data(resource),
             unfinished: !is_created,
         });
+        if is_created {
+            self.annotate_as_seen(resource);
+        }
         // A request counts once, and one that was not needed must not lie in wait for a later accident.
         if let Some(request) = resource.annotation(annotation::RECREATE) {
             resource.status.last_handled_recreate = Some(request.into());

@@ -24,8 +24,20 @@ pub struct Request {
     pub max_age: Duration,
     /// The caller knows that no create was ever sent for this resource, so a name made from its UID is free.
     pub is_untouched: bool,
+    /// The deleted resource whose object this one is taking over.
+    pub former: Option<Former>,
+    /// The external names of the objects that are kept for earlier resources of this name. None is found by its tag.
+    pub kept_names: Vec<String>,
     /// Sets the ownership table aside, for an Observe whose name no tenant chose. It has no form in gRPC.
     pub sees_every_owner: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Former {
+    /// If it is not the resource's own, the caller vouches for its consent.
+    pub namespace: String,
+    /// The consent is for this object alone.
+    pub external_name: String,
 }
 
 impl Request {
@@ -37,6 +49,8 @@ impl Request {
             borrowed: Borrowed::Nothing,
             max_age: Duration::ZERO,
             is_untouched: false,
+            former: None,
+            kept_names: Vec::new(),
             sees_every_owner: false,
         }
     }
@@ -47,5 +61,6 @@ pub(super) enum Verb {
     Observe,
     Create,
     Update,
+    Close,
     Delete,
 }

@@ -52,6 +52,7 @@ mod support;
 mod sweep;
 mod tenancy;
 mod tutorial;
+mod undoing;
 mod upgrade;
 mod vanishing;
 mod waking;

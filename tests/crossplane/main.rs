@@ -181,6 +181,12 @@ fn the_packages_install_and_the_composites_live_and_die() {
             .filter(String::is_empty)
             .ok_or(())
     });
+    alone.let_days_pass(8);
+    eventually("the purges", || {
+        Some(alone.records())
+            .filter(|all| all.iter().any(|it| it["spec"]["purgeAfter"].is_string()))
+            .map_or(Ok(()), Err)
+    });
     let left = |list: Value, field: &str| {
         list.as_array().unwrap().iter().map(|it| it[field].clone()).collect::<Value>()
     };
@@ -188,6 +194,85 @@ fn the_packages_install_and_the_composites_live_and_die() {
     assert_eq!(garage.get("ListKeys").success(), json!([]));
     assert_eq!(left(sql.project("acme").get("/instances").success()["items"].take(), "name"), json!([name]));
     psql(&login, "TABLE t").expect("the database and its user are retained");
+
+    cluster.apply(&example("platform/composites.yaml"));
+    assert_eq!(store.ready()["status"]["bucketName"], bucket);
+    database.ready();
+    assert_eq!(S3(store.data()).get("greeting").unwrap(), "hello");
+    psql(&database.data(), "TABLE t").expect("a composite that is applied again has its data");
+    assert_has_event(&store, "will be restored");
+}
+
+#[track_caller]
+fn assert_has_event(composite: &Object, text: &str) {
+    let events = composite.events("ComposeResources");
+    assert!(events.iter().any(|it| it.contains(text)), "{events:#?}");
+}
+
+#[test]
+fn deleting_the_provider_destroys_nothing_and_a_new_install_takes_everything_up() {
+    let (cluster, garage): (&'static Cluster, _) = (Box::leak(Box::new(Cluster::start())), Garage::start());
+    let sql = LocalSql::start(env!("CARGO_BIN_EXE_stowage-localsql"), &[]);
+    let crossplane = Crossplane::start(cluster, &[]);
+    push("STOWAGE_PACKAGES", VERSION);
+    let (kube, garage_line, sql_line) =
+        (Proxy::to(&cluster.api.url), Proxy::to(&garage.admin.url), Proxy::to(&sql.url));
+    let object = |kind, name: &str| Object { cluster, kind, namespace: "default".into(), name: name.into() };
+    let (access, user) = (object("BucketAccess", "gallery-s3"), object("User", "checkout-sql"));
+    let apply_git = || {
+        crossplane.activate("*.stowage.m.crossplane.io");
+        let kinds =
+            ["clusterproviderconfigs", "buckets.garage", "users.sql", "databases.sql", "deletedresources"];
+        eventually("the CRDs of this install", || {
+            let crds = crossplane.get(&["crds"])["items"].take();
+            let is_there = |kind: &&str| {
+                crds.as_array()
+                    .unwrap()
+                    .iter()
+                    .any(|it| it["metadata"]["name"].as_str().unwrap().starts_with(kind))
+            };
+            let is_going =
+                crds.as_array().unwrap().iter().any(|it| it["metadata"]["deletionTimestamp"].is_string());
+            (kinds.iter().all(is_there) && !is_going).then_some(()).ok_or(())
+        });
+        cluster.configure(&garage, &garage_line.url, Some((&sql, &sql_line.url)));
+        object("ClusterProviderConfig", "default")
+            .patch(json!({"spec": {"controlPlaneId": "prod", "keepDeleted": "0s"}}));
+        eventually("the kinds", || {
+            cluster
+                .kubectl_on(&["apply"], &format!("{}---\n{}", example("storage.yaml"), example("sql.yaml")))
+        });
+        output(cluster.kubectl().args(["wait", "managed", "--all", "--for=condition=Ready", "--timeout=3m"]));
+    };
+    let first = provider(&crossplane, &kube);
+    apply_git();
+    cluster.start_controllers();
+    S3(access.data()).put("greeting", "hello").unwrap();
+    psql(&user.data(), "CREATE TABLE orders AS SELECT 42").unwrap();
+    let contents =
+        || [S3(access.data()).get("greeting").unwrap(), psql(&user.data(), "TABLE orders").unwrap()];
+
+    // The process runs on meanwhile, as a pod does for a while.
+    [&garage_line, &sql_line].iter().for_each(|line| drop(line.take_calls()));
+    output(cluster.kubectl().args(["delete", "provider/provider-stowage"]));
+    eventually("the Deployment and the rights to go", || {
+        let left = output(cluster.kubectl().args([
+            "get",
+            "deployments,clusterrolebindings,managedresourcedefinitions",
+            "-A",
+            "-o",
+            "name",
+        ]));
+        if left.contains("stowage") { Err(left) } else { Ok(()) }
+    });
+    drop(first);
+    assert!(garage_line.writes().is_empty() && sql_line.writes().is_empty());
+    assert_eq!(contents(), ["hello", "42"]);
+
+    let _second = provider(&crossplane, &kube);
+    apply_git();
+    assert_eq!(contents(), ["hello", "42"]);
+    assert_eq!(garage.get("ListBuckets").success().as_array().unwrap().len(), 1);
 }
 
 /// Compose stands in for function-patch-and-transform, so the composite is an ObjectStore.

@@ -17,6 +17,8 @@ rules:
   {{- else }}
   {{- include "stowage.rules" . | nindent 2 }}
   {{- end }}
+  - {apiGroups: [stowage.m.crossplane.io], resources: [deletedresources], verbs: [get, list, watch, create, patch, delete]}
+  - {apiGroups: [stowage.m.crossplane.io], resources: [deletedresources/status], verbs: [patch]}
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
   - {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get]}
 ---

@@ -1,9 +1,11 @@
 //! What the back ends' clients share: HTTP, and reads that serve more than one resource.
 
 mod client;
+mod marks;
 mod network;
 mod shared;
 
 pub use client::{Http, Reply, segment};
+pub use marks::{KnownMarks, NamesByMark};
 pub use network::Network;
 pub use shared::SharedReads;

@@ -26,6 +26,11 @@ impl<V> SharedReads<V> {
         self.0.get(key, Mutex::default).lock().await.take();
     }
 
+    /// Waits for a read that is under way.
+    pub async fn last(&self, key: String) -> Option<Arc<V>> {
+        self.0.get(key, Mutex::default).lock().await.as_ref().map(|(_, value)| value.clone())
+    }
+
     /// An earlier read serves if it began at most `max_age` ago and `has_it`: absence is always checked
     /// afresh, since it starts a create. One that began while this call waited for the slot is as fresh as its own.
     pub async fn get(

@@ -125,18 +125,6 @@ fn check_cut_over(instance: &Instance, child: &Resource) -> Result<()> {
     Ok(())
 }
 
-/// Google's deletion protection stops at the instance. Ours covers what is in it.
-pub fn check_unprotected(host: &dyn Host) -> Result<()> {
-    if !host.facts().is_protected {
-        return Ok(());
-    }
-    Err(Reason::DeletionBlocked.because(format!(
-        "the instance {} has deletion protection; turn off its settings.deletionProtectionEnabled, or keep this \
-         by taking Delete out of spec.managementPolicies",
-        host.name()
-    )))
-}
-
 /// The engine refuses to drop what is in use or owns something, and Google passes that on as a 400.
 pub fn as_deletion_blocked(error: Error) -> Error {
     if error.reason == Reason::InvalidSpec {

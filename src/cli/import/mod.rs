@@ -10,7 +10,7 @@ use indicatif::ProgressBar;
 use self::importer::{Importer, name_secrets};
 use super::manifests;
 use crate::{
-    api::{self, ConfigKind, ConfigRef, Resource},
+    api::{self, ConfigKind, ConfigRef, DeletedResource, Resource},
     cluster::{Cluster, Collection, Config, Key},
     lifecycle::Catalog,
 };
@@ -64,6 +64,12 @@ pub async fn run(arguments: Arguments, catalog: &Catalog) -> anyhow::Result<()> 
         }
     }
     if arguments.orphans {
+        match cluster.list(Collection::Deleted, "").await {
+            Ok(objects) => live.extend(
+                DeletedResource::all_in(objects.iter().flatten()).into_iter().map(|it| it.spec.resource),
+            ),
+            Err(error) => eprintln!("what is kept for deleted resources is listed too: {error}"),
+        }
         return super::print(&orphans::list(&survey, &live, &config.spec, namespace));
     }
     survey.nameless.iter().for_each(|note| eprintln!("skipped: {note}"));

@@ -18,6 +18,8 @@ pub enum Heading {
     Create,
     /// A new resource whose outside object exists, or is named and has not been looked at.
     Adopt,
+    /// A new resource that takes over the data of a deleted one.
+    Restore,
     Update,
     /// It leaves its composite or the files, and the outside object goes with it.
     Delete,
@@ -46,12 +48,26 @@ pub struct Entry {
     pub refusal: Option<Error>,
     /// It is deleted with its data.
     pub loses_data: bool,
+    /// It is dropped and holds data, which is deleted or not.
+    pub leaves_data: bool,
+    /// The resource whose data it takes over.
+    pub continues: Option<Key>,
 }
 
 impl Entry {
     pub fn new(key: &Key, heading: Heading, changes: Vec<Change>) -> Self {
-        let (chores, warnings) = (Vec::new(), Vec::new());
-        Self { key: key.clone(), heading, changes, chores, warnings, refusal: None, loses_data: false }
+        let (chores, warnings, refusal, loses_data, leaves_data, continues) = Default::default();
+        Self {
+            key: key.clone(),
+            heading,
+            changes,
+            chores,
+            warnings,
+            refusal,
+            loses_data,
+            leaves_data,
+            continues,
+        }
     }
 
     pub fn refused(key: &Key, refusal: Error, changes: Vec<Change>) -> Self {

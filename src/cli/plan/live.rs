@@ -8,18 +8,23 @@ use k8s_openapi::{
 };
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, OnceCell};
 
 use super::input::Input;
 use crate::{
-    api::{self, Reference, Resource},
+    api::{self, ConfigSpec, DeletedResource, Reference, Resource},
     cluster::{Cluster, Collection, Config, Key, references},
     lifecycle::{Catalog, Error, Kind, Reason, Result, assess::applied},
 };
 
+/// By the key that each resource had.
+pub type Records = HashMap<Key, Vec<DeletedResource>>;
+
 pub struct Live<'a> {
     pub catalog: &'a Catalog,
     pub objects: BTreeMap<Key, Value>,
+    /// What the apply would remove. It is not among the `objects`.
+    pub dropped: BTreeMap<Key, Value>,
     pub is_refreshing: bool,
     input: &'a Input,
     /// `None` when other manifests stand in for it.
@@ -27,6 +32,7 @@ pub struct Live<'a> {
     /// The scopes that were listed, or else the keys in the manifests. Anything else may exist all the same.
     listed: BTreeSet<Key>,
     fetched: Mutex<HashMap<Key, Result<Option<Value>>>>,
+    records: OnceCell<Option<Records>>,
     /// What the reader has been told could not be checked, so that each is said once.
     unchecked: parking_lot::Mutex<BTreeSet<String>>,
 }
@@ -57,17 +63,56 @@ impl<'a> Live<'a> {
     }
 
     fn empty(catalog: &'a Catalog, input: &'a Input) -> Self {
-        let (objects, listed, fetched, unchecked) = Default::default();
-        Self { catalog, objects, is_refreshing: false, input, cluster: None, listed, fetched, unchecked }
+        let (objects, dropped, listed, fetched, records, unchecked) = Default::default();
+        Self {
+            catalog,
+            objects,
+            dropped,
+            is_refreshing: false,
+            input,
+            cluster: None,
+            listed,
+            fetched,
+            records,
+            unchecked,
+        }
     }
 
-    /// Takes out what the apply would remove. In a cluster, only a composite is known to remove anything.
-    pub fn take_dropped(&mut self) -> Vec<(Key, Value)> {
+    /// In a cluster, only a composite is known to remove anything.
+    pub fn set_dropped_aside(&mut self) {
         let kept: BTreeSet<_> = self.input.keys().collect();
         let is_dropped = |key: &Key, object: &mut Value| {
             !kept.contains(key) && (self.cluster.is_none() || self.input.holds(key, object))
         };
-        self.objects.extract_if(.., is_dropped).collect()
+        self.dropped = self.objects.extract_if(.., is_dropped).collect();
+    }
+
+    pub fn dropped_resource(&self, key: &Key) -> Option<Resource> {
+        api::parse("", self.dropped.get(key)?).ok()
+    }
+
+    /// `None` if the reader cannot see them.
+    pub async fn records(&self) -> Result<Option<&Records>> {
+        let read = async || {
+            let Some(cluster) = &self.cluster else { return Ok(None) };
+            let objects = match cluster.list(Collection::Deleted, "").await {
+                Err(error) if error.reason == Reason::Forbidden => {
+                    self.skip_check(
+                        "whether a new resource would be restored: no right to list deletedresources".into(),
+                    );
+                    return Ok(None);
+                }
+                listed => listed?.unwrap_or_default(),
+            };
+            let mut records = Records::new();
+            for record in DeletedResource::all_in(&objects) {
+                let Ok(kind) = self.catalog.kind_of(record.resource()) else { continue };
+                let key = Collection::of(kind).key(record.resource().namespace(), record.resource().name());
+                records.entry(key).or_default().push(record);
+            }
+            Ok::<_, Error>(Some(records))
+        };
+        Ok(self.records.get_or_try_init(read).await?.as_ref())
     }
 
     async fn list_all(&mut self, cluster: &Cluster, scopes: &BTreeSet<Key>) -> Result<()> {
@@ -159,11 +204,17 @@ impl<'a> Live<'a> {
 
     /// Where the resource's config leads, as the files leave it. A config that cannot be read stands for itself.
     pub fn backend_of(&self, kind: &Kind, resource: &Resource) -> String {
+        let address =
+            self.config_spec_of(resource).and_then(|spec| self.catalog.address(kind.name().backend, &spec));
+        address.unwrap_or(Key::of_config_used_by(resource).to_string())
+    }
+
+    /// As the files leave it, if it has been listed.
+    pub fn config_spec_of(&self, resource: &Resource) -> Option<ConfigSpec> {
         let key = Key::of_config_used_by(resource);
         let (manifest, stored) = (self.input.supports.get(&key), self.objects.get(&key));
         let edited = manifest.map(|manifest| applied(manifest, stored));
-        let spec = edited.as_ref().or(stored).and_then(|config| api::parse("", &config["spec"]).ok());
-        spec.and_then(|spec| self.catalog.address(kind.name().backend, &spec)).unwrap_or(key.to_string())
+        api::parse("", &edited.as_ref().or(stored)?["spec"]).ok()
     }
 
     /// Whether the files change the config at `key`, or may.
@@ -214,6 +265,7 @@ fn keys_needed(catalog: &Catalog, input: &Input) -> Vec<Key> {
         keys.push(wanted.key.config_in(&wanted.manifest));
         let Ok(resource) = api::parse::<Resource>("", &applied(&wanted.manifest, None)) else { continue };
         let Ok(kind) = catalog.kind_of(&resource) else { continue };
+        keys.extend(resource.moved_from().map(|old| wanted.key.collection.key(old.namespace, old.name)));
         let is_needed = |it: &Reference| {
             it.is_used_in(&resource.spec) || it.is_origin && !it.given_in(&resource.spec).is_null()
         };

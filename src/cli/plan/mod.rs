@@ -11,6 +11,7 @@ mod refresh;
 mod render;
 mod resource;
 mod rivals;
+mod succession;
 
 use std::{collections::BTreeMap, io::IsTerminal, iter::zip, path::PathBuf, process::ExitCode};
 
@@ -118,9 +119,10 @@ async fn plan(arguments: &Arguments, catalog: &Catalog) -> anyhow::Result<Vec<En
         None => Live::presumed(catalog, presumed, &input),
     };
     let resources = input.resources_given(&live.objects)?;
-    let dropped = live.take_dropped();
+    live.set_dropped_aside();
     let mut entries = plan_resources(&resources, &live).await?;
-    entries.extend(others::entries(&input, &live, &dropped));
+    entries.extend(others::entries(&input, &live));
+    succession::connect_dropped(&mut entries);
     Ok(entries)
 }
 

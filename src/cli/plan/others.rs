@@ -8,7 +8,7 @@ use super::{
     live::Live,
 };
 use crate::{
-    api::{self, Resource, cel},
+    api::{self, KeepDeleted, Resource, cel},
     cluster::{Collection, Key},
     engine::{Change, Path},
     function::composites,
@@ -18,9 +18,9 @@ use crate::{
     },
 };
 
-pub fn entries(input: &Input, live: &Live, dropped: &[(Key, Value)]) -> Vec<Entry> {
+pub fn entries(input: &Input, live: &Live) -> Vec<Entry> {
     let mut entries: Vec<_> =
-        dropped.iter().filter_map(|(key, object)| of_dropped(key, object, live)).collect();
+        live.dropped.iter().filter_map(|(key, object)| of_dropped(key, object, live)).collect();
     entries.extend(input.composites.iter().filter_map(|composite| of_composite(composite, live)));
     entries.extend(input.configs().filter_map(|(key, manifest)| of_config(key, manifest, live)));
     entries
@@ -31,9 +31,10 @@ fn of_dropped(key: &Key, object: &Value, live: &Live) -> Option<Entry> {
         return Some(Entry::new(key, Heading::Delete, Vec::new()));
     }
     let resource: Resource = api::parse("", object).ok()?;
-    let situation =
-        Situation::new(live.catalog, live.catalog.kind_of(&resource).ok()?, None, key.namespace());
-    Some(Entry::of(key, assess(&situation, Some(&resource), None, Knowledge::OWN_STATUS), &[], false, true))
+    let (kind, config) = (live.catalog.kind_of(&resource).ok()?, live.config_spec_of(&resource));
+    let situation = Situation::new(live.catalog, kind, config.as_ref(), key.namespace());
+    let assessment = assess(&situation, Some(&resource), None, Knowledge::OWN_STATUS);
+    Some(Entry { leaves_data: kind.holds_data(&resource), ..Entry::of(key, assessment, &[], false, true) })
 }
 
 /// A composite has an entry of its own only if it is refused. Its resources show the rest.
@@ -54,7 +55,12 @@ fn of_config(key: &Key, manifest: &Value, live: &Live) -> Option<Entry> {
     if let Some(entry) = rejected(key, &schema, &next, stored) {
         return Some(entry);
     }
-    let changes = differences(&schema, &"spec".into(), &next["spec"], &stored["spec"]);
+    let mut changes = differences(&schema, &"spec".into(), &next["spec"], &stored["spec"]);
+    let keep_time =
+        |it: &Value| KeepDeleted::first_of([api::parse("", &it["spec"]["keepDeleted"]).ok().as_ref()]);
+    for change in changes.iter_mut().filter(|change| change.path.as_str() == "spec.keepDeleted") {
+        change.destructive = keep_time(&next) < keep_time(stored);
+    }
     let mut entry = Entry::new(key, Heading::Update, changes);
     for backend in live.catalog.backend_names() {
         let address = |it: &Value| live.catalog.address(backend, &api::parse("", &it["spec"]).ok()?);

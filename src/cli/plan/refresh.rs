@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::live::Live;
+use super::{live::Live, succession::Succession};
 use crate::{
     api::{Condition, Resource},
     cluster::{Config, Key, credential, secret_owner},
@@ -18,6 +18,7 @@ pub async fn observe(
     proposal: &mut Proposal<'_>,
     situation: &Situation<'_>,
     config: &Config,
+    succession: &Succession,
     live: &Live<'_>,
 ) -> Result<Outcome> {
     let (kind, mut resource) = (proposal.kind, proposal.after.clone());
@@ -41,6 +42,8 @@ pub async fn observe(
     let request = Request {
         credential,
         is_untouched,
+        former: succession.former.clone(),
+        kept_names: succession.kept_names.clone(),
         borrowed: Borrowed::Forgone,
         ..Request::new(resource, connection.clone())
     };

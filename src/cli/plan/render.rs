@@ -61,6 +61,7 @@ fn lines_of(entry: &Entry, is_coloured: bool) -> Vec<String> {
     let (colour, sign, note) = match entry.heading {
         Heading::Create => (GREEN, "+", "will be created"),
         Heading::Adopt => (GREEN, "+", "will be taken up by its external name"),
+        Heading::Restore => (GREEN, "+", "will be restored"),
         Heading::Update => (YELLOW, "~", "will be updated"),
         Heading::Delete if entry.loses_data => (RED, "-", "will be deleted with its data (destructive)"),
         Heading::Delete => (RED, "-", "will be deleted"),

@@ -5,6 +5,7 @@ use super::{
     live::Live,
     referents::{Referents, Resolution},
     refresh,
+    succession::Succession,
 };
 use crate::{
     cluster::{Config, Key, credential},
@@ -55,7 +56,9 @@ async fn predict(
         // Some faults show only once it is known where the references lead.
         kind.validate(&proposal.after)?;
     }
-    let outcome = look_outside(key, proposal, &situation, resolution, config.as_ref(), live).await?;
+    let succession = Succession::of(proposal, &situation, live, referents).await?;
+    let outcome =
+        look_outside(key, proposal, &situation, resolution, config.as_ref(), &succession, live).await?;
 
     let Proposal { before, after, edits, .. } = &*proposal;
     let diff = outcome.as_ref().filter(|it| it.exists()).map(|_| kind.diff(after)).unwrap_or_default();
@@ -68,6 +71,7 @@ async fn predict(
     };
     let assessment = assess(&situation, before.as_ref(), Some(after), known);
     let mut entry = Entry::of(key, assessment, edits, before.is_none(), after.status.at_provider.is_some());
+    succession.complete(&mut entry, proposal, &situation, outcome.as_ref(), live).await?;
     entry.warnings.extend(outcome.into_iter().flat_map(|it| it.warnings).map(|warning| warning.message));
     Ok(entry)
 }
@@ -79,6 +83,7 @@ async fn look_outside(
     situation: &Situation<'_>,
     resolution: Resolution,
     config: Option<&Config>,
+    succession: &Succession,
     live: &Live<'_>,
 ) -> Result<Option<Outcome>> {
     let (kind, resource) = (proposal.kind, &mut proposal.after);
@@ -100,9 +105,12 @@ async fn look_outside(
             return Ok(None);
         }
         (Resolution::Unknown, _) | (_, None) => "what it refers to is not Ready, or cannot be read".into(),
-        (_, Some(config)) => match refresh::observe(proposal, situation, config, live).await {
-            // A takeover marks the referent first, and the back end allows more after that.
-            Err(error) if error.reason == Reason::NotAllowed && resolution == Resolution::AfterChores => {
+        (_, Some(config)) => match refresh::observe(proposal, situation, config, succession, live).await {
+            // A takeover marks or starts the referent first, and the back end allows more after that.
+            Err(error)
+                if matches!(error.reason, Reason::NotAllowed | Reason::WaitingForReference)
+                    && resolution == Resolution::AfterChores =>
+            {
                 format!("what it refers to is changed first, and until then {error}")
             }
             outcome => return outcome.map(Some),

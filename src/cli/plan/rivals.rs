@@ -39,7 +39,9 @@ pub fn claims_held(live: &Live, referents: &Referents) -> Claims {
 
 /// Turns the entry into a refusal if another resource has its object.
 pub fn check(entry: &mut Entry, Proposal { kind, after, .. }: &Proposal, live: &Live, claims: &mut Claims) {
-    let is_looked_for = entry.heading != Heading::Refused && !after.is_paused() && !after.is_terminating();
+    let is_looked_for = !matches!(entry.heading, Heading::Refused | Heading::Restore)
+        && !after.is_paused()
+        && !after.is_terminating();
     if is_looked_for && let Err(conflict) = claims.stake(&entry.key, claims_of(kind, after, live)) {
         *entry = Entry::refused(&entry.key, conflict, Vec::new());
     }

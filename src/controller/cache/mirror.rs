@@ -10,7 +10,7 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 
 use super::{
-    compact, hash,
+    Topic, compact, hash,
     signals::{Dependencies, Signal, Signals, Stamp, Version},
 };
 use crate::{
@@ -31,6 +31,7 @@ struct Inner {
     /// By scope: whether the mirror is whole, or why not.
     watches: HashMap<Key, Result<()>>,
     claims: BTreeSet<(u64, Key)>,
+    by_topic: BTreeSet<(u64, Key)>,
     have_worker: HashSet<Key>,
     /// For each object's own worker.
     edits: Signals,
@@ -38,6 +39,7 @@ struct Inner {
     referent_changes: Signals,
     /// By a hash of an outside object's name: for the workers that follow what data it holds.
     content_changes: Signals<(), u64>,
+    topic_changes: Signals<(), u64>,
 }
 
 struct Entry {
@@ -51,6 +53,7 @@ struct Entry {
     holds_data_in: Option<u64>,
     /// The config that it uses, if it is a managed resource.
     config: Option<Key>,
+    topics: Box<[u64]>,
 }
 
 /// Its content is the same for two versions that differ only in their status.
@@ -60,7 +63,7 @@ pub(super) fn edit_stamp(object: &Value) -> Stamp {
 }
 
 impl Entry {
-    fn new(key: &Key, object: Value, claim: Option<u64>) -> Self {
+    fn new(key: &Key, object: Value, claim: Option<u64>, topics: Box<[u64]>) -> Self {
         let as_edited = edit_stamp(&object);
         let (as_referent, config) = match key.collection {
             Collection::Managed(_) => {
@@ -74,7 +77,7 @@ impl Entry {
         let (status, seen) = (&object["status"], &object["status"]["lastSeen"]);
         let holds_data = seen["holdsData"] == true && !status["atProvider"].is_null();
         let holds_data_in = seen["parent"].as_str().filter(|_| holds_data).map(hash);
-        Self { json: compact(object), as_edited, as_referent, claim, holds_data_in, config }
+        Self { json: compact(object), as_edited, as_referent, claim, holds_data_in, config, topics }
     }
 
     fn referent_stamp(&self) -> Stamp {
@@ -84,6 +87,10 @@ impl Entry {
 
 fn parse(json: &str) -> Value {
     serde_json::from_str(json).unwrap_or_default()
+}
+
+fn having(index: &BTreeSet<(u64, Key)>, hash: u64) -> impl Iterator<Item = &Key> {
+    index.range((hash, Key::first())..).take_while(move |(it, _)| *it == hash).map(|(_, key)| key)
 }
 
 impl Inner {
@@ -97,6 +104,13 @@ impl Inner {
         for parent in [from, to].into_iter().flatten().filter(|_| from != to) {
             self.content_changes.announce(&parent, Version::unique().into());
         }
+    }
+
+    fn set_topics(&mut self, key: &Key, new: &[u64]) {
+        let old = self.objects.get(key).map(|old| old.topics.clone()).unwrap_or_default();
+        old.iter().for_each(|topic| _ = self.by_topic.remove(&(*topic, key.clone())));
+        self.by_topic.extend(new.iter().map(|topic| (*topic, key.clone())));
+        old.iter().chain(new).for_each(|topic| self.topic_changes.announce(topic, Version::unique().into()));
     }
 
     fn set_claim(&mut self, key: &Key, claim: Option<u64>) {
@@ -142,12 +156,17 @@ impl Mirror {
         self.inner.lock().watches.insert(scope.clone(), state);
     }
 
-    pub(super) fn put(&self, key: &Key, object: Value) {
+    pub(super) fn put(&self, key: &Key, object: Value, topics: Box<[u64]>) {
         let mut inner = self.inner.lock();
-        let entry = Entry::new(key, object, inner.objects.get(key).and_then(|old| old.claim));
+        let entry = Entry::new(key, object, inner.objects.get(key).and_then(|old| old.claim), topics);
         inner.edits.announce(key, entry.as_edited);
         if inner.objects.get(key).is_none_or(|old| old.as_referent != entry.as_referent) {
             inner.announce_to_referrers(key, entry.referent_stamp());
+        }
+        let is_as_before =
+            |old: &Entry| old.topics == entry.topics && old.as_edited.content == entry.as_edited.content;
+        if !inner.objects.get(key).is_some_and(is_as_before) {
+            inner.set_topics(key, &entry.topics);
         }
         inner.announce_move(key, entry.holds_data_in);
         inner.objects.insert(key.clone(), entry);
@@ -159,6 +178,7 @@ impl Mirror {
     pub(super) fn remove(&self, key: &Key) {
         let mut inner = self.inner.lock();
         inner.set_claim(key, None);
+        inner.set_topics(key, &[]);
         inner.announce_move(key, None);
         inner.objects.remove(key);
         inner.edits.announce(key, Stamp::default());
@@ -218,14 +238,38 @@ impl Mirror {
         dependencies.add(signal, seen, Priority::Urgent);
     }
 
+    pub(super) fn depend_on_topic(&self, topic: Topic, dependencies: &mut Dependencies) {
+        let signal = self.inner.lock().topic_changes.subscribe(&hash(topic), Stamp::default()).0;
+        let seen = *signal.borrow();
+        dependencies.add(signal, seen, Priority::Urgent);
+    }
+
+    /// Without depending on them.
+    pub fn about(&self, topic: Topic) -> Vec<Value> {
+        let inner = self.inner.lock();
+        let keys = having(&inner.by_topic, hash(topic));
+        keys.filter_map(|key| inner.objects.get(key)).map(|entry| parse(&entry.json)).collect()
+    }
+
+    /// Fails while the mirror may lack objects of the scope for want of an answer.
+    pub fn check_answered(&self, scope: &Key) -> Result<()> {
+        self.inner.lock().check_watched(scope).or_else(|error| match error.reason {
+            Reason::Unavailable => Err(error),
+            _ => Ok(()),
+        })
+    }
+
+    /// The resources that have staked this claim.
+    pub fn claimants(&self, collection: Collection, claim: &str) -> Vec<Key> {
+        having(&self.inner.lock().claims, hash((collection, claim))).cloned().collect()
+    }
+
     /// Records which outside object a resource claims, and gives the others of its kind that claim the same.
     pub fn stake_claim(&self, key: &Key, claim: &str) -> Vec<Key> {
         let (mut inner, claim) = (self.inner.lock(), hash((key.collection, claim)));
         let is_new = inner.objects.get(key).is_some_and(|entry| entry.claim != Some(claim));
         inner.set_claim(key, Some(claim));
-        let same =
-            inner.claims.range((claim, key.collection.key("", ""))..).take_while(|(it, _)| *it == claim);
-        let rivals: Vec<_> = same.map(|(_, other)| other.clone()).filter(|other| other != key).collect();
+        let rivals: Vec<_> = having(&inner.claims, claim).filter(|other| *other != key).cloned().collect();
         // One of them may have lost by this, and no list would show that.
         rivals.iter().filter(|_| is_new).for_each(|rival| inner.wake(rival));
         rivals

@@ -6,6 +6,7 @@
 mod lookups;
 mod mirror;
 mod signals;
+mod topics;
 mod view;
 mod watch;
 
@@ -17,6 +18,7 @@ use tokio::sync::{Notify, mpsc};
 use self::{lookups::Lookups, mirror::Mirror};
 pub use self::{
     signals::{Dependencies, Version},
+    topics::Topic,
     view::{Existence, OwnWrites, View},
 };
 pub use crate::engine::digest::hash;

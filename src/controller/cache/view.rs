@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tokio::sync::watch;
 
 use super::{
-    Cache, hash,
+    Cache, Topic, hash,
     lookups::Snapshot,
     mirror::edit_stamp,
     signals::{Dependencies, Signal, Version},
@@ -206,6 +206,12 @@ impl View<'_> {
         self.cache.mirror.depend_on_contents_of(parent, &mut self.dependencies);
     }
 
+    /// Wakes the worker when an object enters the topic, leaves it or is edited.
+    pub fn about(&mut self, topic: Topic) -> Vec<Value> {
+        self.cache.mirror.depend_on_topic(topic, &mut self.dependencies);
+        self.cache.mirror.about(topic)
+    }
+
     pub fn list(&mut self, scope: &Key) -> Result<Vec<Value>> {
         self.cache.mirror.list(scope, &mut self.dependencies)
     }
@@ -231,9 +237,8 @@ impl View<'_> {
         config.connection(catalog, backend, credentials)
     }
 
-    /// Those of the object's own namespace.
-    pub fn are_secrets_watched(&self) -> bool {
-        self.cache.lookups.is_watched(&Collection::Secret.key(self.key.namespace(), ""))
+    pub fn are_secrets_watched(&self, namespace: &str) -> bool {
+        self.cache.lookups.is_watched(&Collection::Secret.key(namespace, ""))
     }
 
     /// Wakes the worker at the Secret's next change, without reading it.
@@ -271,7 +276,7 @@ impl View<'_> {
 
     /// Afterwards the worker no longer depends on it. `false` if somebody else has changed it meanwhile.
     pub async fn delete_secret(&mut self, key: &Key, secret: &Secret) -> Result<bool> {
-        let is_deleted = self.cache.cluster.delete(key, secret).await?.is_some();
+        let is_deleted = self.cache.cluster.delete(key, &secret.metadata).await?.is_some();
         self.cache.lookups.keep(key, None);
         if let Some((signal, _)) = self.snapshots.remove(key) {
             self.dependencies.remove(&signal);

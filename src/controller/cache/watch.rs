@@ -16,7 +16,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use super::{Cache, signals::Version};
+use super::{Cache, signals::Version, topics};
 use crate::{
     api,
     cluster::{self, Collection, Contact, Key},
@@ -77,7 +77,7 @@ impl Watch<'_> {
     }
 
     fn is_mirrored(&self) -> bool {
-        matches!(self.scope.collection, Collection::Managed(_) | Collection::Config(_))
+        matches!(self.scope.collection, Collection::Managed(_) | Collection::Config(_) | Collection::Deleted)
     }
 
     /// Untyped, so that one object which does not fit our types cannot fail a whole list.
@@ -97,7 +97,8 @@ impl Watch<'_> {
 
     fn put(&self, key: &Key, object: Value) {
         if self.is_mirrored() {
-            self.cache.mirror.put(key, object);
+            let topics = topics::of(&self.cache.catalog, key, &object);
+            self.cache.mirror.put(key, object, topics);
         } else {
             self.cache.lookups.hear_of(key, Version::of(&object));
         }
@@ -127,7 +128,7 @@ impl Watch<'_> {
         }
         // A pass stakes its own claim. This is for those that have had none since a restart.
         let claim = self.claim_of(&object);
-        self.cache.mirror.put(&key, object);
+        self.put(&key, object);
         if let Some(claim) = claim {
             self.cache.mirror.stake_claim(&key, &claim);
         }

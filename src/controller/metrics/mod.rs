@@ -1,6 +1,7 @@
-//! The controller's metrics. Outside the [`roster`], every label comes from a fixed set. None is an error's text.
+//! The controller's metrics. Outside the [`roster`] and the [`records`], every label comes from a fixed set. None is an error's text.
 
 mod reason;
+mod records;
 mod roster;
 
 use std::{sync::Arc, time::Duration};
@@ -10,13 +11,15 @@ use prometheus_client::{
     registry::Registry,
 };
 
+pub(super) use self::records::Gauged;
 use self::{
     reason::why_not_synced,
+    records::RecordGauges,
     roster::{Enrolment, Roster},
 };
 use super::queue::Priority;
 use crate::{
-    api::{Condition, KindName, Status},
+    api::{Condition, DeletedResource, KindName, Status},
     cluster::Key,
     lifecycle::Kind,
 };
@@ -39,6 +42,7 @@ pub struct Metrics {
     drifted: Gauges,
     queued: Gauges,
     roster: Arc<Roster>,
+    records: RecordGauges,
     pub(super) first_pass: Timer,
     pub(super) readiness: Timer,
     pub(super) deletion: Timer,
@@ -60,6 +64,7 @@ impl Metrics {
         Self {
             unsynced,
             roster,
+            records: RecordGauges::new(registry),
             exists: gauges(registry, "crossplane_managed_resource_exists", "Managed resources"),
             ready: gauges(registry, "crossplane_managed_resource_ready", "Managed resources that are Ready"),
             synced: gauges(
@@ -128,6 +133,11 @@ impl Metrics {
             _counts: gauges.chain(why_not_synced(status).map(by_reason)).map(Counted::in_gauge).collect(),
             _enrolment: self.roster.enrol(key, status),
         }
+    }
+
+    /// Shows one record until the result is dropped.
+    pub(super) fn count_record(&self, kind: &Kind, record: &DeletedResource) -> Gauged {
+        self.records.add(kind, record)
     }
 
     pub(super) fn count_as_queued(&self, priority: Priority) -> Counted {

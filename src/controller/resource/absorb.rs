@@ -12,23 +12,16 @@ use super::{
 };
 use crate::lifecycle::{
     Credential, Observation, Outcome, Reason,
-    assess::{Assessment, Knowledge, Situation, assess},
+    assess::{Assessment, Knowledge, assess},
 };
 
 /// Gives what was observed, and what is to be done about it.
 pub async fn absorb(
     pass: &mut Pass<'_, '_>,
     inputs: &mut Inputs,
-    mut outcome: Outcome,
+    outcome: Outcome,
 ) -> Result<(Observation, Assessment), Interruption> {
-    if let Err(conflict) = rivals::check(pass, inputs, &outcome) {
-        if !pass.draft.is_terminating() {
-            return Err(Failure::of(events::CANNOT_OBSERVE)(conflict));
-        }
-        // The object is the rival's, so there is nothing for this resource to delete.
-        outcome.resource.status.operation = None;
-        outcome = Outcome::new(outcome.resource, Observation::Absent);
-    }
+    let outcome = rivals::settle(pass, inputs, outcome).await?;
     let Outcome { resource, observation, credential, warnings, failure, .. } = outcome;
     let needs_lock = credential::is_new(pass, credential.as_ref()).await;
     pass.draft.status = resource.status;
@@ -50,7 +43,11 @@ pub async fn absorb(
         pass.draft.metadata.annotations = resource.metadata.annotations;
         if observation.state().is_some() {
             pass.add_finalizer();
-            late_init::fill_and_save(pass, &observation).await?;
+            // An object that is being taken over may still be closed, and the spec must not take that for a wish.
+            match inputs.former {
+                Some(_) => pass.save().await?,
+                None => late_init::fill_and_save(pass, &observation).await?,
+            }
         }
     }
     // Only now, since a rotation that cannot be published would otherwise be looked at again every second.
@@ -82,7 +79,11 @@ async fn diff_and_assess(
         None => Ok(Vec::new()),
     };
     let changes = changes.map_err(Failure::of_call(events::CANNOT_OBSERVE, "diff"))?;
-    let (config, resource) = (Some(&inputs.connection.config), Some(&pass.draft));
-    let situation = Situation::new(&pass.context.catalog, pass.kind, config, pass.draft.namespace());
-    Ok(assess(&situation, resource, resource, Knowledge::Observed { observation, diff: &changes }))
+    let resource = Some(&pass.draft);
+    Ok(assess(
+        &inputs.situation(pass),
+        resource,
+        resource,
+        Knowledge::Observed { observation, diff: &changes },
+    ))
 }

@@ -8,7 +8,6 @@ use super::{
     gather::Inputs,
     lock,
     pass::Pass,
-    status::Conclusion,
 };
 use crate::{
     api::{Condition, Policy, annotation},
@@ -71,7 +70,9 @@ async fn create(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result<Outcome, Int
     if let Some(error) = inputs.missing_origin.clone() {
         return Err(Failure::of(events::CANNOT_RESOLVE)(error));
     }
+    // The name of what holds data is stored once the object exists, and so shows that it once did.
     if pass.draft.external_name().is_none()
+        && !pass.kind.holds_data(&pass.draft)
         && let Some(name) = pass.kind.about.default_name.of(&pass.draft, &inputs.owner(&pass.draft))
     {
         pass.draft.annotate(annotation::EXTERNAL_NAME, name);
@@ -115,14 +116,6 @@ async fn delete(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result<Outcome, Int
         events::normal(pass, events::DELETED, "requested deletion of the external resource").await;
     }
     Ok(outcome)
-}
-
-/// Lets the resource go.
-pub async fn release(pass: &mut Pass<'_, '_>) -> Result<Conclusion, Interruption> {
-    pass.remove_finalizer();
-    pass.save().await?;
-    pass.record_time_since(pass.draft.metadata.deletion_timestamp.as_ref(), &pass.context.metrics.deletion);
-    Ok(Conclusion::Released)
 }
 
 /// Before a write outside, stores what a crash must not lose. The rest of the status waits for the end of the pass.

@@ -28,6 +28,8 @@ pub const CANNOT_DELETE: &str = "CannotDeleteExternalResource";
 pub const CANNOT_PUBLISH: &str = "CannotPublishConnectionDetails";
 pub const CANNOT_SAVE: &str = "CannotUpdateManagedResource";
 // These are ours.
+pub const KEPT: &str = "Kept";
+pub const RESTORED: &str = "Restored";
 pub const RUNNING_LATE: &str = "RunningLate";
 pub const CANNOT_LATE_INITIALIZE: &str = "CannotLateInitialize";
 

@@ -10,7 +10,10 @@ use crate::{
     api::{Policies, Policy, Resource},
     cluster::{Config, Key},
     controller::{cache::View, queue::Priority},
-    lifecycle::{Borrowed, Connection, Error, Offer, Owner, Reason, Request, Result},
+    lifecycle::{
+        Borrowed, Connection, Error, Former, Offer, Outcome, Owner, Reason, Request, Result,
+        assess::Situation,
+    },
 };
 
 pub struct Inputs {
@@ -19,13 +22,44 @@ pub struct Inputs {
     borrowed: Borrowed,
     /// Why the reference to what the object is to be made from leads nowhere.
     pub missing_origin: Option<Error>,
+    /// See [`Request`] for these two.
+    pub former: Option<Former>,
+    pub kept_names: Vec<String>,
 }
 
 impl Inputs {
+    pub fn new(connection: Connection, borrowed: Borrowed) -> Self {
+        Self {
+            connection,
+            borrowed,
+            credential: Offer::None,
+            missing_origin: None,
+            former: None,
+            kept_names: Vec::new(),
+        }
+    }
+
+    pub fn situation<'a>(&'a self, pass: &Pass<'a, '_>) -> Situation<'a> {
+        Situation::new(
+            &pass.context.catalog,
+            pass.kind,
+            Some(&self.connection.config),
+            pass.draft.namespace(),
+        )
+    }
+
+    /// Whether the object still has a mark of the namespace that it is being moved from.
+    pub fn is_moving_in(&self, outcome: &Outcome) -> bool {
+        let owner = self.owner(&outcome.resource).succeeding(self.former.as_ref(), &outcome.resource);
+        outcome.observation.state().is_some_and(|state| state.tags.iter().any(|tag| owner.is_former(tag)))
+    }
+
     pub fn request(&self, resource: &Resource) -> Request {
         Request {
             credential: self.credential.clone(),
             borrowed: self.borrowed.clone(),
+            former: self.former.clone(),
+            kept_names: self.kept_names.clone(),
             ..Request::new(resource.clone(), self.connection.clone())
         }
     }
@@ -45,7 +79,11 @@ pub async fn gather(pass: &mut Pass<'_, '_>, connection: Connection) -> Result<I
     credential::finish_in_last_secret(pass).await?;
     secret::record_name(pass).await?;
     let borrowed = borrowing::borrow(pass, &connection).await.map_err(Failure::of(events::CANNOT_RESOLVE))?;
-    Ok(Inputs { connection, borrowed, credential: credential::read(pass).await?, missing_origin })
+    Ok(Inputs {
+        credential: credential::read(pass).await?,
+        missing_origin,
+        ..Inputs::new(connection, borrowed)
+    })
 }
 
 pub async fn connect(pass: &mut Pass<'_, '_>) -> Result<Connection, Interruption> {
@@ -59,7 +97,7 @@ async fn read_config(pass: &mut Pass<'_, '_>) -> Result<Connection> {
     // A config has thousands of users, so a change to it reaches them at the pace of polls.
     let object = pass.view.get(&key, Priority::Poll)?;
     let mut config = Config::read(&pass.context.catalog, &key, object.as_ref())?;
-    if !selects_this_namespace(&config, pass.view).await? {
+    if !selects(&config, pass.draft.namespace(), pass.view).await? {
         if !pass.draft.is_terminating() {
             return Err(config.not_selected());
         }
@@ -68,15 +106,15 @@ async fn read_config(pass: &mut Pass<'_, '_>) -> Result<Connection> {
         pass.narrow_policies_to(Policies(vec![Policy::Observe, Policy::Delete]));
     }
     // Credentials do not count here: each reading of a list begins by reading those.
-    pass.needs_polls = pass.view.may_miss_a_change || !pass.view.are_secrets_watched();
+    pass.needs_polls = pass.view.may_miss_a_change || !pass.view.are_secrets_watched(pass.draft.namespace());
     pass.view.connect(&pass.context.catalog, &config, pass.kind.name().backend).await
 }
 
-async fn selects_this_namespace(config: &Config, view: &mut View<'_>) -> Result<bool> {
+async fn selects(config: &Config, namespace: &str, view: &mut View<'_>) -> Result<bool> {
     if config.selects_all() {
         return Ok(true);
     }
-    let namespace = match view.namespace(view.key.namespace()).await {
+    let namespace = match view.namespace(namespace).await {
         Err(error) if error.reason == Reason::Forbidden => Err(Reason::Forbidden.because(format!(
             "{} has a namespaceSelector, and the provider may not read namespaces; give it a ClusterRole \
              with {{apiGroups: [\"\"], resources: [namespaces], verbs: [get, list, watch]}}",

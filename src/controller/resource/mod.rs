@@ -2,32 +2,37 @@
 //!
 //! 1. [`decide::screen`] settles what needs no back end.
 //! 2. [`gather`] reads the config, the references and the credential, and stores a selector's choice.
-//! 3. [`act::observe`] asks the lifecycle what exists.
+//! 3. [`succession::observe`] asks the lifecycle what exists, and points a new resource at data that is kept for it.
 //! 4. [`absorb`] stores what that has shown, diffs, and has the result assessed.
 //! 5. [`act::write`] has the one create, update or delete carried out that the assessment asks for. Its reply is
 //!    absorbed too.
 //! 6. [`status::report`] writes the status if it has changed, and says how the pass ended.
 //!
-//! If a step is refused as `NotAllowed`, [`guest::give_up_access`] comes before the last.
+//! If a step is refused as `NotAllowed`, [`guest::give_up_access`] comes before the last. For a resource that is being
+//! deleted, [`deletion::carry_out`] has the order of steps 3 to 5.
 
 mod absorb;
 mod act;
 mod borrowing;
 mod credential;
 mod decide;
+mod deletion;
 mod events;
 mod failure;
 mod first_sight;
 mod gather;
 mod guest;
+mod keeping;
 mod late_init;
 mod lock;
 mod owned_secret;
 mod pass;
+mod purge;
 mod references;
 mod rivals;
 mod secret;
 mod status;
+mod succession;
 
 use std::time::Duration;
 
@@ -35,13 +40,14 @@ use self::{
     absorb::absorb,
     decide::Screening,
     failure::{Failure, Interruption},
-    gather::gather,
+    gather::{Inputs, gather},
     pass::Pass,
     status::Conclusion,
 };
 pub use self::{
     first_sight::{FirstSight, first_sight},
     pass::Memory,
+    purge::{Purge, purge},
 };
 use super::{
     cache::{Existence, View},
@@ -49,8 +55,8 @@ use super::{
     queue::{Cause, Ending},
 };
 use crate::{
-    api::{Policies, annotation},
-    lifecycle::{Connection, Kind, Reason, assess::Action},
+    api::{Policies, Policy, annotation},
+    lifecycle::{Connection, Kind, Outcome, Reason, assess::Action},
 };
 
 /// Gives how the pass ended, and the resource's poll interval.
@@ -87,11 +93,17 @@ async fn converge(pass: &mut Pass<'_, '_>) -> Result<Conclusion, Interruption> {
     let read_only = pass.context.options.read_only;
     if pass.draft.is_terminating() && !pass.draft.is_paused() {
         status::set_deleting(&mut pass.draft);
+        if pass.has_finalizer()
+            && !read_only
+            && keeping::is_crd_being_deleted(pass).await.map_err(Failure::of(events::CANNOT_DELETE))?
+        {
+            return keeping::let_go_with_crd(pass).await;
+        }
     }
     match decide::screen(pass.kind, &pass.draft, read_only)? {
         Screening::NotHeld => return Ok(Conclusion::Released),
         Screening::Paused => return Ok(Conclusion::Paused),
-        Screening::Release => return act::release(pass).await,
+        Screening::Release => return keeping::let_go(pass).await,
         Screening::AwaitOtherFinalizers(names) => {
             status::set_awaiting_finalizers(&mut pass.draft, &names);
             return Ok(Conclusion::Continues {
@@ -117,15 +129,36 @@ async fn converge_through(
     pass: &mut Pass<'_, '_>,
     connection: Connection,
 ) -> Result<Conclusion, Interruption> {
-    let mut inputs = gather(pass, connection).await?;
-    let outcome = act::observe(pass, &inputs).await?;
-    let (mut observation, mut assessment) = absorb(pass, &mut inputs, outcome).await?;
+    let inputs = &mut gather(pass, connection).await?;
+    if pass.draft.is_terminating() {
+        return Box::pin(deletion::carry_out(pass, inputs)).await;
+    }
+    let (outcome, kept) = succession::observe(pass, inputs).await?;
+    let is_moving_in = inputs.is_moving_in(&outcome);
+    match act_on(pass, inputs, outcome).await? {
+        Conclusion::InSync if !kept.is_empty() && !pass.context.options.read_only => {
+            if !is_moving_in {
+                succession::finish(pass, &kept).await?;
+            }
+            // Late-init has been waiting for this.
+            Ok(Conclusion::Continues { ending: Ending::Working { has_sent: false }, waits_for: None })
+        }
+        conclusion => Ok(conclusion),
+    }
+}
+
+async fn act_on(
+    pass: &mut Pass<'_, '_>,
+    inputs: &mut Inputs,
+    outcome: Outcome,
+) -> Result<Conclusion, Interruption> {
+    let (mut observation, mut assessment) = absorb(pass, inputs, outcome).await?;
 
     let mut has_sent = false;
     if let Action::Write(write) = assessment.action {
-        let outcome = act::write(pass, &inputs, write, &assessment).await?;
+        let outcome = act::write(pass, inputs, write, &assessment).await?;
         has_sent = !outcome.sent.is_empty() || outcome.resource.status.operation.is_some();
-        (observation, assessment) = absorb(pass, &mut inputs, outcome).await?;
+        (observation, assessment) = absorb(pass, inputs, outcome).await?;
     }
 
     let carried = pass.draft.status.brake.as_ref().map(|brake| &brake.carried);
@@ -142,7 +175,8 @@ async fn converge_through(
                 .then_some("an operation is running in the back end");
             Ok(Conclusion::Continues { ending: Ending::Operating { has_sent }, waits_for })
         }
-        Action::Release => act::release(pass).await,
+        Action::Release if pass.draft.may(Policy::Delete) => keeping::release(pass).await,
+        Action::Release => keeping::let_go(pass).await,
         Action::MayNotCreate => Err(Failure::does_not_exist()),
         Action::Halt(error) => Err(Failure::of(events::CANNOT_OBSERVE)(error.clone())),
         Action::Obstructed(obstacle) => {

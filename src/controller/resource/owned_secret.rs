@@ -63,6 +63,28 @@ pub async fn discard(pass: &mut Pass<'_, '_>, key: &Key) -> Result<(), Interrupt
     }
 }
 
+/// Has the connection Secret outlive the resource, if it `is_needed`. A later resource that names it takes it back.
+pub async fn detach(
+    pass: &mut Pass<'_, '_>,
+    is_needed: impl Fn(&Secret) -> bool,
+) -> Result<(), Interruption> {
+    for key in
+        secret_owner::earlier_keys(&pass.draft).into_iter().chain(Key::of_connection_secret(&pass.draft))
+    {
+        let Some(before) = read_if_owned(pass, &key).await?.filter(&is_needed) else { continue };
+        let mut after = before.clone();
+        after
+            .metadata
+            .owner_references
+            .iter_mut()
+            .for_each(|all| all.retain(|it| it.controller != Some(true)));
+        if !pass.view.write_secret(&key, Some(&before), after).await.map_err(cannot_publish)? {
+            return Err(Interruption::Outdated);
+        }
+    }
+    Ok(())
+}
+
 pub fn insert_data(secret: &mut Secret, data: SecretData) {
     let entries = data.into_iter().map(|(key, value)| (key, ByteString(value.bytes().into())));
     secret.data.get_or_insert_default().extend(entries);

@@ -79,9 +79,29 @@ impl<'a, 'cache> Pass<'a, 'cache> {
         cause: Cause,
     ) -> (Self, Option<Error>) {
         let (stored, unreadable) = read(&view.own());
+        let pass = Self::over(stored, context, kind, view, memory, cause);
+        if pass.stored.status.conditions.is_empty() {
+            pass.record_time_since(
+                pass.stored.metadata.creation_timestamp.as_ref(),
+                &context.metrics.first_pass,
+            );
+        }
+        (pass, unreadable)
+    }
+
+    /// A pass over a resource that is not the view's own object must store nothing.
+    pub fn over(
+        stored: Resource,
+        context: &'a Context,
+        kind: &'a Kind,
+        view: &'a mut View<'cache>,
+        memory: &'a mut Memory,
+        cause: Cause,
+    ) -> Self {
         let mut draft = stored.clone();
         kind.migrate(&mut draft);
-        let pass = Self {
+        draft.use_up_first_recreate();
+        Self {
             context,
             kind,
             view,
@@ -92,14 +112,7 @@ impl<'a, 'cache> Pass<'a, 'cache> {
             lock: None,
             draft,
             stored,
-        };
-        if pass.stored.status.conditions.is_empty() {
-            pass.record_time_since(
-                pass.stored.metadata.creation_timestamp.as_ref(),
-                &context.metrics.first_pass,
-            );
         }
-        (pass, unreadable)
     }
 
     pub fn poll(&self) -> Duration {

@@ -43,8 +43,25 @@ pub async fn resolve_all(pass: &mut Pass<'_, '_>) -> Result<Option<Error>, Inter
             }
         }
     }
-    pass.draft.status.references = resolved;
+    let recorded = std::mem::replace(&mut pass.draft.status.references, resolved);
+    // A parent that has been moved to another namespace has had every login in it locked.
+    let has_moved = |(field, now): (&String, &Resolved)| {
+        recorded.get(field).is_some_and(|old| old.value == now.value && old.namespace != now.namespace)
+    };
+    if pass.draft.status.references.iter().any(has_moved) {
+        pass.kind.doubt_credential(&mut pass.draft.status);
+    }
     Ok(missing_origin)
+}
+
+/// For a purge. A `Ref` may have come to stand for another object since the deletion, and then counts for nothing.
+pub fn resolve_as_recorded(pass: &mut Pass) {
+    for reference in pass.kind.about.references {
+        let Some(recorded) = last_resolved(&pass.draft, reference) else { continue };
+        let live = resolve(&pass.context.catalog, pass.view, &pass.draft, reference).ok().flatten();
+        let resolved = live.filter(|it| it.value == recorded.value).unwrap_or(recorded);
+        pass.draft.status.references.insert(reference.field.into(), resolved);
+    }
 }
 
 /// The outside name that a `Ref` leads to. `None` if the resource does not use this reference's `Ref`.

@@ -1,15 +1,47 @@
-//! Two resources that claim one outside object: the one whose tag it carries stands. Otherwise the older does,
-//! unless it has only come there by an edit.
+//! An outside object belongs to one resource. If a second resource names the same object, the second says `Conflict`
+//! and changes nothing.
 
-use super::{gather::Inputs, pass::Pass, references::resolve};
+use super::{
+    events,
+    failure::{Failure, Interruption},
+    gather::Inputs,
+    pass::Pass,
+    references::resolve,
+};
 use crate::{
     api::Resource,
     cluster::{Key, references::last_resolved},
-    lifecycle::{Kind, Outcome, Reason, Result, Standing, Tag},
+    lifecycle::{Kind, Observation, Outcome, Reason, Result, Standing, Tag},
 };
 
-/// Fails if another resource has the better claim on the object that `outcome` shows.
-pub fn check(pass: &mut Pass, inputs: &Inputs, outcome: &Outcome) -> Result<()> {
+/// Fails if the object that `outcome` shows is another resource's, unless this one is being deleted.
+pub async fn settle(
+    pass: &mut Pass<'_, '_>,
+    inputs: &Inputs,
+    outcome: Outcome,
+) -> Result<Outcome, Interruption> {
+    if pass.draft.is_terminating() {
+        return Ok(unless_anothers(pass, inputs, outcome));
+    }
+    let Err(conflict) = check(pass, inputs, &outcome) else { return Ok(outcome) };
+    // If the object goes, this resource must not make an empty one in its place.
+    if outcome.exists() && pass.kind.last_seen(&pass.draft).is_none() && inputs.former.is_none() {
+        pass.kind.annotate_as_seen(&mut pass.draft);
+        pass.save().await?;
+    }
+    Err(Failure::of(events::CANNOT_OBSERVE)(conflict))
+}
+
+/// For a resource that is being deleted. If the object is a rival's, there is nothing for it to delete or to keep.
+pub fn unless_anothers(pass: &mut Pass, inputs: &Inputs, mut outcome: Outcome) -> Outcome {
+    if check(pass, inputs, &outcome).is_ok() {
+        return outcome;
+    }
+    (outcome.resource.status.operation, outcome.resource.status.at_provider) = (None, None);
+    Outcome::new(outcome.resource, Observation::Absent)
+}
+
+fn check(pass: &mut Pass, inputs: &Inputs, outcome: &Outcome) -> Result<()> {
     let Some(claim) = pass.kind.claim(&outcome.resource) else { return Ok(()) };
     let tags = outcome.observation.state().map_or(&[][..], |state| &state.tags);
     for key in pass.context.cache.mirror.stake_claim(pass.view.key, &claim) {
@@ -17,25 +49,31 @@ pub fn check(pass: &mut Pass, inputs: &Inputs, outcome: &Outcome) -> Result<()> 
         if rival.is_some_and(|rival| {
             rank(pass.kind, &rival, inputs, tags) < rank(pass.kind, &pass.draft, inputs, tags)
         }) {
-            let problem = format!("{key} already manages the same external resource; delete one of the two");
+            let problem = format!(
+                "{key} already manages the same external resource; delete this resource, or delete that one to hand \
+                 the external resource over"
+            );
             return Err(Reason::Conflict.because(problem));
         }
     }
     Ok(())
 }
 
-/// The lowest stands.
+/// The lowest stands. The resource that has the object keeps it, whatever the tags say. If both have lost their status,
+/// one that asks for the object comes before one that only has the name that the object was made for.
 fn rank(kind: &Kind, resource: &Resource, inputs: &Inputs, tags: &[Tag]) -> impl Ord + use<> {
     let lacks_tag = inputs.owner(resource).standing(tags) != Standing::Own;
     let is_moving_in = kind.displacement(resource, None).is_some();
     let created = resource.metadata.creation_timestamp.as_ref().map(|time| time.0);
-    // Within one second, the one that has already seen the object is taken for the older.
     let has_never_seen_it = resource.status.at_provider.is_none() && resource.status.operation.is_none();
+    let asks_for_it =
+        kind.names_its_object(resource) || resource.metadata.finalizers.iter().flatten().count() > 0;
     (
+        has_never_seen_it || is_moving_in,
+        !asks_for_it,
         lacks_tag,
         is_moving_in,
         created,
-        has_never_seen_it,
         resource.namespace().to_owned(),
         resource.name().to_owned(),
     )

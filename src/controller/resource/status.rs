@@ -159,14 +159,14 @@ fn set_failure(pass: &mut Pass, Failure { error, is_from_lifecycle, event }: &Fa
     // An outage or a wrong spec says nothing of the object. These say that it cannot be used.
     let is_taken_away = error.is_not_ours_to_use() && pass.draft.status.conditions.holds(Condition::READY);
     let is_unusable = is_gone || error.reason == Reason::Moved || is_taken_away;
-    if is_unusable && !pass.draft.is_terminating() {
+    if error.reason == Reason::Vanished && !pass.draft.is_terminating() {
+        // Never `Creating`, which would say that the object is yet to be made.
+        let ready = Condition::new(Condition::READY, false, Condition::UNAVAILABLE, Some(message.clone()));
+        set_condition(&mut pass.draft, ready);
+    } else if is_unusable && !pass.draft.is_terminating() {
         set_not_ready(&mut pass.draft, &message);
     }
-    let reason = match error.reason {
-        Reason::Refused | Reason::Unavailable => "ReconcileError",
-        reason => reason.name(),
-    };
-    set_synced(pass, false, reason, Some(message))
+    set_synced(pass, false, error.reason.in_conditions(), Some(message))
 }
 
 /// Says whether the condition is news, so that a retry repeats no event.

@@ -1,5 +1,6 @@
 //! The shipped composites: what each asks for, and the resources that make it. Pure.
 
+mod moves;
 mod object_store;
 mod sql_database;
 
@@ -10,7 +11,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::{
-    api::{self, CompositeName, ConfigRef, VERSION, cel},
+    api::{self, CompositeName, ConfigRef, KeepDeleted, VERSION, cel},
     engine::{Marker, Rule, schema, without_nulls},
     lifecycle::{Error, Result},
 };
@@ -84,6 +85,15 @@ impl Parts {
         json!({"name": format!("{}-{key}", self.name)})
     }
 
+    /// For the resources of these kinds that have been added.
+    fn keep_deleted(&mut self, kinds: &[&str], time: Option<&KeepDeleted>) {
+        for (_, manifest) in
+            self.all.iter_mut().filter(|(_, it)| kinds.iter().any(|kind| it["kind"] == *kind))
+        {
+            json_patch::merge(manifest, &json!({"spec": {"keepDeleted": time}}));
+        }
+    }
+
     fn add(&mut self, key: &str, kind: &str, is_kept: bool, fields: Value) -> &mut Value {
         let policies =
             if is_kept { json!(["Observe", "Create", "Update", "LateInitialize"]) } else { json!(["*"]) };
@@ -138,7 +148,8 @@ pub fn compose(composite: &Value, observed: &[&Value]) -> Result<Parts> {
     spec.as_object_mut().map(|fields| fields.remove("crossplane"));
     definition.rule.check(&"spec".into(), &spec)?;
     cel::check(&definition.schema, &"spec".into(), &spec, &Value::Null)?;
-    (definition.render)(&spec, name, observed)
+    let mut parts = (definition.render)(&spec, name, observed)?;
+    moves::pass_on(composite, &mut parts, observed).map(|()| parts)
 }
 
 pub fn names() -> impl Iterator<Item = &'static CompositeName> {

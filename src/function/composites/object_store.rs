@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Composite, Parts, field_of};
 use crate::{
-    api::{CompositeName, ConfigRef, OBJECT_NAME, SecretTemplate, cel},
+    api::{CompositeName, ConfigRef, KeepDeleted, OBJECT_NAME, SecretTemplate, cel},
     backends::garage::{BucketParameters, Garage, KeyParameters, NAME_PATTERN},
     engine::quantity,
     lifecycle::{Backend, Result},
@@ -47,9 +47,11 @@ pub struct ObjectStore {
     read_only_secret_name: Option<String>,
     /// Labels, annotations and further keys for both Secrets.
     connection_secret_template: Option<SecretTemplate>,
-    /// Whether the bucket outlives this object. The default is true. With false, deleting this object deletes the
-    /// bucket and all that it holds.
+    /// Whether the bucket outlives this object. The default is true. With false, the bucket and all that it holds are
+    /// purged once `keepDeleted` has passed.
     retain: Option<bool>,
+    /// With `retain: false`, how long the bucket is kept after this object is deleted. The default is the config's.
+    keep_deleted: Option<KeepDeleted>,
     /// The provider config to use. The default is the ClusterProviderConfig `default`.
     provider_config_ref: Option<ConfigRef>,
 }
@@ -84,6 +86,7 @@ impl Composite for ObjectStore {
             "forceDestroy": !is_kept,
         });
         parts.add("bucket", "Bucket", is_kept, bucket);
+        parts.keep_deleted(&["Bucket"], self.keep_deleted.as_ref());
         let writer = self.secret_name.unwrap_or(parts.name.clone());
         for (role, secret, may_write) in
             [("writer", Some(writer), true), ("reader", self.read_only_secret_name, false)]

@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::engine::without_nulls;
+use crate::{api::annotation::LAST_APPLIED, engine::without_nulls};
 
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// A server-side apply takes over what this manager holds.
 const CLIENT_SIDE: &str = "kubectl-client-side-apply";
 /// What an apply sets, and where each is in an entry of `managedFields`.

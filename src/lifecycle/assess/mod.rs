@@ -8,10 +8,13 @@ mod edits;
 mod guests;
 mod proposal;
 mod rivals;
+mod succession;
 #[cfg(test)]
 mod tests;
 mod update;
 mod whereabouts;
+
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -22,10 +25,11 @@ pub use self::{
     guests::{check_new_guest, may_have_guests_to_revoke},
     proposal::{API_SERVER_REFUSES, Proposal},
     rivals::{Claim, Claims, outside_name},
+    succession::{Inheritance, forerunners},
 };
 use super::{Catalog, Kind, Limits, Observation};
 use crate::{
-    api::{ConfigSpec, Policy, Resource},
+    api::{ConfigSpec, KeepDeleted, Policy, Resource},
     engine::Change,
 };
 
@@ -44,6 +48,14 @@ impl<'a> Situation<'a> {
         let limits = config.map_or(Limits::none(kind), |config| catalog.limits(config, kind, namespace));
         let address = config.and_then(|config| catalog.address(kind.name().backend, config));
         Self { kind, limits, config, address }
+    }
+
+    /// How long the resource's data is kept once it is deleted.
+    pub fn keep_time(&self, resource: &Resource) -> Duration {
+        KeepDeleted::first_of([
+            resource.spec.keep_deleted.as_ref(),
+            self.config.and_then(|it| it.keep_deleted.as_ref()),
+        ])
     }
 }
 
@@ -77,7 +89,7 @@ pub fn assess(
     known: Knowledge,
 ) -> Assessment {
     let Some(resource) = after else {
-        return before.map_or_else(Assessment::default, |it| delete::of_dropped(situation.kind, it));
+        return before.map_or_else(Assessment::default, |it| delete::of_dropped(situation, it));
     };
     let case = Case { situation, before, resource, known };
     let mut assessment = case.assess();

@@ -35,6 +35,7 @@ impl<'a> Proposal<'a> {
         if rejection.is_none() {
             kind.validate(&after)?;
         }
+        after.use_up_first_recreate();
         // A new request releases the brake, as it will in the controller.
         let request = after.annotation(annotation::RECONCILE_REQUESTED_AT);
         if request.is_some() && request != after.status.last_handled_reconcile_at.as_deref() {
@@ -55,6 +56,11 @@ impl<'a> Proposal<'a> {
         if let Some(before) = self.before.as_mut().filter(|_| config.is_some()) {
             situation.limits.hold_steering(before, Age::Established);
             self.after.status.in_force.clone_from(&before.status.in_force);
+        }
+        let edit = self.edits.iter_mut().find(|edit| edit.path.as_str() == "spec.keepDeleted");
+        if let Some((edit, before)) = edit.zip(self.before.as_ref()) {
+            edit.destructive = self.kind.holds_data(&self.after)
+                && situation.keep_time(&self.after) < situation.keep_time(before);
         }
         situation
     }

@@ -120,6 +120,10 @@ fn past_of(resource: &Resource, rule: &CredentialRule, has_control_plane_id: boo
         Some(annotation::GENERATED) => Past::Generated,
         // The user's word counts at first sight only, so a later value is set.
         Some(annotation::ALREADY_SET) if resource.status.at_provider.is_none() => Past::AlreadySet,
+        // The namespace that it comes from knows the credential, and must have no way in.
+        _ if resource.moved_from().is_some_and(|old| old.namespace != resource.namespace()) => {
+            Past::Generated
+        }
         _ if has_control_plane_id && resource.external_name().is_none() => Past::MayBeRebuilt,
         _ => Past::Unknown,
     }

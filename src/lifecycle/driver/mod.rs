@@ -1,4 +1,4 @@
-//! The four calls that reach a back end, written once for every kind.
+//! The five calls that reach a back end, written once for every kind.
 
 mod create;
 mod credential;
@@ -46,7 +46,8 @@ pub(super) async fn run<E: External>(
     let is_generated = machine.as_ref().is_some_and(Machine::is_generated);
     let was_absent = request.resource.status.at_provider.is_none();
 
-    let (mut outcome, reply) = if verb == Verb::Observe && cannot_exist(kind, &request) {
+    let cannot_exist = verb == Verb::Observe && cannot_exist(kind, &request);
+    let (mut outcome, reply) = if cannot_exist && !kind.may_have_predecessor(&request.resource) {
         (Outcome::new(request.resource, Observation::Absent), None)
     } else {
         let order = machine.as_ref().map(Machine::order).unwrap_or_default();
@@ -55,12 +56,13 @@ pub(super) async fn run<E: External>(
             Driver { kind, gate: &gate, address, call: Call::<E>::new(backend, kind, verb, request, order)? };
         gate.steer(&mut driver.call)?;
         let result = match verb {
+            Verb::Observe if cannot_exist => driver.add_predecessors(driver.outcome(None)).await,
             Verb::Observe => driver.observe().await,
             // Nothing is made until the caller has stored the credential that this reply gives it.
             Verb::Create if lacks_credential => driver.check_create().await,
             Verb::Create => driver.create().await,
             Verb::Update => driver.update(is_generated).await,
-            Verb::Delete => driver.delete().await,
+            Verb::Close | Verb::Delete => driver.close_or_delete(verb).await,
         };
         (result.or_else(|error| driver.explain_missing_parent(error))?, driver.call.progress.credential)
     };
@@ -99,18 +101,29 @@ impl<E: External> Driver<'_, E> {
                 .warnings
                 .push(Warning { reason: "ExternalResourceVanished".into(), message: message.into() });
         }
+        self.add_predecessors(outcome).await
+    }
+
+    async fn add_predecessors(&self, mut outcome: Outcome) -> Result<Outcome> {
+        let Self { kind, call, .. } = self;
+        if matches!(outcome.observation, Observation::Absent) && kind.may_have_predecessor(&call.resource) {
+            outcome.predecessors = E::predecessors(call).await?;
+            // A create finds and finishes what carries the resource's own mark.
+            outcome.predecessors.retain(|it| call.owner.marks().all(|own| own != it.external_name));
+        }
         Ok(outcome)
     }
 
-    async fn delete(&mut self) -> Result<Outcome> {
+    async fn close_or_delete(&mut self, verb: Verb) -> Result<Outcome> {
         self.permit(Policy::Delete)?;
         let remaining = match self.find().await? {
-            Some(object) if self.call.progress.operation.is_none() => object.delete(&mut self.call).await?,
-            found => found,
+            found if self.call.progress.operation.is_some() => found,
+            Some(object) if verb == Verb::Close => object.close(&mut self.call).await?,
+            Some(object) => object.delete(&mut self.call).await?,
+            None => None,
         };
         if remaining.is_none() {
-            // The object is gone on purpose, so it will not be missed.
-            self.call.resource.status.last_seen = None;
+            self.kind.forget_sighting(&mut self.call.resource);
         }
         Ok(self.outcome(remaining.as_ref()))
     }
@@ -185,12 +198,14 @@ impl<E: External> Driver<'_, E> {
             }
             outcome.warnings = report.warnings;
             is_cut_off = report.unfinished == Some(Unfinished::CutOff);
+            let is_moving_in = report.tags.iter().any(|tag| self.call.owner.is_former(tag));
             state = Some(State {
-                readiness: match is_cut_off {
-                    true => Readiness::NotReady("its creation is not finished".into()),
-                    false => report.readiness,
+                readiness: match report.readiness {
+                    _ if is_cut_off => Readiness::NotReady("its creation is not finished".into()),
+                    _ if is_moving_in => Readiness::NotReady("it is being moved to this namespace".into()),
+                    readiness => readiness,
                 },
-                connection_details: report.connection_details,
+                connection_details: if is_moving_in { Default::default() } else { report.connection_details },
                 chores: report.chores.iter().map(ToString::to_string).collect(),
                 next_chore: report.next_chore,
                 tags: report.tags,

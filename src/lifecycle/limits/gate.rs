@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Age, Limits, Origin};
 use crate::{
     api::{self, Policy, Resource},
-    engine::{Change, Path, without_nulls},
+    engine::{Bound, Change, Path, without_nulls},
     lifecycle::{Call, External, Observation, Outcome, Reason, Request, Result, request::Verb},
 };
 
@@ -70,6 +70,7 @@ impl<'a> Gate<'a> {
 
     /// Has the kind act on the values in force.
     pub fn steer<E: External>(&self, call: &mut Call<E>) -> Result<()> {
+        call.limited = self.limits.bounds.iter().map(Bound::path).collect();
         self.held.as_ref().map_or(Ok(()), |held| self.act_on(held, call))
     }
 
@@ -100,7 +101,8 @@ impl<'a> Gate<'a> {
     /// Judges a create, given how the object was found, and gives the values that it is to send.
     pub async fn check_create<E: External>(&self, call: &Call<E>, found: &Outcome) -> Result<Value> {
         if self.limits.is_empty() {
-            return Ok(call.resource.spec.first_values());
+            let origin = found.resource.status.at_provider.as_ref().map_or(Origin::Nothing, Origin::Itself);
+            return Ok(self.limits.first_values(&call.resource, origin));
         }
         let Some(observed) = &found.resource.status.at_provider else {
             return self.limits.check_create_of_absent(call).await;

@@ -11,7 +11,7 @@ pub(super) use self::gate::Gate;
 use super::{Catalog, Kind, Reason, Result, Tag};
 use crate::{
     api::{ConfigSpec, Resource, annotation},
-    engine::{Bound, Breach, Change, Invalid, Limit, Path},
+    engine::{Bound, Breach, Change, Invalid, Limit, Path, without_nulls},
 };
 
 pub struct Limits<'a> {
@@ -111,7 +111,7 @@ impl<'a> Limits<'a> {
     }
 
     /// The spec's first values, with a default wherever they are silent and the origin has nothing that
-    /// may stay.
+    /// may stay. An object that is made from nothing also gets its kind's safeguards, where both are silent.
     pub(super) fn first_values(&self, resource: &Resource, origin: Origin) -> Value {
         let mut values = resource.spec.first_values();
         if matches!(origin, Origin::Unknown) {
@@ -128,7 +128,12 @@ impl<'a> Limits<'a> {
                 values = with_default;
             }
         }
-        values
+        let Some(data) = self.kind.about.data.as_ref().filter(|_| matches!(origin, Origin::Nothing)) else {
+            return values;
+        };
+        let mut safeguarded = (data.safeguards)(&values);
+        json_patch::merge(&mut safeguarded, &without_nulls(values));
+        safeguarded
     }
 
     /// Judges the whole of what a create would bring about, and gives its first values.

@@ -4,7 +4,10 @@
 //!    has asked for new data or for less access.
 //! 2. Nothing that holds data is made again, or anywhere else, unless the user has asked for that.
 //! 3. If `plan --refresh` finds no change, the apply is accepted and nothing is written outside.
+//!
+//! [`deletions`] has the accidents that take resources away, and two more promises.
 
+mod deletions;
 mod edits;
 mod fleet;
 mod outside;

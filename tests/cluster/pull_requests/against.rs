@@ -9,7 +9,7 @@ use crate::{
     support::{Door, World, assert_has, instance_fields},
 };
 
-fn plan(flags: &str, base: &str, next: &str) -> Done {
+pub fn plan(flags: &str, base: &str, next: &str) -> Done {
     run(
         format!("plan -f next.yaml --against base.yaml {flags}").trim(),
         &[("base.yaml", base), ("next.yaml", next)],

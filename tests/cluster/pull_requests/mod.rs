@@ -1,6 +1,6 @@
 //! What CI can do with no cluster: `validate`, `plan --against` and the JSON Schema.
 
-mod against;
+pub mod against;
 mod mutations;
 mod recipe;
 mod references;

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, fmt::Debug};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use jiff::{SignedDuration, Timestamp};
 use rig::{Cluster, Reply, eventually};
 use serde_json::{Value, json};
 
@@ -24,7 +25,9 @@ impl Object {
         match self.kind {
             "Secret" | "Namespace" => "v1",
             "Lease" => "coordination.k8s.io/v1",
-            "ProviderConfig" | "ClusterProviderConfig" => "stowage.m.crossplane.io/v1beta1",
+            "ProviderConfig" | "ClusterProviderConfig" | "DeletedResource" => {
+                "stowage.m.crossplane.io/v1beta1"
+            }
             "Bucket" | "AccessKey" | "BucketAccess" => "garage.stowage.m.crossplane.io/v1beta1",
             "ObjectStore" | "SQLDatabase" => "platform.stowage.crossplane.io/v1beta1",
             _ => "sql.stowage.m.crossplane.io/v1beta1",
@@ -32,7 +35,7 @@ impl Object {
     }
 
     fn is_namespaced(&self) -> bool {
-        !matches!(self.kind, "Namespace" | "ClusterProviderConfig")
+        !matches!(self.kind, "Namespace" | "ClusterProviderConfig" | "DeletedResource")
     }
 
     fn path(&self) -> String {
@@ -186,6 +189,37 @@ impl Object {
         let decode = |value: &Value| String::from_utf8(BASE64_STANDARD.decode(value.as_str()?).ok()?).ok();
         let entries = secret["data"].as_object().into_iter().flatten();
         entries.map(|(key, value)| (key.clone(), decode(value).expect("text"))).collect()
+    }
+
+    /// The DeletedResources of its namespace, less those that only wait for the garbage collector.
+    pub fn records(&self) -> Vec<Value> {
+        let list = self.cluster.api.get("/apis/stowage.m.crossplane.io/v1beta1/deletedresources").body;
+        let is_here = |it: &&Value| it["spec"]["resource"]["metadata"]["namespace"] == self.namespace;
+        let all = list["items"].as_array().into_iter().flatten().filter(is_here);
+        all.filter(|it| it["metadata"]["ownerReferences"].is_null()).cloned().collect()
+    }
+
+    /// The DeletedResource of this kind and name, if there is one.
+    pub fn record(&self) -> Option<Self> {
+        let is_its = |it: &Value| it["kind"] == self.kind && it["metadata"]["name"] == self.name;
+        let record = self.records().into_iter().find(|it| is_its(&it["spec"]["resource"]))?;
+        Some(self.sibling("DeletedResource", record["metadata"]["name"].as_str()?))
+    }
+
+    #[track_caller]
+    pub fn until_nothing_is_kept(&self) {
+        eventually("the record to go", || self.record().and_then(|it| it.find()).map_or(Ok(()), Err));
+    }
+
+    /// Lets so many days go by for all that is kept of its namespace.
+    pub fn let_days_pass(&self, days: i64) {
+        for record in self.records() {
+            let Some(time) = record["spec"]["purgeAfter"].as_str() else { continue };
+            let time = time.parse::<Timestamp>().expect("a time") - SignedDuration::from_hours(24 * days);
+            let record =
+                self.sibling("DeletedResource", record["metadata"]["name"].as_str().expect("a name"));
+            _ = record.try_patch("", &json!({"spec": {"purgeAfter": time}}));
+        }
     }
 
     /// The messages of its events with this reason.

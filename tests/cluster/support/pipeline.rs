@@ -12,7 +12,7 @@ use crate::{
 };
 
 pub struct Composed<'a> {
-    world: &'a World,
+    namespace: &'a Object,
     server: Stowage,
     composite: Value,
     /// By key.
@@ -22,10 +22,14 @@ pub struct Composed<'a> {
 impl<'a> Composed<'a> {
     /// It is named `app`.
     pub fn new(world: &'a World, kind: &str) -> Self {
+        Self::within(world, &world.home, kind)
+    }
+
+    pub fn within(world: &World, namespace: &'a Object, kind: &str) -> Self {
         let config = json!({"kind": "ClusterProviderConfig", "name": world.config.name});
         let mut composite = composite(kind, json!({"providerConfigRef": config}));
-        composite["resource"]["metadata"]["namespace"] = world.home.name.clone().into();
-        Self { world, server: serve(&["--insecure"]), composite, parts: BTreeMap::new() }
+        composite["resource"]["metadata"]["namespace"] = namespace.name.clone().into();
+        Self { namespace, server: serve(&["--insecure"]), composite, parts: BTreeMap::new() }
     }
 
     /// Merges `edit` into the spec, and runs the pipeline. Gives Compose's reply, or the fatal result.
@@ -48,8 +52,7 @@ impl<'a> Composed<'a> {
             let manifest = &part["resource"];
             let kinds = ["DatabaseInstance", "Database", "User", "Bucket", "AccessKey", "BucketAccess"];
             let kind = kinds.into_iter().find(|kind| manifest["kind"] == *kind).expect("a kind of ours");
-            let object =
-                self.world.home.sibling(kind, manifest["metadata"]["name"].as_str().expect("a name"));
+            let object = self.namespace.sibling(kind, manifest["metadata"]["name"].as_str().expect("a name"));
             self.parts.insert(key.clone(), object.apply(manifest.clone()));
         }
         Ok(composed)
@@ -63,11 +66,22 @@ impl<'a> Composed<'a> {
         self.edit(json!({})).expect("the approved plan goes through")
     }
 
+    /// Merges into its metadata, for the next run.
+    pub fn edit_metadata(&mut self, edit: Value) {
+        json_patch::merge(&mut self.composite["resource"]["metadata"], &edit);
+    }
+
+    /// As the garbage collector would.
+    pub fn delete(&self) {
+        self.parts.values().for_each(|part| _ = part.delete());
+        self.parts.values().for_each(Object::until_gone);
+    }
+
     pub fn manifest(&self) -> &Value {
         &self.composite["resource"]
     }
 
     pub fn secret(&self, name: &str) -> BTreeMap<String, String> {
-        self.world.home.sibling("Secret", name).data()
+        self.namespace.sibling("Secret", name).data()
     }
 }

@@ -28,6 +28,8 @@ pub struct Setup {
     /// A cluster of the test's own, which its provider serves whole.
     pub cluster: Option<&'static Cluster>,
     pub programs: Programs,
+    /// The configs' `keepDeleted`. A test that is not about keeping wants to see what a deletion does.
+    pub keep_deleted: Option<&'static str>,
 }
 
 impl Default for Setup {
@@ -40,6 +42,7 @@ impl Default for Setup {
             flags: Vec::new(),
             cluster: None,
             programs: Programs::under_test(),
+            keep_deleted: Some("0s"),
         }
     }
 }
@@ -90,6 +93,7 @@ impl Setup {
             server,
             sql: None,
             programs: self.programs,
+            keep_deleted: self.keep_deleted,
             flags,
         }
     }
@@ -116,6 +120,7 @@ pub struct World {
     pub server: Option<Arc<Stowage>>,
     pub(super) sql: Option<Sql>,
     pub(super) programs: Programs,
+    keep_deleted: Option<&'static str>,
     flags: Vec<String>,
 }
 
@@ -126,6 +131,11 @@ impl World {
 
     pub fn unpolled(door: Door) -> Self {
         Setup::unpolled(door).start().configured()
+    }
+
+    /// Unpolled, and with the default `keepDeleted`.
+    pub fn keeping(door: Door) -> Self {
+        Setup { keep_deleted: None, ..Setup::unpolled(door) }.start().configured()
     }
 
     pub fn configured(self) -> Self {
@@ -162,6 +172,7 @@ impl World {
             &mut spec["garage"]["credentials"]["secretRef"],
             &json!({"namespace": secret_namespace}),
         );
+        json_patch::merge(&mut spec, &json!({"keepDeleted": self.keep_deleted}));
         spec
     }
 

@@ -5,6 +5,7 @@ mod database_users;
 mod garage;
 mod recovery;
 mod sql;
+mod undoing;
 
 use std::{
     sync::{Arc, Mutex},

@@ -37,7 +37,10 @@ fn this_build_takes_over_from_the_first_release_and_changes_nothing() {
 fn world_of_the_release() -> World {
     let (cluster, programs) = (bare_cluster(), Programs::released());
     cluster.install_crds(&output(command(&programs.stowage).arg("crds")));
-    Setup { cluster: Some(cluster), programs, ..Setup::default() }.start().configured().with_sql()
+    Setup { cluster: Some(cluster), programs, keep_deleted: None, ..Setup::default() }
+        .start()
+        .configured()
+        .with_sql()
 }
 
 fn take_over(world: &World, basics: &Basics, others: &[&dyn Estate]) {
@@ -59,6 +62,9 @@ fn take_over(world: &World, basics: &Basics, others: &[&dyn Estate]) {
     estates.iter().for_each(|estate| estate.assert_edits_land(world));
     let (bucket, key) = (basics.trio.bucket.external_name(), basics.trio.key.external_name());
     resources.iter().for_each(|resource| resource.delete().until_gone());
+    assert!(Garage::shared().bucket(&bucket).is_some(), "what a release made is kept too");
+    world.home.let_days_pass(8);
+    resources.iter().for_each(|resource| resource.until_nothing_is_kept());
     assert_eq!((Garage::shared().bucket(&bucket), Garage::shared().key(&key)), (None, None));
     // The test's own token ended with the server that gave it.
     let instances = world.sql().server.project("acme").get("/instances").success();
@@ -77,11 +83,13 @@ fn upgrade(world: &World) {
     world.provider.restart();
 }
 
-/// All that an upgrade must leave alone in Kubernetes: the Secrets, and the resources but for their status.
+/// All that an upgrade must leave alone in Kubernetes: the Secrets, and the resources but for their status and the note
+/// that their data has been seen.
 fn snapshot(world: &World, resources: &[&Object]) -> Vec<Value> {
     let path = format!("/api/v1/namespaces/{}/secrets", world.home.name);
     let secrets = world.home.cluster.api.get(&path).success()["items"].take();
-    let resources = resources.iter().map(|it| it.get()).map(|it| {
+    let resources = resources.iter().map(|it| it.get()).map(|mut it| {
+        it["metadata"]["annotations"].as_object_mut().map(|all| all.remove("stowage.crossplane.io/seen"));
         json!([
             it["metadata"]["name"],
             it["metadata"]["annotations"],

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     backends::{
         garage::config::GarageConfig,
-        http::{Http, Network, Reply, SharedReads},
+        http::{Http, KnownMarks, Network, Reply, SharedReads},
     },
     engine::digest,
     lifecycle::{Backend, Reason, Result, SignIn, pacing::Pool},
@@ -26,8 +26,9 @@ use crate::{
 const CONCURRENT_CALLS: usize = 2;
 
 /// Every endpoint that the kinds call, and so the scope that a token needs.
-const SCOPES: [&str; 13] = [
+const SCOPES: [&str; 14] = [
     "GetBucketInfo",
+    "ListBuckets",
     "CreateBucket",
     "UpdateBucket",
     "DeleteBucket",
@@ -52,6 +53,7 @@ pub struct Shared {
     /// By server and series of keys.
     pub key_locks: Pool<String, Mutex<()>>,
     pub keyrings: SharedReads<Option<Keyring>>,
+    pub marks: KnownMarks,
 }
 
 impl Shared {
@@ -62,6 +64,7 @@ impl Shared {
             list_locks: Pool::default(),
             key_locks: Pool::default(),
             keyrings: SharedReads::default(),
+            marks: KnownMarks::default(),
         }
     }
 }
@@ -147,6 +150,11 @@ impl Client {
     pub async fn add_alias(&self, bucket_id: &str, name: &str) -> Result<Option<BucketInfo>> {
         let body = json!({"bucketId": bucket_id, "globalAlias": name});
         self.call_unless("InvalidRequest", Endpoint("AddBucketAlias", &[], Some(body))).await
+    }
+
+    pub async fn remove_alias(&self, bucket_id: &str, name: &str) -> Result<BucketInfo> {
+        let body = json!({"bucketId": bucket_id, "globalAlias": name});
+        self.call(Endpoint("RemoveBucketAlias", &[], Some(body))).await
     }
 
     pub async fn check_token(&self) -> Result<()> {

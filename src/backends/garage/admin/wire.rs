@@ -87,8 +87,12 @@ impl Permissions {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct ListedId {
     pub id: String,
+    /// Only a bucket has these.
+    #[serde(default)]
+    pub global_aliases: Vec<String>,
 }
 
 #[derive(Clone, Debug, Hash, Deserialize)]

@@ -1,6 +1,6 @@
 //! Finding a resource's bucket: by its name, then by its mark, then by the id that was last seen.
 
-use super::{Bucket, wanted_name};
+use super::{Bucket, EXTERNAL_NAME, wanted_name};
 use crate::{
     backends::garage::admin::wire::tags_in,
     lifecycle::{Call, Error, Reason, Result, Standing},
@@ -10,9 +10,13 @@ pub async fn find(call: &Call<Bucket>) -> Result<Option<Bucket>> {
     let unnamed = || Error::invalid("metadata.uid", "is required when the bucket is not named");
     let name = wanted_name(call).ok_or_else(unnamed)?;
     let found = match call.client.bucket_named(&name).await? {
-        Some(info) => Some(admitted(call, Bucket { info, reached_by: name })?),
+        Some(info) => Some(admitted(call, Bucket { info, reached_by: name.clone() })?),
         None => by_mark(call, Some(&name)).await?,
     };
+    // Or else it would be taken for the name of a bucket that has vanished.
+    if found.is_none() && call.resource.status.last_seen.is_none() && !call.is_deleting {
+        call.owner.check_not_forged(EXTERNAL_NAME, &name)?;
+    }
     let is_another = |id: &&str| found.as_ref().is_none_or(|bucket| bucket.info.id != *id);
     let Some(id) = call.resource.observed("id").filter(is_another) else { return Ok(found) };
     let Some(earlier) = call.client.bucket_with_id(id).await? else { return Ok(found) };

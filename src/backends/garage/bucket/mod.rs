@@ -3,6 +3,8 @@
 mod expiry;
 mod gauges;
 mod lookup;
+mod marks;
+mod predecessors;
 mod purge;
 mod rules;
 mod s3;
@@ -19,14 +21,14 @@ use super::admin::{
     Garage,
     client::{Client, Endpoint},
     key_name, listing,
-    wire::{BucketInfo, Grantee, tags_in},
+    wire::{BucketInfo, Grantee},
 };
 use crate::{
-    api::{Resource, SecretData, admitted_namespaces, secret_data},
+    api::{Resource, SecretData, admitted_namespaces, annotation, secret_data},
     engine::quantity,
     lifecycle::{
-        About, Call, Data, DefaultName, Error, External, NoMemory, Owner, Plan, Reason, Report, Result,
-        Standing, Tag, Unfinished,
+        About, Call, Data, DefaultName, Error, External, NoMemory, Owner, Plan, Predecessor, Reason, Report,
+        Result, Standing, Tag, Unfinished,
     },
 };
 
@@ -40,6 +42,7 @@ pub struct Bucket {
 
 pub enum Chore {
     Mark,
+    Unmark(String),
     Revoke(Grantee),
 }
 
@@ -47,6 +50,7 @@ impl fmt::Display for Chore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Mark => f.write_str("mark it as owned"),
+            Self::Unmark(mark) => write!(f, "remove the old mark {mark}"),
             Self::Revoke(guest) => write!(f, "revoke the key {}", guest.access_key_id),
         }
     }
@@ -71,7 +75,7 @@ impl External for Bucket {
         }),
         claim: |resource| resource.observed("id").map(Into::into),
         listed_as: |resource| resource.observed("id").map(listing::bucket),
-        data: Some(Data::ALWAYS),
+        data: Some(Data { is_deleted_in_parts: |fields| fields["forceDestroy"] == true, ..Data::ALWAYS }),
         ..About::new::<Garage>("Bucket", "buckets", "stbucket")
     };
 
@@ -101,11 +105,15 @@ impl External for Bucket {
         lookup::by_mark(call, None).await
     }
 
+    async fn predecessors(call: &Call<Self>) -> Result<Vec<Predecessor>> {
+        predecessors::find(call).await
+    }
+
     fn report(&self, call: &Call<Self>) -> Report<Self> {
         let info = &self.info;
         let is_partial =
             !self.has_its_alias() || wanted_name(call).is_some_and(|name| name != self.reached_by);
-        let name = self.reached_by.clone();
+        let name = self.next_name(call);
         let observed = Observed {
             id: info.id.clone(),
             name: name.clone(),
@@ -116,13 +124,12 @@ impl External for Bucket {
         };
         let is_exact = call.parameters.name_override.is_some() || Tag::in_mark(&name).is_none();
         let name_override = wanted_name(call).filter(|_| is_exact);
-        let marking = self.tags().is_empty().then_some(Chore::Mark);
         let revoking = self.unwelcome_guests(call).cloned().map(Chore::Revoke);
         Report {
             connection_details: if is_partial { SecretData::new() } else { details(call, &name) },
             external_name: (!is_partial).then_some(name),
             unfinished: is_partial.then_some(Unfinished::CutOff),
-            chores: marking.into_iter().chain(revoking).collect(),
+            chores: self.marking_chores(call).into_iter().chain(revoking).collect(),
             tags: self.tags(),
             listed: vec![listing::of_bucket(info)],
             ..Report::ready(Parameters { name_override, ..Parameters::observed_in(info) }, observed)
@@ -154,6 +161,7 @@ impl External for Bucket {
         for chore in &plan.chores {
             match chore {
                 Chore::Mark => self.take_name(client, &call.owner.mark()?).await?,
+                Chore::Unmark(mark) => self.info = client.remove_alias(&self.info.id, mark).await?,
                 Chore::Revoke(guest) => self.revoke(guest, call).await?,
             }
         }
@@ -162,6 +170,29 @@ impl External for Bucket {
             call.progress.record(&plan.changes);
         }
         Ok(self)
+    }
+
+    async fn close(mut self, call: &mut Call<Self>) -> Result<Option<Self>> {
+        let is_empty = self.info.objects == 0 && self.info.unfinished_uploads == 0;
+        if is_empty && call.resource.move_to().is_none() {
+            self.heal(&call.client).await?;
+            // The counts may be behind, and Garage has the last word.
+            if self.delete_if_empty(&call.client).await? {
+                return Ok(None);
+            }
+        }
+        if self.info.website_access {
+            self.send(&call.client, Parameters::default().to_wire(|group| group == "website")?).await?;
+        }
+        call.resource
+            .metadata
+            .annotations
+            .iter_mut()
+            .for_each(|all| _ = all.remove(annotation::ALLOWED_NAMESPACES));
+        for guest in Vec::from_iter(self.unwelcome_guests(call).cloned()) {
+            self.revoke(&guest, call).await?;
+        }
+        Ok(Some(self))
     }
 
     async fn delete(mut self, call: &mut Call<Self>) -> Result<Option<Self>> {
@@ -177,8 +208,7 @@ impl External for Bucket {
             Some(_) => {}
             None => purge::delete_leftover_keys(client, &self.info, &call.owner).await?,
         }
-        let delete = Endpoint("DeleteBucket", &[("id", &self.info.id)], Some(json!({})));
-        if client.call_unless::<()>("BucketNotEmpty", delete).await?.is_some() {
+        if self.delete_if_empty(client).await? {
             return Ok(None);
         }
         let BucketInfo { objects, unfinished_uploads, .. } = self.info;
@@ -195,10 +225,9 @@ impl External for Bucket {
 }
 
 impl Bucket {
-    fn tags(&self) -> Vec<Tag> {
-        tags_in(
-            self.info.global_aliases.iter().chain(Some(&self.reached_by).filter(|_| !self.has_its_alias())),
-        )
+    async fn delete_if_empty(&self, client: &Client) -> Result<bool> {
+        let delete = Endpoint("DeleteBucket", &[("id", &self.info.id)], Some(json!({})));
+        Ok(client.call_unless::<()>("BucketNotEmpty", delete).await?.is_some())
     }
 
     /// Keys of namespaces that the resource does not admit. The owner revokes them itself, so that a guest
@@ -239,7 +268,9 @@ impl Bucket {
             call.owner.check_not_forged(EXTERNAL_NAME, name)?;
         }
         let create = Endpoint("CreateBucket", &[], Some(json!({"globalAlias": mark})));
-        let info = match client.call_unless("BucketAlreadyExists", create).await? {
+        let made = client.call_unless("BucketAlreadyExists", create).await;
+        predecessors::note_new(client, &mark).await;
+        let info = match made? {
             Some(info) => Some(info),
             None => client.bucket_named(&mark).await?,
         };

@@ -6,6 +6,7 @@ mod spec;
 use std::{convert::Infallible, time::Duration};
 
 use async_trait::async_trait;
+use jiff::Timestamp;
 use reqwest::Method;
 use serde_json::json;
 
@@ -53,7 +54,7 @@ impl External for Backup {
         references: &[Reference::to("DatabaseInstance", "instance", "instance").origin()],
         claim: |resource| Some(id_in(resource.external_name()?).into()),
         lasting_name: id_in,
-        data: Some(Data { way_back: "use another backup", ..Data::ALWAYS }),
+        data: Some(Data { way_back: "use another backup", is_snapshot: true, ..Data::ALWAYS }),
         ..About::new::<Sql>("Backup", "backups", "stbackup")
     };
 
@@ -76,6 +77,13 @@ impl External for Backup {
     }
 
     async fn find(call: &mut Call<Self>) -> Result<Option<Self>> {
+        if call.owner.is_moving_in() {
+            return Err(Reason::Unsupported.because(format!(
+                "a backup's owner cannot be changed, so it stays in its namespace; remove the annotation {} to take \
+                 a new one",
+                annotation::MOVED_FROM
+            )));
+        }
         if let Some(backup) = named(call).await? {
             call.client.cloudsql.admit_backup(&call.owner, &backup, call.max_age).await?;
             call.client.cloudsql.follow(&backup.instance, &mut call.progress).await?;
@@ -95,13 +103,21 @@ impl External for Backup {
     }
 
     async fn find_own(call: &mut Call<Self>) -> Result<Option<Self>> {
-        let is_own = |it: &wire::Backup| call.owner.standing(it.tag().as_slice()) == Standing::Own;
+        // With a `controlPlaneId` the tag follows from the name, and so an earlier resource's backup has it too.
+        let instance = call.resource.referent("instance").map(|it| it.value);
+        let is_meant = |it: &wire::Backup| {
+            (call.owner.is_unique() || instance.as_ref() == Some(&it.instance))
+                && !call.kept_names.iter().any(|kept| id_in(kept) == id_in(&it.name))
+        };
+        let is_own =
+            |it: &wire::Backup| call.owner.standing(it.tag().as_slice()) == Standing::Own && is_meant(it);
         Ok(call
             .client
             .cloudsql
             .backups(&format!("type:{ON_DEMAND}"), Duration::ZERO, is_own)
             .await?
-            .pop()
+            .into_iter()
+            .max_by_key(|it| it.backup_interval.start_time.unwrap_or(Timestamp::MAX))
             .map(Self))
     }
 

@@ -9,7 +9,7 @@ use crate::{
     engine::Marker::*,
 };
 
-/// A backup of a Cloud SQL instance. It is taken once, and kept until this resource is deleted.
+/// A backup of a Cloud SQL instance. It is taken once, and kept until this resource is deleted and purged.
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Parameters {

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     api::Sensitive,
     backends::{
-        http::{Http, Network, Reply, SharedReads, segment},
+        http::{Http, KnownMarks, Network, Reply, SharedReads, segment},
         sql::{
             config::{SECTION, SqlConfig},
             host::{Database, Login},
@@ -57,6 +57,7 @@ pub struct Shared {
     users: SharedReads<Vec<Login>>,
     pub backups: SharedReads<Vec<Backup>>,
     pub windows: SharedReads<Option<RecoveryWindow>>,
+    pub marks: KnownMarks,
     pub last_operations: Pool<String, Mutex<Option<String>>>,
 }
 
@@ -71,6 +72,7 @@ impl Shared {
             users: SharedReads::default(),
             backups: SharedReads::default(),
             windows: SharedReads::default(),
+            marks: KnownMarks::default(),
             last_operations: Pool::default(),
         }
     }

@@ -17,6 +17,11 @@ pub const OWNER_LABEL: &str = "stowage-owner";
 /// It holds a digest of that name, since a copy is born with its source's labels. On a copy of ours, whose name
 /// is its mark, it says how far the copy has got.
 pub const CREATED_LABEL: &str = "stowage-created";
+/// The label of an instance that the provider made and whose resource has since been renamed or moved. It holds a
+/// digest of the instance's name, for the same reason, and the stem of the new resource's marks.
+pub const RENAMED_LABEL: &str = "stowage-renamed";
+/// These are hidden from spec and status.
+pub const OWN_LABELS: [&str; 3] = [OWNER_LABEL, CREATED_LABEL, RENAMED_LABEL];
 
 /// What [`CREATED_LABEL`] holds on a copy, until that has a root password and settings of its own.
 pub const UNFINISHED: &str = "unfinished";
@@ -90,6 +95,10 @@ impl Instance {
         self.text("/masterInstanceName")?.rsplit(':').next()
     }
 
+    pub fn replica_names(&self) -> Vec<&str> {
+        self.0["replicaNames"].as_array().into_iter().flatten().filter_map(Value::as_str).collect()
+    }
+
     /// The instance whose queue of operations a write waits in. A replica shares its primary's queue.
     pub fn queue(&self) -> &str {
         self.primary().unwrap_or(self.name())
@@ -104,6 +113,20 @@ impl Instance {
     pub fn is_made_by_provider(&self) -> bool {
         Tag::in_mark(self.name()).is_some_and(|tag| self.tags().contains(&tag))
             || self.0["settings"]["userLabels"][CREATED_LABEL] == created_label_for(self.name())
+            || self.renamed_to().is_some()
+    }
+
+    /// The stem in [`RENAMED_LABEL`].
+    pub fn renamed_to(&self) -> Option<&str> {
+        let (digest, stem) = self.0["settings"]["userLabels"][RENAMED_LABEL].as_str()?.split_once('-')?;
+        (digest == created_label_for(self.name())).then_some(stem)
+    }
+
+    /// The mark of its latest resource, if the provider chose the instance's name.
+    pub fn mark(&self) -> Option<String> {
+        Tag::in_mark(self.name())?;
+        let renamed = self.renamed_to().zip(self.tags().pop()).map(|(stem, tag)| format!("{stem}-{tag}"));
+        renamed.or(Some(self.name().into()))
     }
 
     pub fn is_unfinished_copy(&self) -> bool {

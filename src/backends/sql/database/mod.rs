@@ -19,7 +19,7 @@ use super::{
 use crate::{
     api::Resource,
     engine::{Marker::*, Normalizer},
-    lifecycle::{About, Call, Data, DefaultName, External, Owner, Plan, Report, Result},
+    lifecycle::{About, Call, Data, DefaultName, External, Owner, Plan, Reason, Report, Result},
 };
 
 /// The engines' own. A resource may observe one, and never deletes it.
@@ -63,6 +63,9 @@ pub struct Parameters {
     #[schemars(length(max = 64), inner(length(min = 1, max = 63)), extend("x-kubernetes-list-type" = "set"))]
     #[schemars(extend("x-stowage" = [DestructiveBy(extensions::LOSS.name.into())]))]
     extensions: Option<Vec<String>>,
+    /// Whether the database may be deleted although its instance has deletion protection.
+    #[schemars(extend("x-stowage" = [Unobserved, Endangers]))]
+    force_destroy: Option<bool>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -119,7 +122,13 @@ impl External for Database {
     fn report(&self, call: &Call<Self>) -> Report<Self> {
         let host::Database { name, charset, collation } = self.database.clone();
         let extensions = Some(self.extensions.clone()).filter(|it| !it.is_empty());
-        let parameters = Parameters { instance: (&*self.host).into(), charset, collation, extensions };
+        let parameters = Parameters {
+            instance: (&*self.host).into(),
+            charset,
+            collation,
+            extensions,
+            force_destroy: None,
+        };
         // No list shows extensions.
         let listed = match extensions::are_managed(&call.resource) {
             true => Vec::new(),
@@ -153,7 +162,14 @@ impl External for Database {
         if BUILT_IN.contains(&self.database.name.as_str()) || self.host.facts().primary.is_some() {
             return Ok(None);
         }
-        parent::check_unprotected(&*self.host)?;
+        // Google's deletion protection stops at the instance. Ours covers its databases.
+        if self.host.facts().is_protected && call.parameters.force_destroy != Some(true) {
+            return Err(Reason::DeletionBlocked.because(format!(
+                "the instance {} has deletion protection; set spec.forProvider.forceDestroy, turn off the instance's \
+                 settings.deletionProtectionEnabled, or keep this by taking Delete out of spec.managementPolicies",
+                self.host.name()
+            )));
+        }
         let deleted = self.host.delete_database(&self.database.name, &mut call.progress).await;
         deleted.map_err(parent::as_deletion_blocked)?;
         Ok(Some(self).filter(|_| !call.progress.has_succeeded()))

@@ -2,7 +2,7 @@
 
 use super::{normalizers::range, spec::Parameters};
 use crate::{
-    backends::sql::cloudsql::wire::{CREATED_LABEL, OWNER_LABEL},
+    backends::sql::cloudsql::wire::OWN_LABELS,
     lifecycle::{Error, Result},
 };
 
@@ -31,7 +31,7 @@ pub fn check(parameters: &Parameters) -> Result<()> {
             let is_allowed = |c: char| c.is_alphanumeric() && !c.is_uppercase() || c == '_' || c == '-';
             text.chars().count() <= 63 && text.chars().all(is_allowed)
         };
-        let problem = if key == OWNER_LABEL || key == CREATED_LABEL {
+        let problem = if OWN_LABELS.contains(&key.as_str()) {
             "is the provider's own; remove it"
         } else if !is_plain(key) || !is_plain(value) || !key.starts_with(char::is_alphabetic) {
             "a key and a value have at most 63 lower-case letters, digits, _ and -, and a key starts with a letter"

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{checks::disk_type_of, normalizers::without_time, spec::Parameters};
 use crate::{
-    backends::sql::cloudsql::wire::{CREATED_LABEL, Instance, OWNER_LABEL, created_label_for},
+    backends::sql::cloudsql::wire::{CREATED_LABEL, Instance, OWN_LABELS, OWNER_LABEL, created_label_for},
     engine::{Change, merge_patch, without_nulls},
     lifecycle::{Reason, Result, Tag},
 };
@@ -32,7 +32,7 @@ pub fn observed(instance: &Instance, desired: &Parameters) -> Result<Parameters>
     }
     let (settings, wanted) = (seen.settings.get_or_insert_default(), desired.settings.as_ref());
     settings.user_labels = settings.user_labels.take().and_then(|mut labels| {
-        labels.retain(|key, _| key != OWNER_LABEL && key != CREATED_LABEL);
+        labels.retain(|key, _| !OWN_LABELS.contains(&key.as_str()));
         Some(labels).filter(|labels| !labels.is_empty())
     });
     if let Some(ip) = &mut settings.ip_configuration {

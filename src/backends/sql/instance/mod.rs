@@ -8,9 +8,11 @@ mod normalizers;
 mod refusals;
 mod replica;
 mod role;
+mod safeguards;
 mod settings;
 mod source;
 pub mod spec;
+mod succession;
 pub(super) mod update;
 mod warnings;
 mod window;
@@ -43,7 +45,7 @@ use crate::{
     api::{Policy, Reference, Resource, Sensitive, secret_data},
     lifecycle::{
         About, Call, CredentialClues, CredentialReply, Data, DefaultName, Error, External, Gauge, Owner,
-        Plan, Readiness, Reason, Report, Result, Standing, Tag, Unfinished,
+        Plan, Predecessor, Readiness, Reason, Report, Result, Standing, Tag, Unfinished,
     },
 };
 
@@ -63,6 +65,12 @@ pub enum Chore {
     FinishCopy,
     #[strum(to_string = "promote it")]
     Promote,
+    #[strum(to_string = "give it the backup settings of a new primary")]
+    Safeguard,
+    #[strum(to_string = "start it again")]
+    Start,
+    #[strum(to_string = "label it as this resource's")]
+    Relabel,
 }
 
 #[async_trait]
@@ -99,6 +107,8 @@ impl External for DatabaseInstance {
             is_held: is_primary,
             way_back: "recover it into a new DatabaseInstance whose source.instanceRef names this one, or whose \
                    source.backupRef names a Backup, and point instanceRef of its Databases and Users at that",
+            safeguards: safeguards::of_new,
+            ..Data::ALWAYS
         }),
         listed_as: |resource| resource.observed("name").map(listing::instance),
         ..About::new::<Sql>("DatabaseInstance", "databaseinstances", "stinstance")
@@ -145,9 +155,7 @@ impl External for DatabaseInstance {
     }
 
     async fn find(call: &mut Call<Self>) -> Result<Option<Self>> {
-        let name = call
-            .name()
-            .ok_or_else(|| Error::invalid("metadata.uid", "is required when the instance is not named"))?;
+        let name = name_of(call).await?;
         // The operation is read first, so that the instance is seen as that has left it.
         call.client.cloudsql.follow(&name, &mut call.progress).await?;
         let found = if is_instance_name(&name) {
@@ -157,7 +165,8 @@ impl External for DatabaseInstance {
         };
         let Some(instance) = found else {
             // Before the create, so that no password is generated for what would be refused.
-            return if call.is_deleting {
+            // An instance that has been moved here has such a name, and if it is gone, it has vanished.
+            return if call.is_deleting || call.resource.status.last_seen.is_some() {
                 Ok(None)
             } else {
                 call.owner.check_not_forged(EXTERNAL_NAME, &name).map(|()| None)
@@ -196,6 +205,10 @@ impl External for DatabaseInstance {
         Ok(earlier.map(Self::from))
     }
 
+    async fn predecessors(call: &Call<Self>) -> Result<Vec<Predecessor>> {
+        succession::predecessors(call).await
+    }
+
     fn report(&self, call: &Call<Self>) -> Report<Self> {
         let instance = &self.instance;
         let password = call.credential.value.as_ref().and_then(Sensitive::text);
@@ -209,6 +222,7 @@ impl External for DatabaseInstance {
             was_replica: was_replica.then_some(true),
             promoted: role::is_promote_spent(instance, call).then_some(true),
             keeps_backups_on: replica::keeps_backups_on(instance, call).then_some(true),
+            awaits_safeguards: chores.contains(&Chore::Safeguard).then_some(true),
             warnings: (!standing.is_empty()).then(|| standing.iter().map(|it| it.message.clone()).collect()),
             ..Memory::default()
         };
@@ -245,10 +259,12 @@ impl External for DatabaseInstance {
         }
         Self::validate_new(&call.parameters, call.credential.value.is_some())?;
         let name = call.name().unwrap_or_default();
+        call.owner.check_not_forged(EXTERNAL_NAME, &name)?;
         let sent = match Origin::find(call).await? {
             Some(origin) => origin.copy(call, &name).await,
             None => insert(call, &name).await,
         };
+        succession::note_new(&call.client.cloudsql, &name).await;
         match sent {
             Err(error) if error.reason == Reason::Conflict => Self::find(call).await?.ok_or(error).map(Some),
             Err(error) => Err(error),
@@ -261,6 +277,10 @@ impl External for DatabaseInstance {
         Ok(Self::after_write(call, self.instance.name()).await.unwrap_or(self))
     }
 
+    async fn close(self, call: &mut Call<Self>) -> Result<Option<Self>> {
+        succession::stop(&self.instance, call).await.map(|()| Some(self))
+    }
+
     async fn delete(self, call: &mut Call<Self>) -> Result<Option<Self>> {
         let blocked = |problem: String| Err(Reason::DeletionBlocked.because(problem));
         if self.instance.primary().is_none() && !is_primary(&call.resource.spec.for_provider) {
@@ -270,18 +290,16 @@ impl External for DatabaseInstance {
                     .into(),
             );
         }
-        let is_to_be_protected =
-            call.parameters.settings.as_ref().and_then(|it| it.deletion_protection_enabled);
-        if self.instance.is_protected() || is_to_be_protected == Some(true) {
+        if is_protected(&self.instance, call) {
             return blocked(
                 "deletion protection is on; set settings.deletionProtectionEnabled to false, or keep the instance \
                  by taking Delete out of spec.managementPolicies"
                     .into(),
             );
         }
-        if let Some(replicas) = self.instance.0["replicaNames"].as_array().filter(|names| !names.is_empty()) {
-            let names: Vec<_> = replicas.iter().filter_map(|name| name.as_str()).collect();
-            return blocked(format!("its replicas go first; delete or promote {}", names.join(", ")));
+        let replicas = self.instance.replica_names().join(", ");
+        if !replicas.is_empty() {
+            return blocked(format!("its replicas go first; delete or promote {replicas}"));
         }
         let path = ["instances", self.instance.name()];
         let request = Request::new("instances.delete", Method::DELETE, &path);
@@ -291,6 +309,24 @@ impl External for DatabaseInstance {
             .await?;
         Ok(Some(self).filter(|_| !call.progress.has_succeeded()))
     }
+}
+
+/// The name is stored only once the instance has been seen, and the config may have got its `controlPlaneId` since
+/// the create was sent.
+async fn name_of(call: &Call<DatabaseInstance>) -> Result<String> {
+    let unnamed = call.resource.external_name().is_none();
+    for earlier in Vec::from_iter(call.owner.marks().skip(1).filter(|_| unnamed)) {
+        if call.client.cloudsql.instance(&earlier, Duration::ZERO).await?.is_some() {
+            return Ok(earlier);
+        }
+    }
+    call.name().ok_or_else(|| Error::invalid("metadata.uid", "is required when the instance is not named"))
+}
+
+/// Also if only the spec says so yet.
+fn is_protected(instance: &Instance, call: &Call<DatabaseInstance>) -> bool {
+    instance.is_protected()
+        || call.parameters.settings.as_ref().and_then(|it| it.deletion_protection_enabled) == Some(true)
 }
 
 async fn insert(call: &mut Call<DatabaseInstance>, name: &str) -> Result<()> {
@@ -346,6 +382,9 @@ impl DatabaseInstance {
             (Chore::Mark, is_to_be_marked),
             (Chore::FinishCopy, is_unfinished && !stays_unfinished),
             (Chore::Promote, role::awaits_promotion(instance, call)),
+            (Chore::Safeguard, !safeguards::owed_after_promotion(instance, call).is_empty()),
+            (Chore::Start, succession::must_start(instance, call)),
+            (Chore::Relabel, succession::must_relabel(instance, call)),
         ];
         chores.into_iter().filter_map(|(chore, is_due)| is_due.then_some(chore)).collect()
     }
@@ -354,6 +393,7 @@ impl DatabaseInstance {
         let is_being_made = call.progress.operation.is_some() && !call.resource.status.is_created();
         Readiness::NotReady(match self.instance.state() {
             _ if is_being_made => "Cloud SQL is creating the instance".into(),
+            "RUNNABLE" if chores.contains(&Chore::Start) => "the instance is being started again".into(),
             "RUNNABLE" if self.instance.is_stopped() => {
                 "the instance is stopped; set settings.activationPolicy to ALWAYS to start it".into()
             }

@@ -9,7 +9,7 @@ use crate::{
     lifecycle::{Call, Error, External, Result},
 };
 
-fn names_primary(fields: &Value) -> bool {
+pub fn names_primary(fields: &Value) -> bool {
     !fields["masterInstanceName"].is_null() || !fields["masterInstanceRef"].is_null()
 }
 

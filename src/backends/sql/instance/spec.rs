@@ -95,7 +95,7 @@ pub struct Settings {
     pub availability_type: Option<String>,
     /// `NEVER` stops the instance.
     #[schemars(extend("enum" = ["ALWAYS", "NEVER"], "x-stowage" = [Restarts]))]
-    activation_policy: Option<String>,
+    pub activation_policy: Option<String>,
     /// The disk's size in GB. A disk can grow and cannot shrink. With `storageAutoResize`, this is the minimum.
     #[schemars(range(min = 10, max = 65536))]
     #[schemars(extend("x-stowage" = [NoLateInit, GrowOnly, FloorWhile("storageAutoResize".into())]))]

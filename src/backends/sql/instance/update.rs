@@ -1,9 +1,9 @@
 //! An update of an instance. It takes one operation at a time, so each call sends the first stage that has work.
 
 use reqwest::Method;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{Chore, DatabaseInstance, mapping, refusals, source};
+use super::{Chore, DatabaseInstance, mapping, refusals, safeguards, source, succession};
 use crate::{
     backends::sql::{
         cloudsql::{
@@ -26,6 +26,8 @@ const ACTIVATION: &str = "settings.activationPolicy";
 pub enum Stage {
     /// A stopped instance takes no other change.
     Start,
+    /// Before the password, since a move locks every login.
+    Relabel,
     /// Until this, only its name says whose a copy is.
     LabelCopy,
     Promote,
@@ -72,7 +74,9 @@ pub async fn send(
     let has = |chore| plan.chores.contains(&chore);
     let stage_of_chore = |chore: &Chore| match chore {
         Chore::Mark if has(Chore::FinishCopy) => Stage::LabelCopy,
-        Chore::Mark | Chore::FinishCopy => Stage::TheRest,
+        Chore::Mark | Chore::FinishCopy | Chore::Safeguard => Stage::TheRest,
+        Chore::Start => Stage::Start,
+        Chore::Relabel => Stage::Relabel,
         Chore::Promote => Stage::Promote,
     };
     let stage_of = |change: &_| Stage::of(change, &plan.changes);
@@ -93,6 +97,7 @@ pub async fn send(
     let labels = match stage {
         Stage::Password => return set_password(instance, call).await,
         Stage::Promote => return promote(instance, call).await,
+        Stage::Relabel => Some(succession::prepare_relabelling(instance, call).await?),
         Stage::LabelCopy => {
             Some(json!({OWNER_LABEL: call.owner.tag()?.to_string(), CREATED_LABEL: UNFINISHED}))
         }
@@ -107,14 +112,29 @@ pub async fn send(
     if let Some(labels) = labels {
         json_patch::merge(&mut body, &json!({"settings": {"userLabels": labels}}));
     }
+    if stage == Stage::Start {
+        body["settings"]["activationPolicy"] = "ALWAYS".into();
+    }
+    let is_safeguarding = stage == Stage::TheRest && has(Chore::Safeguard);
+    if is_safeguarding {
+        json_patch::merge(&mut body, &mapping::patch_body(&safeguards::owed_after_promotion(instance, call)));
+    }
     mapping::add_tied_fields(&mut body, instance);
-    let path = ["instances", instance.name()];
-    let request = Request::new("instances.patch", Method::PATCH, &path).with(body.clone());
-    let sent =
-        call.client.cloudsql.write(instance.queue(), request, Length::Minutes, &mut call.progress).await;
-    sent.map_err(|error| refusals::name_field(error, &body, &changes))?;
+    patch(instance, call, body.clone())
+        .await
+        .map_err(|error| refusals::name_field(error, &body, &changes))?;
     call.progress.record(&changes);
+    if is_safeguarding {
+        // They are sent once, as at a create, in case Google takes a setting and does not show it.
+        call.memory.awaits_safeguards = Some(false);
+    }
     Ok(())
+}
+
+pub async fn patch(instance: &Instance, call: &mut Call<DatabaseInstance>, body: Value) -> Result<()> {
+    let path = ["instances", instance.name()];
+    let request = Request::new("instances.patch", Method::PATCH, &path).with(body);
+    call.client.cloudsql.write(instance.queue(), request, Length::Minutes, &mut call.progress).await
 }
 
 async fn set_password(instance: &Instance, call: &mut Call<DatabaseInstance>) -> Result<()> {

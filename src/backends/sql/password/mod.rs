@@ -5,7 +5,7 @@ pub mod policy;
 use serde_json::Value;
 
 use super::host::{Host, Login, PasswordChange};
-use crate::lifecycle::{Call, CredentialRule, Error, External, Result, random_hex};
+use crate::lifecycle::{Call, CredentialRule, Error, External, Progress, Reason, Result, random_hex};
 
 pub const PASSWORD: &str = "password";
 
@@ -25,6 +25,24 @@ pub fn of<E: External>(call: &Call<E>) -> Result<Option<String>> {
         Some(text) if !text.contains('\0') => Ok(Some(text.into())),
         _ => Err(Error::invalid("the password", "must be UTF-8 text")),
     }
+}
+
+/// Leaves the login with no password that anybody knows. It returns only once that is so.
+pub async fn lock(host: &dyn Host, login: &Login) -> Result<()> {
+    let (unknown, mut progress) = (generate()?, Progress::default());
+    let keeps_two = host.is_mysql() && host.facts().has_roles;
+    for change in
+        [PasswordChange::Set(&unknown)].into_iter().chain(keeps_two.then_some(PasswordChange::DropPrevious))
+    {
+        host.set_password(login, change, &mut progress).await?;
+        host.await_operation(&mut progress).await?;
+        if !progress.has_succeeded() {
+            return Err(
+                Reason::Unavailable.because(progress.failure.unwrap_or("the operation does not end".into()))
+            );
+        }
+    }
+    Ok(())
 }
 
 pub async fn set<E: External>(call: &mut Call<E>, host: &dyn Host, login: &Login) -> Result<()> {

@@ -2,8 +2,8 @@
 
 use super::User;
 use crate::{
-    backends::sql::{host::Login, parent, postgres::second_login},
-    lifecycle::{Call, Error, Result},
+    backends::sql::{host::Login, parent, password, postgres::second_login},
+    lifecycle::{Call, Error, Reason, Result},
 };
 
 impl User {
@@ -17,6 +17,20 @@ impl User {
             }
             (deleted, _) => deleted,
         }
+    }
+
+    /// For a user that cannot be dropped yet.
+    pub(super) async fn lock(&self) -> Result<()> {
+        if self.user.is_iam() {
+            return Err(Reason::DeletionBlocked.because(
+                "it owns objects, and an IAM user cannot be locked instead; give them away with REASSIGN OWNED",
+            ));
+        }
+        let second = self.has_second_login.then(|| Login::new(&second_login::name_for(&self.user.name), ""));
+        for login in second.iter().chain([&self.user]) {
+            password::lock(&*self.host, login).await?;
+        }
+        Ok(())
     }
 
     /// The first login goes last, since it is what leads to the second.

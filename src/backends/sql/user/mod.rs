@@ -189,11 +189,14 @@ impl External for User {
         Ok(self)
     }
 
+    async fn close(self, _: &mut Call<Self>) -> Result<Option<Self>> {
+        self.lock().await.map(|()| Some(self))
+    }
+
     async fn delete(self, call: &mut Call<Self>) -> Result<Option<Self>> {
         if self.host.facts().has_built_in(&self.user) || self.host.facts().primary.is_some() {
             return Ok(None);
         }
-        parent::check_unprotected(&*self.host)?;
         self.remove(call).await?;
         Ok(Some(self).filter(|_| !call.progress.has_succeeded()))
     }

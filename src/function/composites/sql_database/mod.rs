@@ -35,6 +35,7 @@ impl Composite for SqlDatabase {
         parts.shown = Some((copies::key_of(self.active()), "connectionName"));
         instances::add(&self, parts);
         users::add(&self, parts, observed);
+        parts.keep_deleted(&["DatabaseInstance", "Database"], self.keep_deleted.as_ref());
         for (_, manifest) in parts.all.iter_mut().filter(|_| self.is_confined()) {
             manifest["metadata"]["labels"][CONFINED] = "true".into();
         }

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::copies::{InstanceCopy, NAME};
 use crate::{
-    api::{ConfigRef, OBJECT_NAME, Rotation, SecretTemplate, cel},
+    api::{ConfigRef, KeepDeleted, OBJECT_NAME, Rotation, SecretTemplate, cel},
     backends::sql::InstanceParameters,
     function::composites::field_of,
 };
@@ -71,6 +71,8 @@ pub struct SqlDatabase {
     pub connection_secret_template: Option<SecretTemplate>,
     /// Whether the instance, the database and the user outlive this object. The default is true.
     pub retain: Option<bool>,
+    /// With `retain: false`, how long the data is kept after this object is deleted. The default is the config's.
+    pub keep_deleted: Option<KeepDeleted>,
     /// Whether backups and recovery logs outlive an instance. The default is the value that `retain` had when the
     /// instance was made.
     pub keep_backups: Option<bool>,

@@ -1,0 +1,62 @@
+//! The settings with which a primary begins, so that its data can be recovered and is never sent in the clear.
+
+use serde_json::{Value, json};
+
+use super::{DatabaseInstance, role::names_primary};
+use crate::{
+    backends::sql::cloudsql::wire::Instance,
+    engine::{Change, Path},
+    lifecycle::Call,
+};
+
+const BACKUPS: &str = "settings.backupConfiguration.enabled";
+const RETAIN: &str = "settings.retainBackupsOnDelete";
+/// Point-in-time recovery, in PostgreSQL and in MySQL.
+const RECOVERY: [&str; 2] = [
+    "settings.backupConfiguration.pointInTimeRecoveryEnabled",
+    "settings.backupConfiguration.binaryLogEnabled",
+];
+
+/// The switches to turn on. Google refuses point-in-time recovery without backups.
+fn backup_switches(given: &Value, is_mysql: bool) -> Vec<Path> {
+    let value = |path: &str| Path::from(path).value_in(given).and_then(Value::as_bool);
+    let declines_recovery = RECOVERY.into_iter().chain([BACKUPS]).any(|path| value(path) == Some(false));
+    let recovery = Some(RECOVERY[usize::from(is_mysql)]).filter(|_| !declines_recovery);
+    [BACKUPS, RETAIN]
+        .into_iter()
+        .chain(recovery)
+        .filter(|path| value(path).is_none())
+        .map(Path::from)
+        .collect()
+}
+
+/// A replica or a copy takes its settings from its origin.
+pub fn of_new(given: &Value) -> Value {
+    if names_primary(given) || !given["source"].is_null() {
+        return json!({});
+    }
+    let mut safeguards = json!({"settings": {"ipConfiguration": {"sslMode": "ENCRYPTED_ONLY"}}});
+    let is_mysql = given["databaseVersion"].as_str().is_some_and(|it| it.starts_with("MYSQL"));
+    backup_switches(given, is_mysql).iter().for_each(|path| path.set_in(&mut safeguards, Some(true.into())));
+    safeguards
+}
+
+/// What an instance lacks that was a replica at the last look, or has been waiting since.
+pub fn owed_after_promotion(instance: &Instance, call: &Call<DatabaseInstance>) -> Vec<Change> {
+    let is_new_primary = call.memory.awaits_safeguards.unwrap_or(call.memory.master_instance_name.is_some());
+    if instance.primary().is_some() || !is_new_primary || call.is_deleting {
+        return Vec::new();
+    }
+    // A replica can only have backups off, so a spec that says so has not chosen it for a primary.
+    let mut given = call.resource.spec.for_provider.clone();
+    if super::replica::keeps_backups_on(instance, call) {
+        Path::from(BACKUPS).set_in(&mut given, None);
+    }
+    let switches =
+        backup_switches(&given, instance.is_mysql()).into_iter().filter(|path| !call.limited.contains(path));
+    let turn_on = |path: Path| {
+        let now = path.value_in(&instance.0).cloned().unwrap_or_default();
+        Change::between(path, &true.into(), &now)
+    };
+    switches.filter_map(turn_on).collect()
+}

@@ -1,0 +1,31 @@
+//! Writing and removing DeletedResources.
+
+use serde_json::json;
+
+use super::{Cluster, Key};
+use crate::{
+    api::DeletedResource,
+    lifecycle::{Error, Reason, Result},
+};
+
+pub async fn write(cluster: &Cluster, record: &DeletedResource) -> Result<()> {
+    let written = cluster.create(&Key::of_record(record), json!(record)).await;
+    written.map(drop).map_err(|error| {
+        let remedy = "its data can be kept only once the CRD of deletedresources is installed, and the provider has \
+                      the right to create them";
+        Error { message: format!("{error}; {remedy}"), ..error }
+    })
+}
+
+/// `false` if the record has changed or gone since it was read.
+pub async fn forget(cluster: &Cluster, record: &DeletedResource) -> Result<bool> {
+    let key = Key::of_record(record);
+    match cluster.delete(&key, &record.metadata).await {
+        Err(error) if error.reason == Reason::Forbidden => {
+            let version = record.metadata.resource_version.as_deref().unwrap_or_default();
+            let owners = [("/metadata/ownerReferences", json!([DeletedResource::missing_owner()]))];
+            Ok(cluster.set_fields(&key, version, &owners).await?.is_some())
+        }
+        deleted => Ok(deleted?.is_some()),
+    }
+}

@@ -1,0 +1,45 @@
+//! What the mirror's objects can be found by, besides their keys.
+
+use serde_json::Value;
+
+use super::hash;
+use crate::{
+    api::{DeletedResource, ResourceName, annotation},
+    cluster::{Collection, Key},
+    lifecycle::Catalog,
+};
+
+/// Each is about the resources of one kind.
+#[derive(Clone, Copy, Hash)]
+pub enum Topic<'a> {
+    /// The records of the deleted resources that had this name.
+    RecordsOf(Collection, ResourceName<'a>),
+    /// The records of an object, by [`crate::lifecycle::Kind::object_of`].
+    RecordsHolding(Collection, &'a str),
+    /// The records of an object, by the external name that a reference resolves to.
+    RecordsNamed(Collection, &'a str),
+    /// The live resources whose `moved-from` has this name.
+    HeirsOf(Collection, ResourceName<'a>),
+}
+
+/// Hashes of the topics that the object belongs to.
+pub fn of(catalog: &Catalog, key: &Key, object: &Value) -> Box<[u64]> {
+    if key.collection == Collection::Deleted {
+        return of_record(catalog, object).unwrap_or_default();
+    }
+    let moved_from = object["metadata"]["annotations"][annotation::MOVED_FROM].as_str();
+    let old = moved_from.and_then(|text| ResourceName::parse(text, key.namespace()));
+    old.map(|old| hash(Topic::HeirsOf(key.collection, old))).into_iter().collect()
+}
+
+fn of_record(catalog: &Catalog, object: &Value) -> Option<Box<[u64]>> {
+    let record = DeletedResource::all_in([object]).pop()?;
+    let (resource, kind) = (record.resource(), catalog.kind_of(record.resource()).ok()?);
+    let (collection, object) = (Collection::of(kind), kind.object_of(resource));
+    let topics = [
+        Some(Topic::RecordsOf(collection, resource.full_name())),
+        object.as_deref().map(|object| Topic::RecordsHolding(collection, object)),
+        resource.external_name().map(|name| Topic::RecordsNamed(collection, name)),
+    ];
+    Some(topics.into_iter().flatten().map(hash).collect())
+}
