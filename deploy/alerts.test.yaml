@@ -25,18 +25,6 @@ tests:
 
   - interval: 1m
     input_series:
-      - {series: 'stowage_deleted_resource_purge_timestamp_seconds{namespace="a",kind="Bucket",name="soon",record="r"}', values: 3660x1}
-      - {series: 'stowage_deleted_resource_purge_timestamp_seconds{namespace="a",kind="Bucket",name="later",record="s"}', values: 90000x1}
-      - {series: 'stowage_deleted_resource_purge_timestamp_seconds{namespace="a",kind="Bucket",name="blocked",record="t"}', values: 1x1}
-    alert_rule_test:
-      - alertname: StowagePurgeSoon
-        eval_time: 1m
-        exp_alerts:
-          - exp_labels: {namespace: a, kind: Bucket, name: soon, record: r}
-            exp_annotations: {summary: "The data of the deleted Bucket a/soon is purged in 1h 0m 0s; to keep it, apply the resource again, or edit purgeAfter of the DeletedResource r"}
-
-  - interval: 1m
-    input_series:
       - {series: 'stowage_unsynced_resources{gvk="A",reason="Vanished"}', values: 0 2 2}
       - {series: 'stowage_unsynced_resources{gvk="A",reason="Moved"}', values: 0 0 1}
       - {series: 'stowage_unsynced_resources{gvk="A",reason="Conflict"}', values: 5 5 5}
@@ -53,6 +41,18 @@ tests:
         exp_alerts:
           - exp_labels: {gvk: A, reason: Moved}
             exp_annotations: {summary: "1 of A now point at another place; undo the edit that the Synced condition names"}
+
+  - interval: 1m
+    input_series:
+      - {series: 'stowage_deleted_resource_purge_timestamp_seconds{namespace="a",kind="Bucket",name="soon",record="r"}', values: 3660x1}
+      - {series: 'stowage_deleted_resource_purge_timestamp_seconds{namespace="a",kind="Bucket",name="later",record="s"}', values: 90000x1}
+      - {series: 'stowage_deleted_resource_purge_timestamp_seconds{namespace="a",kind="Bucket",name="blocked",record="t"}', values: 1x1}
+    alert_rule_test:
+      - alertname: StowagePurgeSoon
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {namespace: a, kind: Bucket, name: soon, record: r}
+            exp_annotations: {summary: "The data of the deleted Bucket a/soon is purged in 1h 0m 0s; to keep it, apply the resource again, or edit purgeAfter of the DeletedResource r"}
 
   - interval: 1m
     input_series:

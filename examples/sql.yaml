@@ -10,12 +10,12 @@ spec:
     settings:
       edition: ENTERPRISE
       tier: db-custom-1-3840
-      # Turn this off before deleting the instance.
+      # While this is on, the instance and its databases are never purged.
       deletionProtectionEnabled: true
+      # A new instance has the settings below in any case. Written down, they are also enforced.
       backupConfiguration:
         enabled: true
         pointInTimeRecoveryEnabled: true
-      # Without this, its backups and logs are deleted with it.
       retainBackupsOnDelete: true
       ipConfiguration:
         sslMode: ENCRYPTED_ONLY

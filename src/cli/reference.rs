@@ -5,7 +5,7 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use crate::{
-    api::Spec,
+    api::{DeletedResource, DeletedSpec, Spec},
     engine::{Marker, schema},
     function::{self, composites},
     lifecycle::Catalog,
@@ -24,6 +24,7 @@ pub fn run(catalog: &Catalog) -> anyhow::Result<()> {
             writeln!(page, "\nSecret keys: `{}`.", kind.about.secret_keys.join("`, `"))?;
         }
     }
+    section(&mut page, DeletedResource::KIND, "spec", &schema::of::<DeletedSpec>())?;
     composites::schemas().try_for_each(|(kind, schema)| section(&mut page, kind, "spec", &schema))?;
     function::inputs(catalog)
         .iter()

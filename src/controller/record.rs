@@ -129,7 +129,7 @@ async fn purge_if_due(
     if live["metadata"]["resourceVersion"] != json!(record.metadata.resource_version) {
         return Ok(Step::Keep(Some(queue::pause(0, context.options.poll))));
     }
-    Ok(match resource::purge(context, kind, view, &record, &mut memory.status).await? {
+    Ok(match resource::purge(context, kind, view, &record, now, &mut memory.status).await? {
         Purge::UnderWay { has_sent } => Step::Purging { has_sent },
         Purge::AwaitsParent(why) => Step::AwaitParent(why),
         Purge::Done if records::forget(cluster, &record).await? => {

@@ -76,6 +76,8 @@ fn the_dashboard_and_the_rules_find_their_data_in_a_real_prometheus() {
     let trio = Trio::new(&world, "photos", json!({"expiration": format!("{tomorrow:.0}")}));
     trio.bucket.set(json!({"quotas": {"maxSize": 5, "maxObjects": 7}}));
     trio.s3().put("a", "hello").unwrap();
+    let (deleted, _) = crate::undoing::filled_bucket(&world, "deleted", json!({}));
+    deleted.patch(json!({"spec": {"keepDeleted": "1h"}})).delete().until_gone();
 
     let mut queries = dashboard_queries(&world.home.name);
     assert!(queries.len() > 15);
@@ -83,7 +85,7 @@ fn the_dashboard_and_the_rules_find_their_data_in_a_real_prometheus() {
     let metrics = words.filter(|it| it.starts_with("stowage_") || it.starts_with("crossplane_"));
     // That one appears only with a problem, and has its own test.
     queries.extend(metrics.filter(|it| *it != "stowage_crd_skew").map(String::from));
-    for alert in ["StowageBucketNearQuota", "StowageKeyNearExpiry"] {
+    for alert in ["StowageBucketNearQuota", "StowageKeyNearExpiry", "StowagePurgeSoon"] {
         let rule = rules().into_iter().find(|rule| rule["alert"] == alert).unwrap();
         queries.push(rule["expr"].as_str().unwrap().into());
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::support::{Door, World, assert_has};
 
 crate::through_both_doors! {
-    a_plain_bucket_costs_one_call_and_three_writes,
+    a_plain_bucket_costs_one_call_and_four_writes,
     a_quota_is_repaired_filled_in_and_cleared,
     a_website_is_turned_on_changed_and_turned_off,
     init_provider_applies_once,
@@ -33,7 +33,7 @@ pub fn by_hand(name: &str, call: &str, body: Value) {
     Garage::shared().post(&format!("{call}?id={}", id.as_str().expect("an id")), &body).success();
 }
 
-fn a_plain_bucket_costs_one_call_and_three_writes(door: Door) {
+fn a_plain_bucket_costs_one_call_and_four_writes(door: Door) {
     let world = World::unpolled(door);
     world.make("Bucket", "first", json!({})).event("CreatedExternalResource");
     world.home.sibling("Bucket", "first").ready();
@@ -49,7 +49,7 @@ fn a_plain_bucket_costs_one_call_and_three_writes(door: Door) {
     let writes = world.kube.writes();
     assert_eq!(
         writes.iter().filter(is_ours).filter(|call| !call.path.contains("/secrets")).count(),
-        3,
+        4,
         "{writes:#?}"
     );
     assert_eq!(bucket.get()["metadata"]["generation"], 1, "the spec is never written");
@@ -217,7 +217,7 @@ fn a_quota_costs_one_write_and_is_ours_to_remove_after_a_crash() {
     let (world, fields) = (World::unpolled(Door::InProcess), json!({"quotas": {"maxObjects": 7}}));
     world.forget_calls();
     world.make("Bucket", "whole", fields.clone()).ready();
-    assert_eq!(world.kube.writes().len(), 5, "{:#?}", world.kube.writes());
+    assert_eq!(world.kube.writes().len(), 6, "{:#?}", world.kube.writes());
 
     world.kube.intercept(|call| {
         let is_last_write = call.path.contains("/cut/status") && call.body.to_string().contains("atProvider");

@@ -198,9 +198,9 @@ fn plan_needs_only_to_read_and_lists_each_kind_once() {
     assert_has(&plan.out, "/store-writer-access will be created");
     assert_has(&plan.out, "Changes to 5 of 6 resources.");
     assert_has(&plan.err, "input.yaml:8: skipped a Secret");
-    // Three kinds of resource, the composite, and the configs.
+    // Three kinds of resource, the composite, the configs and the deleted resources.
     let asked: BTreeSet<_> = kube.calls().into_iter().map(|call| call.path).collect();
-    assert_eq!((kube.calls().len(), asked.len(), kube.writes().len()), (5, 5, 0));
+    assert_eq!((kube.calls().len(), asked.len(), kube.writes().len()), (6, 6, 0));
 
     crate::buckets::by_hand(&name, "UpdateBucket", json!({"quotas": {"maxObjects": 9}}));
     assert_has(

@@ -118,7 +118,7 @@ fn a_secret_deleted_in_the_middle_of_a_pass_is_lost_like_any_other() {
 }
 
 #[test]
-fn protection_covers_the_children_and_can_be_lifted_while_terminating() {
+fn protection_covers_the_databases_and_can_be_lifted_while_terminating() {
     let world = World::new(Door::InProcess).with_sql();
     let instance = world.instance("db", json!({"deletionProtectionEnabled": true}));
     let children = [
@@ -128,11 +128,13 @@ fn protection_covers_the_children_and_can_be_lifted_while_terminating() {
     children.iter().for_each(|child| drop(child.ready()));
     let dots = world.make_with("Database", "dots", json!({"instanceRef": {"name": "db"}}), named(".."));
     dots.fails_with("InvalidSpec");
-    for object in children.iter().chain([&instance]) {
+    children[1].delete().until_gone();
+    world.forget_calls();
+    for object in [&children[0], &instance] {
         assert_has(object.delete().fails_with("DeletionBlocked"), "deletionProtectionEnabled");
     }
     instance.set(json!({"settings": {"userLabels": {"stowage-owner": "forged"}}})).fails_with("InvalidSpec");
-    assert!(world.sql().proxy.writes().iter().all(|call| call.method == "POST"));
+    assert!(world.sql().proxy.writes().is_empty());
     instance.set(json!({"settings": {"deletionProtectionEnabled": false, "userLabels": null}}));
     children.iter().chain([&instance, dots.delete()]).for_each(Object::until_gone);
     assert!(world.sql().names("").is_empty());

@@ -118,7 +118,7 @@ fn a_restored_secret_keeps_its_generated_password() {
     let (password, secret) = (signs_in(&instance), instance.sibling("Secret", "db"));
     let (saved, saved_secret) = (instance.get(), secret.get());
     instance.patch(json!({"spec": {"managementPolicies": ["Observe"]}})).delete().until_gone();
-    secret.until_gone();
+    secret.delete().until_gone();
     secret.apply(json!({"type": saved_secret["type"], "data": saved_secret["data"]}));
     instance
         .apply(json!({"metadata": {"annotations": saved["metadata"]["annotations"]}, "spec": saved["spec"]}));

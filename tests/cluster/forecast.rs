@@ -239,7 +239,7 @@ fn a_refresh_shows_passwords_and_chores_and_finds_what_exists() {
     let rival = manifest(&world, "Bucket", "rival", json!({}), annotated(EXTERNAL_NAME, &name));
     assert_refused(&world, REFRESH, &[&rival], "Conflict", "already manages");
     bucket.delete().until_gone();
-    assert_actions(&world, REFRESH, &[&manifest(&world, "Bucket", "b", json!({}), kept)], &["adopt"]);
+    assert_actions(&world, REFRESH, &[&manifest(&world, "Bucket", "b", json!({}), kept)], &["restore"]);
 
     let made = world.child("User", "made", &db, json!({}));
     made.ready();

@@ -89,7 +89,7 @@ fn only_a_backup_that_exists_has_a_time() {
     await_series(&world, &series, observed_time(&backup.ready(), "startTime"));
 
     let path = backup.external_name().replace("projects/acme", "");
-    world.sql().api.operate("DELETE", &path, &json!({})).unwrap();
+    world.sql().api().operate("DELETE", &path, &json!({})).unwrap();
     backup.fails_with("Vanished");
     await_series(&world, &series, None);
 }

@@ -85,7 +85,7 @@ fn optional_features_apply_and_are_never_filled_in() {
         assert_eq!(filled.pointer(&format!("/spec/forProvider/settings/{left_out}")), None, "{left_out}");
     }
     let features = json!({"databaseCenterIntegrationEnabled": true, "settings": {
-        "retainBackupsOnDelete": true, "finalBackupConfig": {"enabled": true, "retentionDays": 10},
+        "retainBackupsOnDelete": false, "finalBackupConfig": {"enabled": true, "retentionDays": 10},
         "connectionPoolConfig": {"connectionPoolingEnabled": true, "flags": [{"name": "max_pool_size", "value": "9"}]},
         "dataApiAccess": "ALLOW_DATA_API", "autoUpgradeEnabled": true, "replicationLagMaxSeconds": 600,
         "enableGoogleMlIntegration": true, "enableDataplexIntegration": true,

@@ -59,7 +59,7 @@ fn one_secret_is_all_that_an_app_needs(door: Door) {
     let world = World::unpolled(door);
     let trio = Trio::new(&world, "app", json!({}));
     let s3 = trio.s3();
-    assert!(world.garage.calls().len() <= 8, "{:#?}", world.garage.calls());
+    assert!(world.garage.calls().len() <= 9, "{:#?}", world.garage.calls());
     s3.put("greeting", "hello").unwrap();
     assert_eq!(s3.get("greeting").unwrap(), "hello");
 

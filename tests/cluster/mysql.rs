@@ -21,7 +21,7 @@ fn with_mysql() -> (World, Object, String) {
 
 /// Each user as `name@host`.
 fn accounts(world: &World, instance: &str) -> Vec<String> {
-    let list = world.sql().api.get(&format!("/instances{instance}/users")).success();
+    let list = world.sql().api().get(&format!("/instances{instance}/users")).success();
     let account = |it: &Value| format!("{}@{}", it["name"].as_str().unwrap(), it["host"].as_str().unwrap());
     list["items"].as_array().unwrap().iter().map(account).collect()
 }

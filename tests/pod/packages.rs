@@ -83,6 +83,11 @@ pub fn uninstall_keeping_data(world: &World) {
 }
 
 pub fn uninstall_cleanly(tenant: &Tenant) {
+    let config = tenant.config();
+    config.patch(serde_json::json!({"spec": {"keepDeleted": "0s"}}));
+    config.until("be read", |it| {
+        it["status"]["conditions"][0]["observedGeneration"] == it["metadata"]["generation"]
+    });
     tenant.composites().iter().for_each(|composite| composite.delete().until_gone());
     tenant.world.until_no("managed -A", "");
     tenant.config().delete().until_gone();

@@ -96,6 +96,9 @@ fn named_instance<E: External>(call: &Call<E>) -> Result<(String, Owner)> {
 pub fn check_running(instance: &Instance) -> Result<()> {
     let (reason, state) = match instance.state() {
         "RUNNABLE" if instance.is_unfinished_copy() => (Reason::WaitingForReference, "an unfinished copy"),
+        "RUNNABLE" if instance.has_passwords_of_former_owner() => {
+            (Reason::WaitingForReference, "being moved to another namespace")
+        }
         "RUNNABLE" if !instance.is_stopped() => return Ok(()),
         "RUNNABLE" => (Reason::WaitingForReference, "stopped; set its activationPolicy to ALWAYS"),
         "MAINTENANCE" => (Reason::Busy, "under maintenance"),

@@ -66,9 +66,11 @@ pub async fn run(arguments: Arguments, catalog: &Catalog) -> anyhow::Result<()> 
     if arguments.orphans {
         match cluster.list(Collection::Deleted, "").await {
             Ok(objects) => live.extend(
-                DeletedResource::all_in(objects.iter().flatten()).into_iter().map(|it| it.spec.resource),
+                DeletedResource::all_in(objects.iter().flatten())
+                    .into_iter()
+                    .filter_map(|it| it.spec.purge_after.map(|_| it.spec.resource)),
             ),
-            Err(error) => eprintln!("what is kept for deleted resources is listed too: {error}"),
+            Err(error) => eprintln!("what awaits its purge is listed too: {error}"),
         }
         return super::print(&orphans::list(&survey, &live, &config.spec, namespace));
     }

@@ -10,7 +10,8 @@ use crate::{
     lifecycle::{Found, Owner, Standing, Survey},
 };
 
-/// `live` includes the deleted resources whose data is kept. Without a namespace, marks of another cluster on the same back end are listed too.
+/// `live` includes the deleted resources that await a purge. Without a namespace, marks of another cluster on the same
+/// back end are listed too.
 pub fn list(survey: &Survey, live: &[Resource], config: &ConfigSpec, namespace: &str) -> String {
     let owners: Vec<_> = live.iter().map(|resource| Owner::of(resource, config)).collect();
     let names_by_tag: HashMap<_, _> = zip(&owners, live)

@@ -2,6 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
+use serde_json::Value;
+
 use super::{
     entry::{Entry, Heading},
     live::Live,
@@ -63,7 +65,20 @@ impl Succession {
                 succession.continues = Some((old, words));
             }
             Inheritance::InDoubt(error) => succession.doubt = Some(error),
-            Inheritance::Nothing => {}
+            Inheritance::Nothing => {
+                let has_moved =
+                    |object: &&Value| !object["metadata"]["annotations"][annotation::MOVED_FROM].is_null();
+                let moved: Vec<Resource> = live
+                    .objects
+                    .values()
+                    .filter(has_moved)
+                    .filter_map(|it| api::parse("", it).ok())
+                    .collect();
+                let kept =
+                    stored.into_iter().flat_map(|all| all.values().flatten()).map(DeletedResource::resource);
+                let others = moved.iter().chain(kept).filter(|other| other.kind == resource.kind);
+                succession.doubt = kind.check_successors(resource, others).err();
+            }
         }
         Ok(succession)
     }

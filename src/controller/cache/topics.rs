@@ -9,7 +9,7 @@ use crate::{
     lifecycle::Catalog,
 };
 
-/// Each is about the resources of one kind.
+/// A [`Collection`] says which kind of resource a topic is about.
 #[derive(Clone, Copy, Hash)]
 pub enum Topic<'a> {
     /// The records of the deleted resources that had this name.
@@ -18,6 +18,10 @@ pub enum Topic<'a> {
     RecordsHolding(Collection, &'a str),
     /// The records of an object, by the external name that a reference resolves to.
     RecordsNamed(Collection, &'a str),
+    /// The records whose data would go with the parent of this external name.
+    RecordsWithin(&'a str),
+    /// The records of the deleted resources whose `moved-from` had this name.
+    RecordsOfHeirs(Collection, ResourceName<'a>),
     /// The live resources whose `moved-from` has this name.
     HeirsOf(Collection, ResourceName<'a>),
 }
@@ -36,7 +40,14 @@ fn of_record(catalog: &Catalog, object: &Value) -> Option<Box<[u64]>> {
     let record = DeletedResource::all_in([object]).pop()?;
     let (resource, kind) = (record.resource(), catalog.kind_of(record.resource()).ok()?);
     let (collection, object) = (Collection::of(kind), kind.object_of(resource));
+    let parents = kind.about.references.iter().filter(|it| it.is_parent());
+    let parent = parents.filter_map(|it| resource.referent(it.field)).next();
     let topics = [
+        parent
+            .as_ref()
+            .filter(|_| kind.loses_data_with_parent(resource))
+            .map(|it| Topic::RecordsWithin(&it.value)),
+        resource.moved_from().map(|old| Topic::RecordsOfHeirs(collection, old)),
         Some(Topic::RecordsOf(collection, resource.full_name())),
         object.as_deref().map(|object| Topic::RecordsHolding(collection, object)),
         resource.external_name().map(|name| Topic::RecordsNamed(collection, name)),

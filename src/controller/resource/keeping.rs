@@ -13,8 +13,7 @@ use super::{
 };
 use crate::{
     api::{DeletedResource, Resource, annotation},
-    cluster::{Collection, Key, credential, records, references, secret_value},
-    controller::cache::Topic,
+    cluster::{Collection, Key, credential, records, secret_value},
     lifecycle::{Reason, Result},
 };
 
@@ -74,18 +73,6 @@ pub async fn is_crd_being_deleted(pass: &Pass<'_, '_>) -> Result<bool> {
         }
         found => Ok(found?.is_none_or(|crd| crd.deletion_timestamp.is_some())),
     }
-}
-
-/// Whether what the object lives in has been deleted, and is being kept.
-pub fn is_parent_kept(pass: &mut Pass) -> bool {
-    let mut parents = pass.kind.about.references.iter().filter(|it| it.is_parent());
-    parents.any(|reference| {
-        let kind = references::target_kind(&pass.context.catalog, &pass.draft, reference).ok();
-        let parent = kind.zip(pass.draft.referent(reference.field));
-        parent.is_some_and(|(kind, it)| {
-            !pass.view.about(Topic::RecordsNamed(Collection::of(kind), &it.value)).is_empty()
-        })
-    })
 }
 
 fn leaves_data(pass: &Pass) -> bool {

@@ -33,6 +33,7 @@ mod rivals;
 mod secret;
 mod status;
 mod succession;
+mod ties;
 
 use std::time::Duration;
 

@@ -1,18 +1,18 @@
 //! The deletion that a record has postponed, carried out on the saved resource.
 //!
-//! A purge must never race with a resource that takes the object back. The purge first notes in the record that it has
-//! begun, and then asks the API server for such a resource. The resource exists first, and then asks the API server
-//! for that note. So at least one of the two sees the other.
+//! Before each step a purge asks the API server for a resource that wants the object back. If one appears just after
+//! that, it finds the object gone, and halts. An object that is deleted in parts could still be found, with data missing.
+//! So its purge first notes in the record that it has begun, and the resource asks the API server for that note.
 
+use jiff::Timestamp;
 use serde_json::json;
 
 use super::{
     borrowing, events,
     failure::{Failure, Interruption},
     gather::{self, Inputs},
-    keeping,
     pass::{Memory, Pass},
-    references,
+    references, ties,
 };
 use crate::{
     api::{self, DeletedResource, DeletedStatus, Policy, Resource, Status},
@@ -35,38 +35,48 @@ pub enum Purge {
     AwaitsParent(String),
 }
 
-/// `status` carries the saved resource's status from one call to the next.
+/// `now` is the API server's time. `status` carries the saved resource's status from one call to the next.
 pub async fn purge(
     context: &Context,
     kind: &Kind,
     view: &mut View<'_>,
     record: &DeletedResource,
+    now: Timestamp,
     status: &mut Option<Status>,
 ) -> Result<Purge> {
     let (mut memory, mut resource) = (Memory::default(), record.resource().clone());
     resource.status.operation = status.take().and_then(|it| it.operation);
     let pass = &mut Pass::over(resource, context, kind, view, &mut memory, Cause::Urgent);
-    let result = carry_out(pass, record).await;
+    if ties::is_guest_of_kept_parent(pass) {
+        return Ok(awaits_parent("what it lives in is kept for another namespace"));
+    }
+    let result = carry_out(pass, record, now).await;
     *status = Some(pass.draft.status.clone());
     match result {
         Ok(purge) => Ok(purge),
         Err(Interruption::Outdated) => Ok(Purge::UnderWay { has_sent: false }),
         Err(Interruption::Failed(Failure { error, .. })) => {
-            if error.reason == Reason::WaitingForReference && keeping::is_parent_kept(pass) {
-                return Ok(Purge::AwaitsParent(format!(
-                    "{error}; the purge goes on when that is purged or restored"
-                )));
+            if error.reason == Reason::WaitingForReference && ties::is_parent_kept(pass) {
+                return Ok(awaits_parent(&error.message));
             }
             Err(error)
         }
     }
 }
 
+fn awaits_parent(why: &str) -> Purge {
+    Purge::AwaitsParent(format!("{why}; the purge goes on when that is purged or restored"))
+}
+
 fn blocked(error: Error) -> Interruption {
     Failure::of(events::CANNOT_DELETE)(error)
 }
 
-async fn carry_out(pass: &mut Pass<'_, '_>, record: &DeletedResource) -> Result<Purge, Interruption> {
+async fn carry_out(
+    pass: &mut Pass<'_, '_>,
+    record: &DeletedResource,
+    now: Timestamp,
+) -> Result<Purge, Interruption> {
     let inputs = inputs(pass).await?;
     let observed = pass.context.lifecycle.observe(inputs.request(&pass.draft)).await;
     let outcome = observed.map_err(Failure::of_call(events::CANNOT_OBSERVE, "observe"))?;
@@ -77,6 +87,9 @@ async fn carry_out(pass: &mut Pass<'_, '_>, record: &DeletedResource) -> Result<
     // Another object may have been given the name since.
     let is_there =
         outcome.exists() && pass.kind.object_of(&outcome.resource) == pass.kind.object_of(record.resource());
+    if is_there {
+        check_contents(pass, now).map_err(blocked)?;
+    }
     let is_in_parts = pass
         .kind
         .about
@@ -101,6 +114,11 @@ async fn carry_out(pass: &mut Pass<'_, '_>, record: &DeletedResource) -> Result<
         return Err(blocked(Reason::Refused.because(failure)));
     }
     let deleted = pass.context.lifecycle.delete(inputs.request(&outcome.resource)).await;
+    // It may have been left open, for an heir that never came or because its parent took no call.
+    if deleted.as_ref().is_err_and(|error| error.reason == Reason::DeletionBlocked) {
+        let closed = pass.context.lifecycle.close(inputs.request(&outcome.resource)).await;
+        closed.map_err(Failure::of_call(events::CANNOT_DELETE, "close"))?;
+    }
     let outcome = deleted.map_err(Failure::of_call(events::CANNOT_DELETE, "delete"))?;
     pass.draft.status.operation = outcome.resource.status.operation;
     match outcome.failure {
@@ -141,15 +159,32 @@ async fn note_beginning(
     if is_noted { Ok(()) } else { Err(Interruption::Outdated) }
 }
 
+fn waiting(why: String) -> Result<()> {
+    Err(Reason::Conflict.because(format!("nothing is purged while {why}")))
+}
+
+/// Fails if data in the object has a live resource, or is kept for longer.
+fn check_contents(pass: &mut Pass, now: Timestamp) -> Result<()> {
+    if let Some(child) = ties::live_contents(pass).first() {
+        return waiting(format!("the {} {} has its data in it", child.kind, child.full_name()));
+    }
+    let clock = &pass.context.clock;
+    let is_due = |time| time <= now && clock.time_until(time).is_none();
+    match ties::kept_contents(pass).iter().find(|child| !child.spec.purge_after.is_some_and(is_due)) {
+        Some(child) => waiting(format!("the DeletedResource {} keeps data in it", child.name())),
+        None => Ok(()),
+    }
+}
+
 /// Fails if a live resource names the object, or another record keeps it for longer.
 async fn check_unwanted(pass: &mut Pass<'_, '_>, record: &DeletedResource) -> Result<()> {
     let (kind, old, cache) = (pass.kind, record.resource(), &pass.context.cache);
     let collection = Collection::of(kind);
-    let waiting = |why: String| Err(Reason::Conflict.because(format!("nothing is purged while {why}")));
 
     let same = kind.object_of(old).map(|object| pass.view.about(Topic::RecordsHolding(collection, &object)));
     let outlasts = |other: &DeletedResource| {
-        other.resource().namespace() == old.namespace()
+        // An object with a mark is one namespace's. What lives in a parent may be any guest's.
+        (other.resource().namespace() == old.namespace() || kind.has_parent())
             && other.spec.purge_after.is_none_or(|time| Some(time) > record.spec.purge_after)
     };
     if let Some(other) = DeletedResource::all_in(same.iter().flatten()).into_iter().find(outlasts) {

@@ -46,13 +46,15 @@ pub async fn observe(
     })?;
     if matches!(outcome.observation, Observation::Absent) {
         check_predecessors(pass, inputs, &outcome).and(doubt.map_or(Ok(()), Err)).map_err(refused)?;
-        if let Some(record) = inherited {
-            note_loss(pass, &mut outcome, record).await?;
+        match inherited {
+            Some(record) => note_loss(pass, &mut outcome, record).await?,
+            None => check_successors(pass).map_err(refused)?,
         }
     }
     if !outcome.exists() {
         return Ok((outcome, Vec::new()));
     }
+    check_kept_for_no_other(pass, inputs, &outcome.resource).map_err(refused)?;
     let kept = records_holding(pass, inputs, &outcome.resource);
     if let Some(record) = kept.first().filter(|_| inputs.former.is_none()) {
         check_named(pass, record).map_err(refused)?;
@@ -109,6 +111,30 @@ fn records_holding(pass: &Pass, inputs: &Inputs, observed: &Resource) -> Vec<Del
     let mut records = DeletedResource::all_in(&objects);
     records.retain(|record| inputs.situation(pass).holds_object_of(record, observed));
     records
+}
+
+/// What lives in a parent has no mark. So while it is kept, only its record says which namespace it belongs to.
+pub fn check_kept_for_no_other(pass: &Pass, inputs: &Inputs, observed: &Resource) -> Result<()> {
+    let is_anothers = |record: &DeletedResource| {
+        let (old, consent) = (record.resource().namespace(), record.spec.move_to.as_deref());
+        pass.kind.has_parent() && !pass.kind.may_move(observed, old, consent)
+    };
+    if !records_holding(pass, inputs, observed).iter().any(is_anothers) {
+        return Ok(());
+    }
+    Err(Reason::Conflict.because(
+        "its name leads to what is kept for another namespace; choose another name, or have spec.moveTo of that \
+         DeletedResource name this namespace",
+    ))
+}
+
+fn check_successors(pass: &Pass) -> Result<()> {
+    let (collection, name, mirror) =
+        (Collection::of(pass.kind), pass.draft.full_name(), &pass.context.cache.mirror);
+    let live = mirror.about(Topic::HeirsOf(collection, name));
+    let live: Vec<_> = live.iter().filter_map(|it| api::parse("", it).ok()).collect();
+    let kept = DeletedResource::all_in(&mirror.about(Topic::RecordsOfHeirs(collection, name)));
+    pass.kind.check_successors(&pass.draft, live.iter().chain(kept.iter().map(DeletedResource::resource)))
 }
 
 fn check_predecessors(pass: &mut Pass, inputs: &Inputs, outcome: &Outcome) -> Result<()> {

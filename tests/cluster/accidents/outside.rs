@@ -144,12 +144,12 @@ impl<'a> Outside<'a> {
 
     /// Paths start with the project.
     fn get(&self, path: &str) -> Value {
-        let api = &self.world.sql().api;
+        let api = &self.world.sql().api();
         rig::Http { url: api.url.trim_end_matches("acme").into(), token: api.token.clone() }.get(path).body
     }
 
     fn operate(&self, method: &str, path: &str, body: Value) -> bool {
-        let operation = self.world.sql().api.operate(method, path.trim_start_matches("acme"), &body);
+        let operation = self.world.sql().api().operate(method, path.trim_start_matches("acme"), &body);
         operation.is_ok_and(|operation| operation["error"].is_null())
     }
 }

@@ -23,7 +23,7 @@ fn make_outside(world: &World, labels: Value) -> Value {
         "/shop-prod/users",
         json!({"name": "checkout_app", "password": "app-s3cret"}),
     );
-    world.sql().api.get("/instances/shop-prod").success()
+    world.sql().api().get("/instances/shop-prod").success()
 }
 
 fn assert_signs_in(address: &str, user: &str, password: &str) {

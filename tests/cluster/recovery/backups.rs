@@ -44,7 +44,7 @@ fn one_that_has_vanished_is_taken_again_only_on_request() {
     let backup = backup_of(&world, "nightly", &instance);
     let first = backup.external_name();
     let path = first.trim_start_matches("projects/acme");
-    world.sql().api.operate("DELETE", path, &json!({})).unwrap();
+    world.sql().api().operate("DELETE", path, &json!({})).unwrap();
     halts(&backup, "Vanished");
     // As after a rebuild from Git, with the name and no status.
     let rebuilt = world.make_with(

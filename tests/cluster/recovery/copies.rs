@@ -98,7 +98,7 @@ fn a_source_that_is_added_or_edited_later_overwrites_nothing_and_says_so() {
 fn a_restore_whose_instance_is_slow_to_show_is_not_sent_again() {
     let world = World::unpolled(Door::InProcess).with_sql_flags(&["--operation-time=2000"]);
     backup_of(&world, "nightly", &world.instance("db", json!({}))).ready();
-    let missing = world.sql().api.get("/instances/missing").body.to_string();
+    let missing = world.sql().api().get("/instances/missing").body.to_string();
     let api = world.sql().server.project("acme");
     let is_running = move || {
         std::thread::scope(|scope| {
@@ -193,7 +193,7 @@ fn the_window_is_in_the_status_and_costs_a_poll_nothing() {
     let seen =
         instance.until("show its window", |it| it["status"]["atProvider"]["recoveryWindow"].is_object());
     let googles =
-        world.sql().api.get(&format!("/instances/{}/getLatestRecoveryTime", instance.external_name()));
+        world.sql().api().get(&format!("/instances/{}/getLatestRecoveryTime", instance.external_name()));
     let time = |value: &serde_json::Value| value.as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
     assert_eq!(
         time(&seen["status"]["atProvider"]["recoveryWindow"]["earliest"]),

@@ -130,7 +130,7 @@ fn nobody_copies_another_namespaces_data() {
     backup_of(&world, "nightly", &living).ready();
     doomed.delete().until_gone();
     // Ours, and those that Cloud SQL took of the living and of the deleted instance.
-    let listed = world.sql().api.get("/backups").success();
+    let listed = world.sql().api().get("/backups").success();
     let backups: Vec<_> =
         listed["backups"].as_array().unwrap().iter().map(|it| it["name"].as_str().unwrap()).collect();
     assert!(backups.len() >= 3, "{listed}");

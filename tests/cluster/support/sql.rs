@@ -21,8 +21,6 @@ pub fn query(secret: &BTreeMap<String, String>, statements: &str) -> Result<Stri
 
 pub struct Sql {
     pub proxy: Proxy,
-    /// For doing things behind the provider's back.
-    pub api: Http,
     pub server: LocalSql,
 }
 
@@ -52,7 +50,7 @@ impl World {
             _ => Ok(()),
         });
         self.credentials().patch(json!({"stringData": {"sql": server.credentials(&proxy.url)}}));
-        self.sql = Some(Sql { proxy, api: server.project("acme"), server });
+        self.sql = Some(Sql { proxy, server });
         self.reconfigure(self.sql_config(Some(&self.home.name)));
         self
     }
@@ -93,22 +91,27 @@ pub fn instance_fields(settings: Value) -> Value {
 }
 
 impl Sql {
+    /// For doing things behind the provider's back. It signs in anew, since a long test outlasts a token.
+    pub fn api(&self) -> Http {
+        self.server.project("acme")
+    }
+
     #[track_caller]
     pub fn by_hand(&self, method: &str, path: &str, body: Value) {
         let operation =
-            self.api.operate(method, &format!("/instances{path}"), &body).expect("it is accepted");
+            self.api().operate(method, &format!("/instances{path}"), &body).expect("it is accepted");
         assert_eq!(operation["error"], Value::Null);
     }
 
     #[track_caller]
     pub fn settings(&self, instance: &str) -> Value {
-        self.api.get(&format!("/instances/{instance}")).success()["settings"].take()
+        self.api().get(&format!("/instances/{instance}")).success()["settings"].take()
     }
 
     /// The names in a list: `""` for the instances, or `/<instance>/users`.
     #[track_caller]
     pub fn names(&self, path: &str) -> Vec<String> {
-        let list = self.api.get(&format!("/instances{path}")).success();
+        let list = self.api().get(&format!("/instances{path}")).success();
         list["items"]
             .as_array()
             .into_iter()
@@ -120,7 +123,7 @@ impl Sql {
     /// The names of the backups that were asked for, as against those that Cloud SQL took by itself.
     #[track_caller]
     pub fn backups(&self) -> Vec<String> {
-        let list = self.api.get("/backups?filter=type:ON_DEMAND").success();
+        let list = self.api().get("/backups?filter=type:ON_DEMAND").success();
         let names = list["backups"].as_array().into_iter().flatten().map(|it| it["name"].as_str());
         names.map(|name| name.expect("a name").into()).collect()
     }

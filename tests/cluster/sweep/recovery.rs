@@ -21,7 +21,7 @@ fn await_own_password(instance: &Object, source: &Object) {
 
 /// How many operations of this type Cloud SQL has carried out on an instance.
 fn count_operations(world: &World, instance: &str, kind: &str) -> usize {
-    let list = world.sql().api.get(&format!("/operations?instance={instance}")).success();
+    let list = world.sql().api().get(&format!("/operations?instance={instance}")).success();
     list["items"].as_array().into_iter().flatten().filter(|it| it["operationType"] == kind).count()
 }
 

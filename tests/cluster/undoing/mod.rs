@@ -1,9 +1,12 @@
 //! Deleting can be undone, and a resource always finds its data.
 
 mod birth;
+mod contents;
 mod deleting;
 mod finding;
 mod forecasts;
+mod guests;
+mod manual;
 mod moving;
 mod purging;
 mod shop;

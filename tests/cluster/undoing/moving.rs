@@ -74,6 +74,19 @@ fn a_rename_keeps_the_data_and_the_instance_running_even_with_no_keeping() {
 }
 
 #[test]
+fn a_rename_that_is_reverted_makes_nothing_and_says_where_the_data_went() {
+    let world = World::keeping(Door::InProcess);
+    let (old, _) = filled_bucket(&world, "photos", json!({}));
+    let new = world.make_with("Bucket", "pictures", json!({}), annotated(MOVED_FROM, "photos"));
+    old.delete().until_gone();
+    new.ready();
+    old.until_nothing_is_kept();
+    new.delete().until_gone();
+    assert_has(world.make("Bucket", "photos", json!({})).fails_with("Conflict"), "went to the Bucket");
+    assert_eq!(read(&old.annotate(MOVED_FROM, "pictures").external_name()), "hello");
+}
+
+#[test]
 fn a_rename_by_the_external_name_keeps_the_data() {
     let world = World::keeping(Door::InProcess).with_sql();
     let shop = Shop::open(&world, &world.home);

@@ -77,6 +77,12 @@ impl Shop {
         self
     }
 
+    pub fn apply_only(&self, kind: &str) -> &Object {
+        let (object, manifest) = self.members.iter().find(|(object, _)| object.kind == kind).unwrap();
+        object.apply(manifest.clone());
+        object
+    }
+
     #[track_caller]
     pub fn ready(&self) -> &Self {
         for object in self.objects() {

@@ -174,7 +174,8 @@ impl External for Bucket {
 
     async fn close(mut self, call: &mut Call<Self>) -> Result<Option<Self>> {
         let is_empty = self.info.objects == 0 && self.info.unfinished_uploads == 0;
-        if is_empty && call.resource.move_to().is_none() {
+        // A manifest with `moved-from` never makes a new bucket, so it must find this one.
+        if is_empty && call.resource.move_to().is_none() && call.resource.moved_from().is_none() {
             self.heal(&call.client).await?;
             // The counts may be behind, and Garage has the last word.
             if self.delete_if_empty(&call.client).await? {

@@ -20,8 +20,10 @@ pub const CREATED_LABEL: &str = "stowage-created";
 /// The label of an instance that the provider made and whose resource has since been renamed or moved. It holds a
 /// digest of the instance's name, for the same reason, and the stem of the new resource's marks.
 pub const RENAMED_LABEL: &str = "stowage-renamed";
+/// The label of an instance that has changed namespace, until its old passwords are gone. It holds the same digest.
+pub const MOVING_LABEL: &str = "stowage-moving";
 /// These are hidden from spec and status.
-pub const OWN_LABELS: [&str; 3] = [OWNER_LABEL, CREATED_LABEL, RENAMED_LABEL];
+pub const OWN_LABELS: [&str; 4] = [OWNER_LABEL, CREATED_LABEL, RENAMED_LABEL, MOVING_LABEL];
 
 /// What [`CREATED_LABEL`] holds on a copy, until that has a root password and settings of its own.
 pub const UNFINISHED: &str = "unfinished";
@@ -127,6 +129,10 @@ impl Instance {
         Tag::in_mark(self.name())?;
         let renamed = self.renamed_to().zip(self.tags().pop()).map(|(stem, tag)| format!("{stem}-{tag}"));
         renamed.or(Some(self.name().into()))
+    }
+
+    pub fn has_passwords_of_former_owner(&self) -> bool {
+        self.0["settings"]["userLabels"][MOVING_LABEL] == created_label_for(self.name())
     }
 
     pub fn is_unfinished_copy(&self) -> bool {

@@ -397,6 +397,9 @@ impl DatabaseInstance {
             "RUNNABLE" if self.instance.is_stopped() => {
                 "the instance is stopped; set settings.activationPolicy to ALWAYS to start it".into()
             }
+            "RUNNABLE" if self.instance.has_passwords_of_former_owner() => {
+                "the passwords that its old namespace knew are being ended".into()
+            }
             "RUNNABLE" if chores.contains(&Chore::FinishCopy) => {
                 "the copy is being given its own label, root password and settings".into()
             }

@@ -12,7 +12,7 @@ use crate::{
             cloudsql::{
                 client::Client,
                 host::InstanceHost,
-                wire::{Instance, OWNER_LABEL, RENAMED_LABEL, created_label_for},
+                wire::{Instance, MOVING_LABEL, OWNER_LABEL, RENAMED_LABEL, created_label_for},
             },
             host::Host,
             password,
@@ -49,11 +49,19 @@ pub fn must_relabel(instance: &Instance, call: &Call<DatabaseInstance>) -> bool 
         |mark: String| mark.rsplit_once('-').is_some_and(|(stem, _)| stem != call.owner.stem());
     let is_renamed =
         instance.is_made_by_provider() && !instance.is_stopped() && instance.mark().is_some_and(has_old_stem);
-    is_moving_in(instance, call) || call.is_taking_over && is_renamed
+    is_moving_in(instance, call)
+        || instance.has_passwords_of_former_owner()
+        || call.is_taking_over && is_renamed
 }
 
-/// Shuts out the namespace that the instance comes from, if any, and gives the labels that make it this resource's.
+/// Gives the labels that make the instance this resource's. A move takes two steps, since the old namespace can set a
+/// password for as long as the instance has its label: first the label changes, and then the logins are locked.
 pub async fn prepare_relabelling(instance: &Instance, call: &mut Call<DatabaseInstance>) -> Result<Value> {
+    let digest = created_label_for(instance.name());
+    let mut labels = json!({OWNER_LABEL: call.owner.tag()?.to_string()});
+    if instance.is_made_by_provider() {
+        labels[RENAMED_LABEL] = format!("{digest}-{}", call.owner.stem()).into();
+    }
     if is_moving_in(instance, call) {
         let replicas = instance.replica_names().join(", ");
         if !replicas.is_empty() {
@@ -62,12 +70,10 @@ pub async fn prepare_relabelling(instance: &Instance, call: &mut Call<DatabaseIn
             );
             return Err(Reason::WaitingForReference.because(problem));
         }
+        labels[MOVING_LABEL] = digest.into();
+    } else if instance.has_passwords_of_former_owner() {
         lock_every_login(&InstanceHost::new(call.client.cloudsql.clone(), instance)).await?;
-    }
-    let renamed = format!("{}-{}", created_label_for(instance.name()), call.owner.stem());
-    let mut labels = json!({OWNER_LABEL: call.owner.tag()?.to_string()});
-    if instance.is_made_by_provider() {
-        labels[RENAMED_LABEL] = renamed.into();
+        labels[MOVING_LABEL] = Value::Null;
     }
     Ok(labels)
 }

@@ -1,6 +1,9 @@
 //! A resource finds its data, or says so. It takes over what is kept for a deleted resource of its own name, or of
 //! the name in its `moved-from`. It never makes an empty object beside one that may be its own.
 
+#[cfg(test)]
+mod tests;
+
 use std::fmt::Display;
 
 use super::{Situation, outside_name};
@@ -48,15 +51,18 @@ impl Situation<'_> {
                 .find(is_under_way)
                 .map_or(Inheritance::Nothing, Inheritance::Object));
         }
-        // Its own record comes first, since the annotation of a move that is long over may still be in the manifest.
         let own = if kind.is_snapshot() { Vec::new() } else { of(resource.full_name()) };
-        if let Some(record) = self.newest_in_place(resource, &own) {
+        // The annotation of a move that is long over may still be in the manifest. A new one asks for other data.
+        let asks_for_other = |own: &DeletedResource| {
+            own.resource().moved_from() != moved_from && (old.is_some() || !moving.is_empty())
+        };
+        if let Some(record) = self.newest_in_place(resource, &own).filter(|own| !asks_for_other(own)) {
             return Ok(Inheritance::Object(record));
         }
         let Some(moved_from) = moved_from else { return Ok(Inheritance::Nothing) };
         let title = format!("{} {moved_from}", resource.kind);
         if let Some(old) = old.filter(|_| moved_from != resource.full_name()) {
-            let refusal = match self.may_move(resource, moved_from, old.move_to()) {
+            let refusal = match kind.may_move(resource, moved_from.namespace, old.move_to()) {
                 true => Reason::WaitingForReference
                     .because(format!("waiting for {title} to be deleted; this resource then continues it")),
                 false => lacks_consent(resource, title),
@@ -118,16 +124,9 @@ impl Situation<'_> {
         there.is_none() || there == self.address
     }
 
-    /// What lives in a parent needs no consent of its own: whoever may use the parent may manage it.
-    fn may_move(&self, resource: &Resource, from: ResourceName, consent: Option<&str>) -> bool {
-        from.namespace == resource.namespace()
-            || self.kind.has_parent()
-            || consent == Some(resource.namespace())
-    }
-
     fn check_consent(&self, resource: &Resource, record: &DeletedResource) -> Result<()> {
         let old = record.resource().full_name();
-        if !self.may_move(resource, old, record.spec.move_to.as_deref()) {
+        if !self.kind.may_move(resource, old.namespace, record.spec.move_to.as_deref()) {
             return Err(lacks_consent(resource, format_args!("{} {old}", resource.kind)));
         }
         if old.namespace != resource.namespace() && !self.kind.has_parent() && !resource.may(Policy::Update) {
@@ -187,8 +186,50 @@ impl Kind {
         self.about.data.as_ref().is_some_and(|data| data.is_snapshot)
     }
 
-    fn has_parent(&self) -> bool {
+    pub fn has_parent(&self) -> bool {
         self.about.references.iter().any(|it| it.is_parent())
+    }
+
+    /// A snapshot outlives what it was taken of.
+    pub fn loses_data_with_parent(&self, resource: &Resource) -> bool {
+        self.has_parent() && self.holds_data(resource) && !self.is_snapshot()
+    }
+
+    /// Whether `heir` may take an object of the namespace `from`. A parent's owner may take whatever lives in it.
+    pub fn may_move(&self, heir: &Resource, from: &str, consent: Option<&str>) -> bool {
+        let here = heir.namespace();
+        let owns_parent = self.about.references.iter().filter(|it| it.is_parent()).any(|reference| {
+            reference.given_in(&heir.spec)["namespace"].as_str().is_none_or(|namespace| namespace == here)
+        });
+        from == here || consent == Some(here) || owns_parent
+    }
+
+    /// Refuses a first create under a name whose data has gone to one of the `others`, as when a rename is reverted.
+    pub fn check_successors<'r>(
+        &self,
+        resource: &Resource,
+        mut others: impl Iterator<Item = &'r Resource>,
+    ) -> Result<()> {
+        let name = resource.full_name();
+        let would_start_empty = self.holds_data(resource)
+            && !self.is_snapshot()
+            && self.last_seen(resource).is_none()
+            && resource.may(Policy::Create)
+            && !resource.asks_to_recreate();
+        let has_its_data = |other: &&Resource| {
+            other.moved_from() == Some(name)
+                && other.full_name() != name
+                && other.status.at_provider.is_some()
+        };
+        let Some(successor) = others.find(has_its_data).filter(|_| would_start_empty) else { return Ok(()) };
+        Err(Reason::Conflict.because(format!(
+            "the data of this name went to the {kind} {successor}. To take it back, annotate this resource with \
+             {}={successor}. To start empty, give the annotation {} a new value",
+            annotation::MOVED_FROM,
+            annotation::RECREATE,
+            kind = resource.kind,
+            successor = successor.full_name(),
+        )))
     }
 
     /// Points `heir` at the kept object, and gives what its requests must say until it has taken the object over.

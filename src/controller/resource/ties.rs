@@ -1,0 +1,131 @@
+//! What the cluster has around a deleted resource: its heirs, its parent and its contents.
+
+use super::pass::Pass;
+use crate::{
+    api::{self, Condition, DeletedResource, KeepDeleted, Reference, Resource},
+    cluster::{Collection, references},
+    controller::cache::Topic,
+    lifecycle::Kind,
+};
+
+/// Whether the object is being renamed or moved, by itself or with its parent.
+pub fn is_changing_hands(pass: &mut Pass) -> bool {
+    pass.draft.move_to().is_some()
+        || !waiting_heirs(pass).is_empty()
+        || live_parents(pass).iter().any(|parent| parent.move_to().is_some())
+        || kept_parents(pass).iter().any(|parent| parent.spec.move_to.is_some())
+}
+
+/// Whether a resource of this namespace is about to take the object.
+pub fn has_heir_here(pass: &Pass) -> bool {
+    waiting_heirs(pass).iter().any(|heir| heir.namespace() == pass.draft.namespace() && !heir.is_paused())
+}
+
+/// The resources that ask for the object, by `moved-from` or by naming it, and may have it.
+fn waiting_heirs(pass: &Pass) -> Vec<Resource> {
+    let (kind, old, mirror) = (pass.kind, &pass.draft, &pass.context.cache.mirror);
+    let collection = Collection::of(kind);
+    let read = |object| api::parse::<Resource>("", &object).ok();
+    let claimants = kind.claim(old).map(|claim| mirror.claimants(collection, &claim)).unwrap_or_default();
+    let rivals =
+        claimants.iter().filter_map(|key| read(mirror.peek(key)?)).filter(|it| kind.names_its_object(it));
+    let heirs = mirror.about(Topic::HeirsOf(collection, old.full_name())).into_iter().filter_map(read);
+    let is_waiting = |it: &Resource| !it.is_terminating() && it.status.at_provider.is_none();
+    rivals
+        .chain(heirs)
+        .filter(|it| is_waiting(it) && kind.may_move(it, old.namespace(), old.move_to()))
+        .collect()
+}
+
+pub fn is_parent_kept(pass: &mut Pass) -> bool {
+    !kept_parents(pass).is_empty()
+}
+
+/// A guest reaches its parent only through the owner's resource, and so not at all while that is deleted.
+pub fn is_guest_of_kept_parent(pass: &mut Pass) -> bool {
+    let home = pass.draft.namespace().to_owned();
+    let is_host = |parent: &Resource| parent.namespace() != home && api::admits(parent, &home);
+    kept_parents(pass).iter().any(|record| is_host(record.resource()))
+}
+
+/// A grant lives in nothing: it ends when its target is closed.
+fn parent_references(kind: &Kind) -> impl Iterator<Item = &Reference> {
+    kind.about.references.iter().filter(|it| it.is_parent() && !it.is_grant)
+}
+
+fn live_parents(pass: &mut Pass) -> Vec<Resource> {
+    let parent = |reference| {
+        let key = references::target_key(&pass.context.catalog, &pass.draft, reference).ok()??;
+        pass.view.resource(&key).ok()?
+    };
+    parent_references(pass.kind).filter_map(parent).collect()
+}
+
+fn kept_parents(pass: &mut Pass) -> Vec<DeletedResource> {
+    let records = |reference: &Reference| {
+        let kind = references::target_kind(&pass.context.catalog, &pass.draft, reference).ok()?;
+        let name = pass.draft.referent(reference.field)?.value;
+        Some(DeletedResource::all_in(&pass.view.about(Topic::RecordsNamed(Collection::of(kind), &name))))
+    };
+    parent_references(pass.kind).filter_map(records).flatten().collect()
+}
+
+/// Whether a resource in the object is being deleted and is getting on with it. A closed object may take no more calls.
+pub fn has_contents_to_delete(pass: &mut Pass) -> bool {
+    referrers(pass, |reference| !reference.is_grant).iter().any(|(kind, child)| {
+        let reason = child.status.conditions.get(Condition::SYNCED).map(|it| it.reason.as_str());
+        let is_getting_on =
+            matches!(reason, Some("ReconcileSuccess" | "ReconcileError" | Condition::WAITING));
+        child.is_terminating() && !kind.holds_data(child) && is_getting_on
+    })
+}
+
+/// Whether data in the object has a `keepDeleted` of its own that is not zero.
+pub fn has_contents_with_own_time(pass: &mut Pass) -> bool {
+    let (live, kept) = (live_contents(pass), kept_contents(pass));
+    let mut contents = live.iter().chain(kept.iter().map(DeletedResource::resource));
+    let is_zero = |time| KeepDeleted::first_of([Some(time), None]).is_zero();
+    contents.any(|child| child.spec.keep_deleted.as_ref().is_some_and(|time| !is_zero(time)))
+}
+
+/// The namespace's resources whose data would go with the object.
+pub fn live_contents(pass: &mut Pass) -> Vec<Resource> {
+    let children = referrers(pass, Reference::is_parent).into_iter();
+    let has_data = |(kind, child): &(&Kind, Resource)| {
+        kind.loses_data_with_parent(child) && child.status.at_provider.is_some()
+    };
+    children.filter(has_data).map(|(_, child)| child).collect()
+}
+
+/// The records whose data would go with the object.
+pub fn kept_contents(pass: &mut Pass) -> Vec<DeletedResource> {
+    let Some(name) = pass.draft.external_name() else { return Vec::new() };
+    let backend = |it: &Resource| it.status.last_seen.as_ref().and_then(|seen| seen.place.backend.clone());
+    let mut records = DeletedResource::all_in(&pass.view.about(Topic::RecordsWithin(name)));
+    records.retain(|record| {
+        let child = record.resource();
+        api::admits(&pass.draft, child.namespace()) && backend(child) == backend(&pass.draft)
+    });
+    records
+}
+
+/// The namespace's resources that refer to the object by such a reference.
+fn referrers<'a>(pass: &mut Pass<'a, '_>, counts: fn(&Reference) -> bool) -> Vec<(&'a Kind, Resource)> {
+    let (name, mut found) = (pass.kind.name(), Vec::new());
+    for kind in pass.context.catalog.kinds().iter().filter(|kind| kind.name().backend == name.backend) {
+        let references: Vec<_> =
+            kind.about.references.iter().filter(|it| it.target == name.kind && counts(it)).collect();
+        if references.is_empty() {
+            continue;
+        }
+        let objects =
+            pass.view.list(&Collection::of(kind).key(pass.draft.namespace(), "")).unwrap_or_default();
+        let refers_here = |child: &Resource| {
+            let mut referents = references.iter().filter_map(|it| child.referent(it.field));
+            referents.any(|it| Some(&*it.value) == pass.draft.external_name())
+        };
+        let children = objects.iter().filter_map(|object| api::parse("", object).ok()).filter(refers_here);
+        found.extend(children.map(|child| (kind, child)));
+    }
+    found
+}
