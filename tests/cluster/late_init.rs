@@ -57,9 +57,9 @@ fn what_it_has_filled_can_be_changed_and_removed_by_an_apply_without_force() {
         apply(&world, without, json!({}));
         assert_eq!(list_outside(), json!([]));
     }
-    instance.shows(&format!("{SETTINGS}/backupConfiguration/enabled"), false);
-    apply(&world, json!({"backupConfiguration": {"enabled": true}}), json!({}));
-    assert_eq!(world.sql().settings(&name)["backupConfiguration"]["enabled"], true);
+    instance.shows(&format!("{SETTINGS}/availabilityType"), "ZONAL");
+    apply(&world, json!({"availabilityType": "REGIONAL"}), json!({}));
+    assert_eq!(world.sql().settings(&name)["availabilityType"], "REGIONAL");
     world.assert_quiet();
 }
 

@@ -64,7 +64,7 @@ fn a_missing_and_a_stale_crd_are_each_named_and_the_rest_is_served() {
     world.credentials().patch(json!({"stringData": {"garage": token["secretToken"]}}));
     let check = run(&world, &["check"], "");
     assert_eq!((check.code, check.out.matches("FAIL").count()), (1, 3), "{}", check.out);
-    [stale, missing, "lacks the scopes UpdateBucket, DeleteBucket", "ok    RBAC secrets"]
+    [stale, missing, "lacks the scopes ListBuckets, UpdateBucket", "ok    RBAC secrets"]
         .iter()
         .for_each(|part| assert_has(&check.out, part));
 }

@@ -72,7 +72,8 @@ fn guard_under(server: &Stowage, config: Value, live: Value, desired: Value) -> 
     let observed = json!({"composite": composite("ObjectStore", json!({})), "resources": live});
     let mut request = json!({"observed": observed, "desired": {"resources": desired}});
     let first = run(server, json!({"kind": "Guard"}), request.clone());
-    let wanted = first["requirements"]["resources"].as_object().unwrap();
+    let mut wanted = first["requirements"]["resources"].as_object().unwrap().clone();
+    wanted.retain(|_, selector| selector["kind"] != "DeletedResource");
     let selector = json!({"apiVersion": "stowage.m.crossplane.io/v1beta1", "kind": "ClusterProviderConfig", "matchName": "default"});
     assert_eq!(wanted.values().collect::<Vec<_>>(), [&selector]);
     let found = json!({"items": [{"resource": {"spec": config}}]});

@@ -40,9 +40,7 @@ fn what_is_deleted_after_its_instance_neither_hangs_nor_keeps_its_access() {
     let (instance, user) = (shop.get("DatabaseInstance"), shop.get("User"));
     let (never_made, secret) =
         (world.child("Database", "odd", instance, json!({"charset": "LATIN9"})), user.data());
-    never_made.until("a failed create", |it| {
-        it["metadata"]["finalizers"].is_array() && it["status"].to_string().contains("LATIN9")
-    });
+    assert_has(never_made.fails_with("InvalidSpec"), "create failed");
     instance.delete().until_gone();
     never_made.delete().until_gone();
     user.delete().until_gone();

@@ -109,8 +109,9 @@ pub async fn send(
         _ => None,
     };
     let mut body = mapping::patch_body(&changes);
-    if let Some(labels) = labels {
-        json_patch::merge(&mut body, &json!({"settings": {"userLabels": labels}}));
+    // A merge would drop the null that removes a label.
+    for (key, value) in labels.iter().filter_map(Value::as_object).flatten() {
+        body["settings"]["userLabels"][key] = value.clone();
     }
     if stage == Stage::Start {
         body["settings"]["activationPolicy"] = "ALWAYS".into();
