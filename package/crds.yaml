@@ -4159,8 +4159,8 @@ spec:
                 properties:
                   awaitsSafeguards:
                     description: >-
-                      Set from a promotion until the instance has been given the backup settings of a
-                      new primary.
+                      True from a promotion until the backup settings of a new primary are sent, and
+                      false while they are applied.
                     type: boolean
                   connectionName:
                     description: "`project:region:name`, for Cloud SQL connectors."

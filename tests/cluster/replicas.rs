@@ -35,7 +35,9 @@ fn a_promoted_replica_keeps_the_backups_that_google_turns_on() {
         replica.shows(ARE_ON, true);
     }
     world.await_reads(8);
-    assert_eq!(world.sql().patches(), [] as [Value; 0]);
+    let safeguards =
+        json!({"backupConfiguration": {"pointInTimeRecoveryEnabled": true}, "retainBackupsOnDelete": true});
+    assert_eq!(world.sql().patches(), vec![json!({"settings": safeguards}); 2]);
     assert_has(filled.event("BackupsKeptOn"), "set it to true");
 
     filled.set(json!({"settings": backups(true)})).ready();

@@ -141,6 +141,9 @@ impl Trial<'_> {
             .into_iter()
             .filter(|kind| days > 7 && old.get(kind).record().is_some() && !is_awaited(kind))
             .collect();
+        if is_awaited("Database") {
+            due.remove("DatabaseInstance");
+        }
         // A database cannot be purged while its instance is stopped, and goes with the instance in any case.
         due.extend(due.contains("DatabaseInstance").then_some("Database"));
         self.namespaces.iter().for_each(|it| it.let_days_pass(days));

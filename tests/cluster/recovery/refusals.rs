@@ -12,7 +12,8 @@ use crate::{
 #[test]
 fn bad_input_is_refused_by_plan_and_by_the_provider() {
     let world = World::unpolled(Door::InProcess).with_sql();
-    let (source, plain) = (world.instance("db", recoverable()), world.instance("plain", json!({})));
+    let no_logs = json!({"backupConfiguration": {"pointInTimeRecoveryEnabled": false}});
+    let (source, plain) = (world.instance("db", recoverable()), world.instance("plain", no_logs));
     world.make("DatabaseInstance", "replica", json!({"masterInstanceRef": {"name": "plain"}})).ready();
     let backup = backup_of(&world, "nightly", &plain).external_name();
     let window =

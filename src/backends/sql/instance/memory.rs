@@ -18,7 +18,7 @@ pub struct Memory {
     pub promoted: Option<bool>,
     /// Set while the spec's `backupConfiguration.enabled: false` dates from the instance's time as a replica.
     pub keeps_backups_on: Option<bool>,
-    /// Set from a promotion until the instance has been given the backup settings of a new primary.
+    /// True from a promotion until the backup settings of a new primary are sent, and false while they are applied.
     pub awaits_safeguards: Option<bool>,
     /// What its owner should know. Each is also an event, once.
     pub warnings: Option<Vec<String>>,

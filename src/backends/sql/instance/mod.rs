@@ -222,7 +222,8 @@ impl External for DatabaseInstance {
             was_replica: was_replica.then_some(true),
             promoted: role::is_promote_spent(instance, call).then_some(true),
             keeps_backups_on: replica::keeps_backups_on(instance, call).then_some(true),
-            awaits_safeguards: chores.contains(&Chore::Safeguard).then_some(true),
+            awaits_safeguards: (chores.contains(&Chore::Safeguard).then_some(true))
+                .or(safeguards::are_being_applied(call).then_some(false)),
             warnings: (!standing.is_empty()).then(|| standing.iter().map(|it| it.message.clone()).collect()),
             ..Memory::default()
         };
@@ -405,6 +406,9 @@ impl DatabaseInstance {
             }
             "RUNNABLE" if chores.contains(&Chore::Promote) && call.resource.may(Policy::Update) => {
                 "the replica is being promoted".into()
+            }
+            "RUNNABLE" if safeguards::will_restart(call, chores.contains(&Chore::Safeguard)) => {
+                "the promoted instance is being given its backup settings, which restarts it".into()
             }
             "RUNNABLE" => return Readiness::Ready,
             "FAILED" => {

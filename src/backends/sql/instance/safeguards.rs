@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::{DatabaseInstance, role::names_primary};
 use crate::{
+    api::{Condition, Policy},
     backends::sql::cloudsql::wire::Instance,
     engine::{Change, Path},
     lifecycle::Call,
@@ -59,4 +60,16 @@ pub fn owed_after_promotion(instance: &Instance, call: &Call<DatabaseInstance>) 
         Change::between(path, &true.into(), &now)
     };
     switches.filter_map(turn_on).collect()
+}
+
+pub fn are_being_applied(call: &Call<DatabaseInstance>) -> bool {
+    call.memory.awaits_safeguards == Some(false) && call.progress.operation.is_some()
+}
+
+/// Apps should not be switched to an instance just before a restart. But if Google refuses the settings, the apps must
+/// not wait for them: their old primary may be down.
+pub fn will_restart(call: &Call<DatabaseInstance>, are_owed: bool) -> bool {
+    let synced = call.resource.status.conditions.get(Condition::SYNCED).map(|it| it.reason.as_str());
+    let is_getting_on = matches!(synced, Some("ReconcileSuccess" | Condition::WAITING));
+    are_being_applied(call) || are_owed && is_getting_on && call.resource.may(Policy::Update)
 }
