@@ -91,11 +91,11 @@ e2e-first-release:
 	$(MAKE) released RELEASED=$(FIRST_RELEASE) OLD=$(BUILD)/first-release APART="$(APART) codegen-units=16"
 	STOWAGE_RELEASED=$(BUILD)/first-release/debug $(TEST) --test cluster -- --ignored from_the_first_release
 
-# All that needs the network comes first, because the tests run without one.
+# All that needs the network comes first, because the tests run without one. They take turns at Crossplane's fixed ports.
 define test-under-crossplane
 	$(INSTALL) servers && $(INSTALL) crossplane
 	$(TEST) --test crossplane --no-run
-	STOWAGE_PACKAGES=$(1) python3 rig/isolate.py $(TEST) --offline --test crossplane
+	STOWAGE_PACKAGES=$(1) python3 rig/isolate.py $(TEST) --offline --test crossplane -- --test-threads=1
 endef
 
 e2e-crossplane: package-host

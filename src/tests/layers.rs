@@ -26,6 +26,7 @@ const PARTS: Parts = &[
     ("controller::metrics", &["api", "lifecycle", "cluster", "controller::queue"]),
     ("controller::cache", &["engine", "api", "lifecycle", "cluster", "controller::queue"]),
     ("controller::lists", &["lifecycle", "cluster"]),
+    ("controller::clock", &[]),
     (
         "controller::context",
         &[
@@ -35,6 +36,7 @@ const PARTS: Parts = &[
             "controller::metrics",
             "controller::cache",
             "controller::lists",
+            "controller::clock",
         ],
     ),
     ("controller::resource", PASS),

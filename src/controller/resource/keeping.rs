@@ -38,7 +38,7 @@ pub async fn keep_for(pass: &mut Pass<'_, '_>, time: Duration) -> Result<Conclus
     release(pass).await
 }
 
-/// For a resource without the `Delete` policy. Its object stays for good, and so does a password that only its Secret
+/// For a resource without the `Delete` policy. Its object stays for good, and so does a credential that only its Secret
 /// has.
 pub async fn let_go(pass: &mut Pass<'_, '_>) -> Result<Conclusion, Interruption> {
     if leaves_data(pass) {
@@ -46,14 +46,14 @@ pub async fn let_go(pass: &mut Pass<'_, '_>) -> Result<Conclusion, Interruption>
     }
     let (kind, resource) = (pass.kind, &pass.draft);
     if kind.about.credential.is_some() && credential::given_entry(kind, resource).is_none() {
-        let holds_password =
+        let holds_credential =
             |secret: &_| kind.about.credential.iter().any(|it| secret_value(secret, it.name).is_some());
-        owned_secret::detach(pass, holds_password).await?;
+        owned_secret::detach(pass, holds_credential).await?;
     }
     release(pass).await
 }
 
-/// Deleting a CRD deletes its resources, and nobody means that to end a bucket, a key or an app's Secret.
+/// Deleting a CRD deletes its resources, and nobody means that to end an outside object or an app's Secret.
 pub async fn let_go_with_crd(pass: &mut Pass<'_, '_>) -> Result<Conclusion, Interruption> {
     if leaves_data(pass) {
         // The records' own CRD is most likely going too.

@@ -123,7 +123,7 @@ async fn carry_out(
     pass.draft.status.operation = outcome.resource.status.operation;
     match outcome.failure {
         Some(failure) => Err(blocked(Reason::Refused.because(failure))),
-        // A kind says the same of what it never deletes, such as a built-in database.
+        // A kind says the same of a built-in object, which it never deletes.
         None if matches!(outcome.observation, Observation::Absent) => {
             check_unwanted(pass, record).await.map(|()| Purge::Done).map_err(blocked)
         }

@@ -254,9 +254,9 @@ fn a_finding_says_whether_the_edit_brings_it_in_and_whether_it_loses_data() {
 fn a_resource_that_is_dropped_takes_its_data_along_only_with_the_delete_policy() {
     let terminating = json!({"metadata": {"deletionTimestamp": "2030-01-01T00:00:00Z"}});
     for (kind, part, action, findings) in [
-        ("Bucket", policies("*"), Write(Delete), "warning, loses data"),
+        ("Bucket", policies("*"), Write(Delete), "warning, loses data; chore"),
         ("Bucket", policies("OCU"), Release, ""),
-        ("Bucket", terminating, Write(Delete), "old warning, loses data"),
+        ("Bucket", terminating, Write(Delete), "chore; old warning, loses data; chore"),
         ("AccessKey", policies("*"), Write(Delete), ""),
         (INSTANCE, seen(json!({"masterInstanceName": "b"})), Write(Delete), ""),
     ] {

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use fastrand::Rng;
 use rig::{Garage, eventually};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::{
     support::{Object, World, condition},
@@ -147,6 +147,15 @@ impl Trial<'_> {
         // A database cannot be purged while its instance is stopped, and goes with the instance in any case.
         due.extend(due.contains("DatabaseInstance").then_some("Database"));
         self.namespaces.iter().for_each(|it| it.let_days_pass(days));
+        // Otherwise Git could come back before a purge that is too early.
+        eventually("an answer for each record", || {
+            let is_settled = |record: &Value| {
+                let synced = condition(record, "Synced");
+                synced["observedGeneration"] == record["metadata"]["generation"]
+                    && synced["reason"] != "Purging"
+            };
+            self.namespaces.iter().flat_map(Object::records).find(|it| !is_settled(it)).map_or(Ok(()), Err)
+        });
         due.iter().for_each(|kind| old.get(kind).until_nothing_is_kept());
         self.purged = due;
     }

@@ -69,7 +69,9 @@ pub fn are_being_applied(call: &Call<DatabaseInstance>) -> bool {
 /// Apps should not be switched to an instance just before a restart. But if Google refuses the settings, the apps must
 /// not wait for them: their old primary may be down.
 pub fn will_restart(call: &Call<DatabaseInstance>, are_owed: bool) -> bool {
-    let synced = call.resource.status.conditions.get(Condition::SYNCED).map(|it| it.reason.as_str());
-    let is_getting_on = matches!(synced, Some("ReconcileSuccess" | Condition::WAITING));
-    are_being_applied(call) || are_owed && is_getting_on && call.resource.may(Policy::Update)
+    let is_failing = call.resource.status.conditions.get(Condition::SYNCED).is_some_and(|synced| {
+        synced.observed_generation == call.resource.metadata.generation
+            && !matches!(synced.reason.as_str(), "ReconcileSuccess" | Condition::WAITING)
+    });
+    are_being_applied(call) || are_owed && !is_failing && call.resource.may(Policy::Update)
 }
