@@ -24,9 +24,6 @@ pub async fn carry_out(pass: &mut Pass<'_, '_>, inputs: &mut Inputs) -> Result<C
         return super::act_on(pass, inputs, outcome).await;
     }
     let time = time_to_keep(pass, inputs);
-    if ties::is_guest_of_kept_parent(pass) {
-        return leave_in_parent(pass, time).await;
-    }
     if time.is_some() && pass.kind.holds_data(&pass.draft) && ties::has_contents_to_delete(pass) {
         let waits_for = Some("the resources in it are being deleted first");
         return Ok(Conclusion::Continues { ending: Ending::Working { has_sent: false }, waits_for });
@@ -57,7 +54,6 @@ pub async fn carry_out(pass: &mut Pass<'_, '_>, inputs: &mut Inputs) -> Result<C
 /// `None` if the object is to be deleted now, with no record.
 fn time_to_keep(pass: &mut Pass, inputs: &Inputs) -> Option<Duration> {
     match inputs.situation(pass).keep_time(&pass.draft) {
-        Duration::ZERO if !pass.kind.holds_data(&pass.draft) => None,
         // Whoever renames or moves a resource does not mean to lose its data.
         Duration::ZERO if ties::is_changing_hands(pass) => Some(KeepDeleted::DEFAULT),
         // The purge waits for what asks to be kept.

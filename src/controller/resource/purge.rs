@@ -5,7 +5,7 @@
 //! So its purge first notes in the record that it has begun, and the resource asks the API server for that note.
 
 use jiff::Timestamp;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     borrowing, events,
@@ -47,9 +47,6 @@ pub async fn purge(
     let (mut memory, mut resource) = (Memory::default(), record.resource().clone());
     resource.status.operation = status.take().and_then(|it| it.operation);
     let pass = &mut Pass::over(resource, context, kind, view, &mut memory, Cause::Urgent);
-    if ties::is_guest_of_kept_parent(pass) {
-        return Ok(awaits_parent("what it lives in is kept for another namespace"));
-    }
     let result = carry_out(pass, record, now).await;
     *status = Some(pass.draft.status.clone());
     match result {
@@ -57,15 +54,12 @@ pub async fn purge(
         Err(Interruption::Outdated) => Ok(Purge::UnderWay { has_sent: false }),
         Err(Interruption::Failed(Failure { error, .. })) => {
             if error.reason == Reason::WaitingForReference && ties::is_parent_kept(pass) {
-                return Ok(awaits_parent(&error.message));
+                let why = format!("{error}; the purge goes on when that is purged or restored");
+                return Ok(Purge::AwaitsParent(why));
             }
             Err(error)
         }
     }
-}
-
-fn awaits_parent(why: &str) -> Purge {
-    Purge::AwaitsParent(format!("{why}; the purge goes on when that is purged or restored"))
 }
 
 fn blocked(error: Error) -> Interruption {
@@ -194,6 +188,13 @@ async fn check_unwanted(pass: &mut Pass<'_, '_>, record: &DeletedResource) -> Re
     let claimants =
         kind.claim(old).map(|claim| cache.mirror.claimants(collection, &claim)).unwrap_or_default();
     let mut objects: Vec<_> = claimants.iter().filter_map(|key| cache.mirror.peek(key)).collect();
+    let may_have_it = |heir: &Value| {
+        api::parse("", heir)
+            .is_ok_and(|heir| kind.may_move(&heir, old.namespace(), record.spec.move_to.as_deref()))
+    };
+    objects.extend(
+        cache.mirror.about(Topic::HeirsOf(collection, old.full_name())).into_iter().filter(may_have_it),
+    );
     objects.extend(cache.cluster.list(collection, old.namespace()).await?.unwrap_or_default());
     if let Some(namespace) = record.spec.move_to.as_ref().filter(|it| api::is_namespace(it)) {
         match cache.cluster.list(collection, namespace).await {

@@ -87,7 +87,7 @@ fn read_forerunners(pass: &mut Pass) -> Result<(Vec<DeletedResource>, Option<Res
     let (collection, mirror) = (Collection::of(pass.kind), &pass.context.cache.mirror);
     let topics = forerunners(&pass.draft).map(|name| Topic::RecordsOf(collection, name));
     if pass.kind.last_seen(&pass.draft).is_some() {
-        let objects: Vec<_> = topics.skip(1).flat_map(|topic| mirror.about(topic)).collect();
+        let objects: Vec<_> = topics.skip(1).flat_map(|topic| pass.view.about(topic)).collect();
         return Ok((DeletedResource::all_in(&objects), None));
     }
     mirror.check_answered(&Collection::Deleted.key("", ""))?;

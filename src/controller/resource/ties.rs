@@ -2,7 +2,7 @@
 
 use super::pass::Pass;
 use crate::{
-    api::{self, Condition, DeletedResource, KeepDeleted, Reference, Resource},
+    api::{self, Condition, DeletedResource, KeepDeleted, Reference, Resolved, Resource},
     cluster::{Collection, references},
     controller::cache::Topic,
     lifecycle::Kind,
@@ -41,33 +41,42 @@ pub fn is_parent_kept(pass: &mut Pass) -> bool {
     !kept_parents(pass).is_empty()
 }
 
-/// A guest reaches its parent only through the owner's resource, and so not at all while that is deleted.
-pub fn is_guest_of_kept_parent(pass: &mut Pass) -> bool {
-    let home = pass.draft.namespace().to_owned();
-    let is_host = |parent: &Resource| parent.namespace() != home && api::admits(parent, &home);
-    kept_parents(pass).iter().any(|record| is_host(record.resource()))
+/// What the status recorded. Once the owner has deleted a guest's parent, the parent's record holds the consent.
+pub fn last_resolved(pass: &mut Pass, reference: &Reference) -> Option<Resolved> {
+    let mut resolved = references::last_resolved(&pass.draft, reference)?;
+    let records = kept_parent(pass, reference);
+    let mut parents = records.iter().map(DeletedResource::resource);
+    if let Some(parent) =
+        parents.find(|it| it.external_name() == Some(&resolved.value) && api::admits(it, &resolved.namespace))
+    {
+        resolved.namespace = parent.namespace().into();
+    }
+    Some(resolved)
 }
 
 /// A grant lives in nothing: it ends when its target is closed.
-fn parent_references(kind: &Kind) -> impl Iterator<Item = &Reference> {
-    kind.about.references.iter().filter(|it| it.is_parent() && !it.is_grant)
+fn lives_in(reference: &Reference) -> bool {
+    reference.is_parent() && !reference.is_grant
 }
 
 fn live_parents(pass: &mut Pass) -> Vec<Resource> {
+    let references = pass.kind.about.references.iter().filter(|it| lives_in(it));
     let parent = |reference| {
         let key = references::target_key(&pass.context.catalog, &pass.draft, reference).ok()??;
         pass.view.resource(&key).ok()?
     };
-    parent_references(pass.kind).filter_map(parent).collect()
+    references.filter_map(parent).collect()
 }
 
 fn kept_parents(pass: &mut Pass) -> Vec<DeletedResource> {
-    let records = |reference: &Reference| {
-        let kind = references::target_kind(&pass.context.catalog, &pass.draft, reference).ok()?;
-        let name = pass.draft.referent(reference.field)?.value;
-        Some(DeletedResource::all_in(&pass.view.about(Topic::RecordsNamed(Collection::of(kind), &name))))
-    };
-    parent_references(pass.kind).filter_map(records).flatten().collect()
+    pass.kind.about.references.iter().flat_map(|reference| kept_parent(pass, reference)).collect()
+}
+
+fn kept_parent(pass: &mut Pass, reference: &Reference) -> Vec<DeletedResource> {
+    let kind = references::target_kind(&pass.context.catalog, &pass.draft, reference).ok();
+    let parent = pass.draft.referent(reference.field).filter(|_| lives_in(reference));
+    let Some((kind, parent)) = kind.zip(parent) else { return Vec::new() };
+    DeletedResource::all_in(&pass.view.about(Topic::RecordsNamed(Collection::of(kind), &parent.value)))
 }
 
 /// Whether a resource in the object is being deleted and is getting on with it. A closed object may take no more calls.

@@ -52,3 +52,13 @@ fn what_is_deleted_after_its_instance_neither_hangs_nor_keeps_its_access() {
         other => Err(other),
     });
 }
+
+#[test]
+fn a_database_is_not_purged_while_its_heir_waits_in_another_namespace() {
+    let world = World::keeping(Door::InProcess).with_sql();
+    let old = Shop::open(&world, &world.home);
+    old.get("Database").delete().until_gone();
+    old.continued(&world, &world.away, "store").apply_only("Database").fails_with("WaitingForReference");
+    world.home.let_days_pass(8);
+    assert_has(old.get("Database").record().unwrap().fails_with("Conflict"), "store-orders");
+}

@@ -63,3 +63,16 @@ fn the_logins_of_a_moved_instance_are_locked_only_once_the_old_namespace_can_set
     assert!(first("stowage-owner") < first("password"), "{writes:#?}");
     eventually("the lock", || psql(&old.get("User").data(), "SELECT 1").err().ok_or(()));
 }
+
+#[test]
+fn a_guest_is_dropped_at_once_from_a_kept_instance_that_runs_on() {
+    let world = World::keeping(Door::InProcess).with_sql();
+    let (shop, fields) = shared_shop(&world);
+    let guest = world.make_in(&world.away, "User", "guest", fields, json!({}));
+    signs_in(&guest);
+    let (secret, instance) = (guest.data(), shop.get("DatabaseInstance"));
+    instance.set(json!({"settings": {"deletionProtectionEnabled": true}})).ready();
+    instance.delete().until_gone();
+    guest.delete().until_gone();
+    assert_has(psql(&secret, "SELECT 1").unwrap_err(), "password");
+}

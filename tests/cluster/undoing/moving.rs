@@ -55,9 +55,6 @@ fn a_rename_keeps_the_data_and_the_instance_running_even_with_no_keeping() {
     let old = Shop::open(&world, &world.home);
     let new = old.continued(&world, &world.home, "store");
     new.apply().get("DatabaseInstance").fails_with("WaitingForReference");
-    // With no keeping, a User that owns tables cannot go.
-    old.get("User").patch(json!({"spec": {"managementPolicies": ["Observe"]}}));
-    new.get("User").annotate("stowage.crossplane.io/rotate", "1");
     old.delete();
     new.assert_whole();
     assert!(!json!(world.sql().patches()).to_string().contains("NEVER"));
@@ -82,8 +79,28 @@ fn a_rename_that_is_reverted_makes_nothing_and_says_where_the_data_went() {
     new.ready();
     old.until_nothing_is_kept();
     new.delete().until_gone();
-    assert_has(world.make("Bucket", "photos", json!({})).fails_with("Conflict"), "went to the Bucket");
+    assert_has(
+        world.make("Bucket", "photos", json!({})).fails_with("Conflict"),
+        "the Bucket pictures continues",
+    );
     assert_eq!(read(&old.annotate(MOVED_FROM, "pictures").external_name()), "hello");
+}
+
+#[test]
+fn an_annotation_that_comes_too_late_holds_the_purge_and_says_what_to_do() {
+    let world = World::keeping(Door::InProcess);
+    let (old, _) = filled_bucket(&world, "photos", json!({"forceDestroy": true}));
+    old.delete().until_gone();
+    let new = world.make("Bucket", "pictures", json!({}));
+    new.ready();
+    assert_has(new.annotate(MOVED_FROM, "photos").fails_with("Conflict"), "data of its own");
+    world.home.let_days_pass(8);
+    old.record().unwrap().fails_with("Conflict");
+    world.home.let_days_pass(-8);
+
+    new.annotate(MOVED_FROM, json!(null)).delete().until_gone();
+    let new = world.make_with("Bucket", "pictures", json!({}), annotated(MOVED_FROM, "photos"));
+    assert_eq!(read(&new.external_name()), "hello");
 }
 
 #[test]

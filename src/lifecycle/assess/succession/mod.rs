@@ -43,13 +43,7 @@ impl Situation<'_> {
         let moved_from = resource.moved_from();
         let moving = moved_from.map(of).unwrap_or_default();
         if kind.last_seen(resource).is_some() {
-            let is_under_way = |record: &&DeletedResource| {
-                self.holds_object_of(record, resource) && self.check_consent(resource, record).is_ok()
-            };
-            return Ok(moving
-                .into_iter()
-                .find(is_under_way)
-                .map_or(Inheritance::Nothing, Inheritance::Object));
+            return self.inheritance_once_seen(resource, moving);
         }
         let own = if kind.is_snapshot() { Vec::new() } else { of(resource.full_name()) };
         // The annotation of a move that is long over may still be in the manifest. A new one asks for other data.
@@ -88,6 +82,27 @@ impl Situation<'_> {
             "{} leads nowhere: {problem}, or remove the annotation to start empty",
             annotation::MOVED_FROM
         ))))
+    }
+
+    /// For a resource that has an object. `moving` are the records of the name in its `moved-from`.
+    fn inheritance_once_seen<'r>(
+        &self,
+        resource: &Resource,
+        mut moving: Vec<&'r DeletedResource>,
+    ) -> Result<Inheritance<'r>> {
+        moving.retain(|record| self.check_consent(resource, record).is_ok());
+        if let Some(record) = moving.iter().find(|record| self.holds_object_of(record, resource)) {
+            return Ok(Inheritance::Object(record));
+        }
+        let Some(missed) = moving.iter().find(|record| self.kind.asks_too_late(resource, record)) else {
+            return Ok(Inheritance::Nothing);
+        };
+        Err(Reason::Conflict.because(format!(
+            "it has data of its own, and {} asks for what the DeletedResource {} keeps. Remove the annotation. To get \
+             that data instead, then delete this resource, and apply it again with the annotation",
+            annotation::MOVED_FROM,
+            missed.name()
+        )))
     }
 
     /// A manifest that names no object takes the one that was kept, whatever its name.
@@ -204,6 +219,19 @@ impl Kind {
         from == here || consent == Some(here) || owns_parent
     }
 
+    /// Whether `live` was given its `moved-from` only after it had made an object of its own. If it is older than the
+    /// deleted resource, the annotation is from an earlier bearer of that name.
+    fn asks_too_late(&self, live: &Resource, record: &DeletedResource) -> bool {
+        let (old, born) = (record.resource(), |it: &Resource| it.metadata.creation_timestamp.clone());
+        live.moved_from() == Some(old.full_name())
+            && live.full_name() != old.full_name()
+            && live.status.at_provider.is_some()
+            && self.object_of(live) != self.object_of(old)
+            && self.holds_data(old)
+            && !self.is_snapshot()
+            && born(old) <= born(live)
+    }
+
     /// Refuses a first create under a name whose data has gone to one of the `others`, as when a rename is reverted.
     pub fn check_successors<'r>(
         &self,
@@ -222,13 +250,15 @@ impl Kind {
                 && other.status.at_provider.is_some()
         };
         let Some(successor) = others.find(has_its_data).filter(|_| would_start_empty) else { return Ok(()) };
+        let successor = match successor.namespace() == resource.namespace() {
+            true => format!("the {} {}", successor.kind, successor.name()),
+            false => format!("a {} of another namespace", successor.kind),
+        };
         Err(Reason::Conflict.because(format!(
-            "the data of this name went to the {kind} {successor}. To take it back, annotate this resource with \
-             {}={successor}. To start empty, give the annotation {} a new value",
+            "{successor} continues an earlier resource of this name. To take the data back, give that one's name in the \
+             annotation {}. To start empty, give the annotation {} a new value",
             annotation::MOVED_FROM,
             annotation::RECREATE,
-            kind = resource.kind,
-            successor = successor.full_name(),
         )))
     }
 
@@ -259,6 +289,7 @@ impl Kind {
         let has_same_name =
             outside_name(self, live).is_some_and(|name| Some(name) == outside_name(self, old));
         self.object_of(live).is_some_and(|object| Some(object) == self.object_of(old))
+            || self.asks_too_late(live, record)
             || !has_its_own && (continues_it && self.last_seen(live).is_none() || has_same_name)
     }
 }
