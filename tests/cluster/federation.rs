@@ -20,12 +20,14 @@ const SUBJECT: &str = "the-workloads-own-token";
 struct Exchange {
     proxy: Proxy,
     file: String,
+    token: String,
 }
 
 impl Exchange {
     fn start(world: &World) -> Self {
         let proxy = Proxy::to(&world.sql().server.url);
-        let grant = json!({"access_token": world.sql().api().token, "expires_in": 3600});
+        let token = world.sql().api().token;
+        let grant = json!({"access_token": token, "expires_in": 3600});
         proxy
             .intercept(move |call| (call.path == "/v1/token").then(|| Fault::Refuse(200, grant.to_string())));
         let subject_file = scratch_dir("subject").join("token");
@@ -35,7 +37,7 @@ impl Exchange {
             "token_url": format!("{}/v1/token", proxy.url), "credential_source": {"file": subject_file},
         });
         world.credentials().patch(json!({"stringData": {"federated": file.to_string()}}));
-        Self { proxy, file: file.to_string() }
+        Self { proxy, file: file.to_string(), token }
     }
 
     fn config(&self, secret_namespace: Option<&str>) -> Value {
@@ -76,7 +78,7 @@ fn a_cluster_config_signs_in_by_federation_and_callers_need_the_flag() {
     world.reconfigure(config.clone());
     world.instance("db", json!({})).ready();
     let log = world.provider.process.log();
-    assert!(!log.contains(SUBJECT) && !log.contains(&world.sql().api().token));
+    assert!(!log.contains(SUBJECT) && !log.contains(&exchange.token));
 
     // The provider now holds a token for this very config and file.
     let secrets = json!({"credentials": base64(&exchange.file)});
@@ -100,7 +102,7 @@ fn a_cluster_config_signs_in_by_federation_and_callers_need_the_flag() {
     call(&lending, "CheckConnection", &check).unwrap();
     assert!(!look_up(&lending).contains("SEVERITY_FATAL"));
 
-    let echo = json!({"error": {"message": format!("bad: {}", world.sql().api().token), "errors": []}});
+    let echo = json!({"error": {"message": format!("bad: {}", exchange.token), "errors": []}});
     exchange.proxy.intercept(move |_| Some(Fault::Refuse(403, echo.to_string())));
     assert_has(call(&lending, "CheckConnection", &check).unwrap_err(), "bad: <hidden>");
 }

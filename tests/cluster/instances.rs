@@ -52,7 +52,9 @@ fn replicas_change_their_primarys_status_and_nothing_else_of_it() {
     world.sql().by_hand("POST", &format!("/{}/promoteReplica", third.external_name()), json!({}));
     assert_has(third.fails_with("InvalidSpec"), "the instance has become a primary");
     third.set(json!({"masterInstanceRef": null})).ready();
-    assert_eq!(world.sql().patches(), [] as [Value; 0]);
+    let safeguards =
+        json!({"backupConfiguration": {"pointInTimeRecoveryEnabled": true}, "retainBackupsOnDelete": true});
+    assert_eq!(world.sql().patches(), [json!({"settings": safeguards})]);
 
     assert_has(primary.delete().fails_with("DeletionBlocked"), "replicas go first");
     second.delete();
