@@ -43,6 +43,11 @@ impl Condition {
         Self { status: "Unknown".into(), ..Self::new(Self::READY, false, Self::PENDING, Some(message)) }
     }
 
+    /// For `Synced`: nothing has failed.
+    pub fn is_success_or_waiting(&self) -> bool {
+        self.status == "True" || self.reason == Self::WAITING
+    }
+
     pub fn new(name: &str, holds: bool, reason: &str, message: Option<String>) -> Self {
         Self {
             name: name.into(),

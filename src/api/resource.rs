@@ -21,6 +21,8 @@ pub mod annotation {
     pub const MOVE_TO: &str = "stowage.crossplane.io/move-to";
     /// Names an object that holds data and has been seen. It outlives a restore, which the status may not.
     pub const SEEN: &str = "stowage.crossplane.io/seen";
+    /// An external name that the resource has taken over from a deleted one, and that its manifest lacks.
+    pub const INHERITED_NAME: &str = "stowage.crossplane.io/inherited-name";
     pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
     /// Those that ask for something, and whose answer the status does not show.
@@ -132,6 +134,11 @@ impl Resource {
 
     pub fn external_name(&self) -> Option<&str> {
         self.annotation(annotation::EXTERNAL_NAME)
+    }
+
+    /// Whether the manifest alone, as Git has it, would not lead to the object.
+    pub fn has_inherited_name(&self) -> bool {
+        self.external_name().is_some() && self.external_name() == self.annotation(annotation::INHERITED_NAME)
     }
 
     pub fn is_terminating(&self) -> bool {

@@ -73,7 +73,7 @@ pub trait External: Sized + Send + Sync + 'static {
         Ok(None)
     }
 
-    /// For a kind that holds data and is named by its mark. It must not cost a call for each resource.
+    /// For a kind that holds data. It must not cost a call for each resource.
     async fn predecessors(_call: &Call<Self>) -> Result<Vec<Predecessor>> {
         Ok(Vec::new())
     }

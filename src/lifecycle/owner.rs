@@ -124,14 +124,16 @@ impl Owner {
         self.former_parts.iter().any(|part| tag.0.starts_with(part))
     }
 
-    /// The part of a mark that comes from the resource's name.
-    pub fn stem(&self) -> &str {
-        &self.stem
-    }
-
     /// How the marks start that this namespace gives to resources of this name, whatever their UIDs.
     pub fn start_of_marks(&self) -> String {
         format!("{}-{}", self.stem, self.namespace_parts[0])
+    }
+
+    /// Whether the resource may be known by `name`, though no manifest has it and no search for predecessors finds it.
+    /// That is so after a rename, and for a mark from before `controlPlaneId` was set.
+    pub fn would_lose_track_of(&self, name: &str, resource: &Resource) -> bool {
+        (Tag::in_mark(name).is_some() || resource.has_inherited_name())
+            && !name.starts_with(&self.start_of_marks())
     }
 
     pub fn tags(&self) -> &[Tag] {

@@ -97,7 +97,7 @@ impl Kind {
     pub(super) fn may_have_predecessor(&self, resource: &Resource) -> bool {
         self.holds_data(resource)
             && self.last_seen(resource).is_none()
-            && !self.names_its_object(resource)
+            && resource.external_name().is_none()
             && resource.may(Policy::Create)
             && !resource.asks_to_recreate()
             && !resource.is_terminating()

@@ -6,6 +6,6 @@ mod network;
 mod shared;
 
 pub use client::{Http, Reply, segment};
-pub use marks::{KnownMarks, NamesByMark};
+pub use marks::{KnownMarks, MarkList};
 pub use network::Network;
 pub use shared::SharedReads;

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::session::Target;
 use crate::{
     api::SecretData,
-    lifecycle::{Fingerprint, Listed, Progress, Result},
+    lifecycle::{Fingerprint, Listed, Progress, Reason, Result},
 };
 
 /// A write may still be running when its method returns. `progress` then names the operation.
@@ -56,6 +56,15 @@ impl dyn Host + '_ {
 
     pub fn is_mysql(&self) -> bool {
         self.facts().is_mysql
+    }
+
+    /// For a write that no later call could follow. Fails unless it has succeeded.
+    pub async fn see_through(&self, mut progress: Progress) -> Result<()> {
+        self.await_operation(&mut progress).await?;
+        if progress.has_succeeded() {
+            return Ok(());
+        }
+        Err(Reason::Unavailable.because(progress.failure.unwrap_or("the operation does not end".into())))
     }
 }
 

@@ -1,6 +1,6 @@
 //! The instance that a database or a user lives in. They carry no mark, so its mark decides for them.
 
-use std::fmt::Display;
+use std::{fmt::Display, time::Duration};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -54,7 +54,11 @@ pub fn name_of(child: &Resource) -> &str {
 
 /// What makes two children of one kind the same.
 pub fn claim(child: &Resource) -> Option<String> {
-    Some(format!("{}/{}", child.referent("instance")?.value, name_of(child)))
+    Some(claim_in(&child.referent("instance")?.value, name_of(child)))
+}
+
+pub fn claim_in(instance: &str, name: &str) -> String {
+    format!("{instance}/{name}")
 }
 
 /// The running instance, with the child's own operation brought up to date.
@@ -64,8 +68,7 @@ pub async fn find<E: External<Backend = Sql>>(call: &mut Call<E>) -> Result<Box<
         Err(error) if call.is_deleting => return Err(Reason::MissingParent.because(error.message)),
         named => named?,
     };
-    let missing = || Reason::MissingParent.because(format!("waiting for the instance {name} to exist"));
-    let instance = call.client.cloudsql.instance(&name, call.max_age).await?.ok_or_else(missing)?;
+    let instance = call.client.cloudsql.instance(&name, call.max_age).await?.ok_or_else(|| missing(&name))?;
     owner.admit_referent(format_args!("the instance {name}"), &instance.tags())?;
     call.client.cloudsql.follow(&name, &mut call.progress).await?;
     check_running(&instance)?;
@@ -73,7 +76,19 @@ pub async fn find<E: External<Backend = Sql>>(call: &mut Call<E>) -> Result<Box<
     Ok(Box::new(InstanceHost::new(call.client.cloudsql.clone(), &instance)))
 }
 
-/// The same, for a create.
+/// For a call in which [`find`] has succeeded. It asks the back end nothing more.
+pub async fn as_last_read<E: External<Backend = Sql>>(call: &Call<E>) -> Result<Box<dyn Host>> {
+    let (name, _) = named_instance(call)?;
+    let instance =
+        call.client.cloudsql.instance(&name, Duration::MAX).await?.ok_or_else(|| missing(&name))?;
+    Ok(Box::new(InstanceHost::new(call.client.cloudsql.clone(), &instance)))
+}
+
+fn missing(name: &str) -> Error {
+    Reason::MissingParent.because(format!("waiting for the instance {name} to exist"))
+}
+
+/// As [`find`], for a create.
 pub async fn find_writable<E: External<Backend = Sql>>(call: &mut Call<E>) -> Result<Box<dyn Host>> {
     let host = find(call).await?;
     check_writable(&*host)?;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{
     cloudsql::{client::Client, wire::Instance},
-    database::BUILT_IN,
+    database::{BUILT_IN, is_signpost},
     host::{Database, Facts, Login},
     instance::{mapping, spec::Parameters},
     user::is_reserved,
@@ -58,7 +58,10 @@ async fn children(client: &Client, instance: &Instance, survey: &mut Survey) -> 
     let (parent, facts) = (instance.name(), Facts::from(instance));
     let databases = client.children::<Database>("databases.list", parent).await?.into_iter().map(|it| {
         let fields = json!({"instance": parent, "charset": it.charset, "collation": it.collation});
-        (BUILT_IN.contains(&it.name.as_str()), Found::new("Database", &it.name, fields))
+        (
+            BUILT_IN.contains(&it.name.as_str()) || is_signpost(&it.name),
+            Found::new("Database", &it.name, fields),
+        )
     });
     let users = client.children::<Login>("users.list", parent).await?.into_iter().map(|it| {
         // MySQL's empty host is a host of its own. An IAM user is listed at one, and has no choice of it.

@@ -34,7 +34,7 @@ pub async fn carry_out(pass: &mut Pass<'_, '_>, inputs: &mut Inputs) -> Result<C
         }
         outcome => rivals::unless_anothers(pass, inputs, outcome?),
     };
-    if succession::check_kept_for_no_other(pass, inputs, &outcome.resource).is_err() {
+    if succession::records_holding(pass, inputs, &outcome.resource).is_err() {
         return keeping::release(pass).await;
     }
     match time {

@@ -5,7 +5,7 @@
 //! So its purge first notes in the record that it has begun, and the resource asks the API server for that note.
 
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     borrowing, events,
@@ -15,7 +15,7 @@ use super::{
     references, ties,
 };
 use crate::{
-    api::{self, DeletedResource, DeletedStatus, Policy, Resource, Status},
+    api::{self, DeletedResource, DeletedStatus, Policy, Status},
     cluster::Collection,
     controller::{
         cache::{Topic, View},
@@ -185,24 +185,15 @@ async fn check_unwanted(pass: &mut Pass<'_, '_>, record: &DeletedResource) -> Re
         return waiting(format!("the DeletedResource {} keeps the same data", other.name()));
     }
 
-    let claimants =
-        kind.claim(old).map(|claim| cache.mirror.claimants(collection, &claim)).unwrap_or_default();
-    let mut objects: Vec<_> = claimants.iter().filter_map(|key| cache.mirror.peek(key)).collect();
-    let may_have_it = |heir: &Value| {
-        api::parse("", heir)
-            .is_ok_and(|heir| kind.may_move(&heir, old.namespace(), record.spec.move_to.as_deref()))
-    };
-    objects.extend(
-        cache.mirror.about(Topic::HeirsOf(collection, old.full_name())).into_iter().filter(may_have_it),
-    );
-    objects.extend(cache.cluster.list(collection, old.namespace()).await?.unwrap_or_default());
+    let mut objects = cache.cluster.list(collection, old.namespace()).await?.unwrap_or_default();
     if let Some(namespace) = record.spec.move_to.as_ref().filter(|it| api::is_namespace(it)) {
         match cache.cluster.list(collection, namespace).await {
             Err(error) if error.reason == Reason::Forbidden => {}
             listed => objects.extend(listed?.unwrap_or_default()),
         }
     }
-    let mut live = objects.iter().filter_map(|object| api::parse::<Resource>("", object).ok());
+    let heirs = ties::heirs(pass, old, record.spec.move_to.as_deref());
+    let mut live = ties::claimants(pass, old).chain(heirs).chain(ties::parsed(objects));
     let Some(live) = live.find(|live| kind.names_kept_object(live, record)) else { return Ok(()) };
     let key = collection.key(live.namespace(), live.name());
     pass.view.resource(&key).ok();

@@ -54,7 +54,7 @@ pub async fn resolve_all(pass: &mut Pass<'_, '_>) -> Result<Option<Error>, Inter
 /// For a purge. A `Ref` may have come to stand for another object since the deletion, and then counts for nothing.
 pub fn resolve_as_recorded(pass: &mut Pass) {
     for reference in pass.kind.about.references {
-        let Some(recorded) = ties::last_resolved(pass, reference) else { continue };
+        let Some(recorded) = ties::recorded_with_consent(pass, reference) else { continue };
         let live = resolve(&pass.context.catalog, pass.view, &pass.draft, reference).ok().flatten();
         let resolved = live.filter(|it| it.value == recorded.value).unwrap_or(recorded);
         pass.draft.status.references.insert(reference.field.into(), resolved);
@@ -92,7 +92,7 @@ fn resolve_for_deletion(pass: &mut Pass, reference: &Reference) -> Result<Option
         Ok(Some(value)) => Ok(Some(value)),
         Err(error) if error.reason == Reason::Unavailable => Err(error),
         Ok(None) | Err(_) => {
-            check_not_cut_over(pass, reference).map(|()| ties::last_resolved(pass, reference))
+            check_not_cut_over(pass, reference).map(|()| ties::recorded_with_consent(pass, reference))
         }
     }
 }

@@ -8,9 +8,10 @@ use super::{
     failure::{Failure, Interruption},
     gather::Inputs,
     pass::Pass,
+    ties,
 };
 use crate::{
-    api::{self, DeletedResource, Resource, annotation},
+    api::{DeletedResource, Resource, annotation},
     cluster::{Collection, Key, records},
     controller::cache::Topic,
     lifecycle::{
@@ -54,8 +55,7 @@ pub async fn observe(
     if !outcome.exists() {
         return Ok((outcome, Vec::new()));
     }
-    check_kept_for_no_other(pass, inputs, &outcome.resource).map_err(refused)?;
-    let kept = records_holding(pass, inputs, &outcome.resource);
+    let kept = records_holding(pass, inputs, &outcome.resource).map_err(refused)?;
     if let Some(record) = kept.first().filter(|_| inputs.former.is_none()) {
         check_named(pass, record).map_err(refused)?;
         // The ownership table has admitted the resource, so it needs nothing from the record's namespace.
@@ -105,22 +105,19 @@ fn read_forerunners(pass: &mut Pass) -> Result<(Vec<DeletedResource>, Option<Res
     Ok((DeletedResource::all_in(&objects), old))
 }
 
-fn records_holding(pass: &Pass, inputs: &Inputs, observed: &Resource) -> Vec<DeletedResource> {
-    let Some(object) = pass.kind.object_of(observed) else { return Vec::new() };
+/// Fails if one of them is another namespace's. What lives in a parent has no mark, so while it is kept, only its record
+/// says whose it is.
+pub fn records_holding(pass: &Pass, inputs: &Inputs, observed: &Resource) -> Result<Vec<DeletedResource>> {
+    let Some(object) = pass.kind.object_of(observed) else { return Ok(Vec::new()) };
     let objects = pass.context.cache.mirror.about(Topic::RecordsHolding(Collection::of(pass.kind), &object));
     let mut records = DeletedResource::all_in(&objects);
     records.retain(|record| inputs.situation(pass).holds_object_of(record, observed));
-    records
-}
-
-/// What lives in a parent has no mark. So while it is kept, only its record says which namespace it belongs to.
-pub fn check_kept_for_no_other(pass: &Pass, inputs: &Inputs, observed: &Resource) -> Result<()> {
     let is_anothers = |record: &DeletedResource| {
         let (old, consent) = (record.resource().namespace(), record.spec.move_to.as_deref());
         pass.kind.has_parent() && !pass.kind.may_move(observed, old, consent)
     };
-    if !records_holding(pass, inputs, observed).iter().any(is_anothers) {
-        return Ok(());
+    if !records.iter().any(is_anothers) {
+        return Ok(records);
     }
     Err(Reason::Conflict.because(
         "its name leads to what is kept for another namespace; choose another name, or have spec.moveTo of that \
@@ -131,8 +128,7 @@ pub fn check_kept_for_no_other(pass: &Pass, inputs: &Inputs, observed: &Resource
 fn check_successors(pass: &Pass) -> Result<()> {
     let (collection, name, mirror) =
         (Collection::of(pass.kind), pass.draft.full_name(), &pass.context.cache.mirror);
-    let live = mirror.about(Topic::HeirsOf(collection, name));
-    let live: Vec<_> = live.iter().filter_map(|it| api::parse("", it).ok()).collect();
+    let live: Vec<_> = ties::parsed(mirror.about(Topic::HeirsOf(collection, name))).collect();
     let kept = DeletedResource::all_in(&mirror.about(Topic::RecordsOfHeirs(collection, name)));
     pass.kind.check_successors(&pass.draft, live.iter().chain(kept.iter().map(DeletedResource::resource)))
 }
@@ -143,8 +139,7 @@ fn check_predecessors(pass: &mut Pass, inputs: &Inputs, outcome: &Outcome) -> Re
     }
     let (collection, mirror) = (Collection::of(pass.kind), &pass.context.cache.mirror);
     let others = pass.view.list(&collection.key(pass.draft.namespace(), ""))?;
-    let others = others.iter().filter_map(|it| api::parse::<Resource>("", it).ok());
-    let others: Vec<_> = others.filter(|it| it.name() != pass.draft.name()).collect();
+    let others: Vec<_> = ties::parsed(others).filter(|it| it.name() != pass.draft.name()).collect();
     let kept =
         outcome.predecessors.iter().flat_map(|it| mirror.about(Topic::RecordsHolding(collection, &it.claim)));
     let mut kept = DeletedResource::all_in(&kept.collect::<Vec<_>>());

@@ -1,11 +1,13 @@
 //! What the cluster has around a deleted resource: its heirs, its parent and its contents.
 
+use serde_json::Value;
+
 use super::pass::Pass;
 use crate::{
     api::{self, Condition, DeletedResource, KeepDeleted, Reference, Resolved, Resource},
     cluster::{Collection, references},
     controller::cache::Topic,
-    lifecycle::Kind,
+    lifecycle::{Kind, Reason},
 };
 
 /// Whether the object is being renamed or moved, by itself or with its parent.
@@ -23,18 +25,29 @@ pub fn has_heir_here(pass: &Pass) -> bool {
 
 /// The resources that ask for the object, by `moved-from` or by naming it, and may have it.
 fn waiting_heirs(pass: &Pass) -> Vec<Resource> {
-    let (kind, old, mirror) = (pass.kind, &pass.draft, &pass.context.cache.mirror);
-    let collection = Collection::of(kind);
-    let read = |object| api::parse::<Resource>("", &object).ok();
-    let claimants = kind.claim(old).map(|claim| mirror.claimants(collection, &claim)).unwrap_or_default();
-    let rivals =
-        claimants.iter().filter_map(|key| read(mirror.peek(key)?)).filter(|it| kind.names_its_object(it));
-    let heirs = mirror.about(Topic::HeirsOf(collection, old.full_name())).into_iter().filter_map(read);
+    let (kind, old) = (pass.kind, &pass.draft);
+    let rivals = claimants(pass, old)
+        .filter(|it| kind.names_its_object(it) && kind.may_move(it, old.namespace(), old.move_to()));
     let is_waiting = |it: &Resource| !it.is_terminating() && it.status.at_provider.is_none();
-    rivals
-        .chain(heirs)
-        .filter(|it| is_waiting(it) && kind.may_move(it, old.namespace(), old.move_to()))
-        .collect()
+    rivals.chain(heirs(pass, old, old.move_to())).filter(is_waiting).collect()
+}
+
+/// The live resources that mean the same object as `old`.
+pub fn claimants(pass: &Pass, old: &Resource) -> impl Iterator<Item = Resource> + use<> {
+    let (collection, mirror) = (Collection::of(pass.kind), &pass.context.cache.mirror);
+    let keys = pass.kind.claim(old).map(|claim| mirror.claimants(collection, &claim)).unwrap_or_default();
+    parsed(keys.iter().filter_map(|key| mirror.peek(key)).collect())
+}
+
+/// The live resources whose `moved-from` names `old`, and that may have its object.
+pub fn heirs(pass: &Pass, old: &Resource, consent: Option<&str>) -> Vec<Resource> {
+    let heirs = pass.context.cache.mirror.about(Topic::HeirsOf(Collection::of(pass.kind), old.full_name()));
+    parsed(heirs).filter(|heir| pass.kind.may_move(heir, old.namespace(), consent)).collect()
+}
+
+/// Those that fit our types.
+pub fn parsed(objects: Vec<Value>) -> impl Iterator<Item = Resource> {
+    objects.into_iter().filter_map(|object| api::parse("", &object).ok())
 }
 
 pub fn is_parent_kept(pass: &mut Pass) -> bool {
@@ -42,7 +55,7 @@ pub fn is_parent_kept(pass: &mut Pass) -> bool {
 }
 
 /// What the status recorded. Once the owner has deleted a guest's parent, the parent's record holds the consent.
-pub fn last_resolved(pass: &mut Pass, reference: &Reference) -> Option<Resolved> {
+pub fn recorded_with_consent(pass: &mut Pass, reference: &Reference) -> Option<Resolved> {
     let mut resolved = references::last_resolved(&pass.draft, reference)?;
     let records = kept_parent(pass, reference);
     let mut parents = records.iter().map(DeletedResource::resource);
@@ -82,9 +95,10 @@ fn kept_parent(pass: &mut Pass, reference: &Reference) -> Vec<DeletedResource> {
 /// Whether a resource in the object is being deleted and is getting on with it. A closed object may take no more calls.
 pub fn has_contents_to_delete(pass: &mut Pass) -> bool {
     referrers(pass, |reference| !reference.is_grant).iter().any(|(kind, child)| {
-        let reason = child.status.conditions.get(Condition::SYNCED).map(|it| it.reason.as_str());
-        let is_getting_on =
-            matches!(reason, Some("ReconcileSuccess" | "ReconcileError" | Condition::WAITING));
+        // An outage passes too, and closing the object during one would shut the child in.
+        let is_getting_on = child.status.conditions.get(Condition::SYNCED).is_some_and(|synced| {
+            synced.is_success_or_waiting() || synced.reason == Reason::Unavailable.in_conditions()
+        });
         child.is_terminating() && !kind.holds_data(child) && is_getting_on
     })
 }
@@ -133,8 +147,7 @@ fn referrers<'a>(pass: &mut Pass<'a, '_>, counts: fn(&Reference) -> bool) -> Vec
             let mut referents = references.iter().filter_map(|it| child.referent(it.field));
             referents.any(|it| Some(&*it.value) == pass.draft.external_name())
         };
-        let children = objects.iter().filter_map(|object| api::parse("", object).ok()).filter(refers_here);
-        found.extend(children.map(|child| (kind, child)));
+        found.extend(parsed(objects).filter(refers_here).map(|child| (kind, child)));
     }
     found
 }

@@ -18,11 +18,14 @@ pub fn pass_on(composite: &Value, parts: &mut Parts, observed: &[&Value]) -> Res
     }
     let has_arrived = observed.iter().any(|it| it["status"]["lastSeen"]["holdsData"] == true);
     for (key, manifest) in &mut parts.all {
-        // A resource that is added after the move has no earlier one to continue.
+        // A resource that is added after the move has no earlier one to continue, and would wait for it. One that has its
+        // object waits for nothing, and says so if the annotation has come too late.
         let live = observed.iter().find(|it| it["metadata"]["name"] == manifest["metadata"]["name"]);
-        let was_moved =
-            live.is_some_and(|it| it["metadata"]["annotations"][annotation::MOVED_FROM].is_string());
-        let old = moved_from.filter(|_| was_moved || !has_arrived).map(|old| format!("{old}-{key}"));
+        let is_concerned = live.is_some_and(|it| {
+            it["metadata"]["annotations"][annotation::MOVED_FROM].is_string()
+                || it["status"]["lastSeen"]["holdsData"] == true
+        });
+        let old = moved_from.filter(|_| is_concerned || !has_arrived).map(|old| format!("{old}-{key}"));
         for (name, value) in
             [(annotation::MOVED_FROM, old.as_deref()), (annotation::MOVE_TO, given(annotation::MOVE_TO))]
         {

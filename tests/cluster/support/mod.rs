@@ -15,7 +15,7 @@ pub use self::{
     object::{Object, condition},
     pipeline::Composed,
     programs::Programs,
-    sql::{MYSQL, POSTGRES, instance_fields, query},
+    sql::{MYSQL, OpenSession, POSTGRES, instance_fields, query},
     world::{Door, Setup, World},
 };
 

@@ -1,9 +1,13 @@
 //! A local Cloud SQL for one test. All that passes between it and the provider is held against Google's
 //! discovery document, so the two cannot agree on a mistake.
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{
+    collections::BTreeMap,
+    sync::LazyLock,
+    thread::{self, JoinHandle},
+};
 
-use rig::{Discovery, Http, LocalSql, Proxy, mysql, psql};
+use rig::{Discovery, Http, LocalSql, Proxy, eventually, mysql, psql};
 use serde_json::{Value, json};
 
 use super::{Object, World};
@@ -16,6 +20,31 @@ pub fn query(secret: &BTreeMap<String, String>, statements: &str) -> Result<Stri
     match secret.get("port").map(String::as_str) {
         Some("3306") => mysql(secret, statements),
         _ => psql(secret, statements),
+    }
+}
+
+/// A session that stays open, as that of an app's pool does.
+pub struct OpenSession(JoinHandle<Result<String, String>>);
+
+impl OpenSession {
+    /// Returns once it has signed in.
+    #[track_caller]
+    pub fn of(secret: BTreeMap<String, String>) -> Self {
+        let marker = fastrand::u32(1_000_000..2_000_000);
+        let (sleep, running) = match secret["port"].as_str() {
+            "3306" => ("SLEEP", "information_schema.processlist WHERE info"),
+            _ => ("pg_sleep", "pg_stat_activity WHERE query"),
+        };
+        let (sleep, its_secret) = (format!("SELECT {sleep}({marker})"), secret.clone());
+        let count = format!("SELECT count(*) FROM {running} LIKE '{sleep}%'");
+        let session = Self(thread::spawn(move || query(&its_secret, &sleep)));
+        eventually("the session", || query(&secret, &count).ok().filter(|it| it == "1").ok_or(()));
+        session
+    }
+
+    #[track_caller]
+    pub fn await_end(self) {
+        eventually("the session to end", || self.0.is_finished().then_some(()).ok_or(()));
     }
 }
 

@@ -1,7 +1,7 @@
 //! A resource finds its data, or says so.
 
 use rig::{Fault, Garage};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{annotated, filled_bucket, read, with_control_plane_id};
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
 crate::through_both_doors!(a_rebuild_from_git_makes_nothing_beside_a_predecessor);
 
 /// As when the cluster is lost: the provider never hears of it.
-fn lose(world: &World, objects: &[&Object]) {
+pub fn lose(world: &World, objects: &[&Object]) {
     assert!(world.provider.process.terminate().success());
     for object in objects {
         object.patch(json!({"metadata": {"finalizers": null}})).delete().until_gone();
@@ -68,6 +68,52 @@ fn one_list_serves_many_creates_and_without_the_list_nothing_is_made() {
     assert_has(world.make("Bucket", "b0", json!({})).fails_with("Forbidden"), "ListBuckets");
     world.garage.heal();
     assert_has(buckets[0].fails_with("Conflict"), &name);
+}
+
+#[test]
+fn a_list_that_is_cut_short_starts_no_empty_store() {
+    let world = World::keeping(Door::InProcess).with_sql_records(&[]);
+    world.instance("source", json!({})).ready();
+    world.garage.intercept(|call| {
+        let strangers = (0..10_000).map(|index| json!({"id": format!("{index:064x}"), "globalAliases": []}));
+        let cut = |list: &mut Value| *list = strangers.collect();
+        call.path.contains("ListBuckets").then(|| Fault::Rewrite(Box::new(cut)))
+    });
+    world.sql().proxy.intercept(|call| {
+        let warn = |list: &mut Value| {
+            list["warnings"] = json!([{"code": "REGION_UNREACHABLE", "message": "no europe-west1"}])
+        };
+        (call.path.ends_with("/instances") && !call.is_write()).then(|| Fault::Rewrite(Box::new(warn)))
+    });
+    world.provider.restart();
+    world.forget_calls();
+    let stores = [world.make("Bucket", "photos", json!({})), world.instance("db", json!({}))];
+    for (store, cause) in stores.iter().zip(["before 2.5", "no europe-west1"]) {
+        assert_has(store.fails_with("ReconcileError"), cause);
+    }
+    assert!(world.garage.writes().is_empty() && world.sql().proxy.writes().is_empty());
+
+    world.make("DatabaseInstance", "copy", json!({"source": {"instanceRef": {"name": "source"}}})).ready();
+    stores.iter().for_each(|store| drop(store.annotate(RECREATE, "1").ready()));
+}
+
+#[test]
+fn what_was_made_before_the_control_plane_id_is_found_after_a_rebuild() {
+    let world = World::keeping(Door::InProcess).with_sql_records(&[]);
+    let (bucket, _) = filled_bucket(&world, "photos", json!({}));
+    let instance = world.instance("db", json!({}));
+    let name = instance.external_name();
+    let world = with_control_plane_id(world);
+    for store in [&bucket, &instance] {
+        store
+            .annotate("crossplane.io/reconcile-requested-at", "now")
+            .shows("/status/lastHandledReconcileAt", "now");
+        store.ready();
+    }
+    lose(&world, &[&bucket, &instance]);
+    assert_eq!(read(&world.make("Bucket", "photos", json!({})).external_name()), "hello");
+    assert_has(world.instance("db", json!({})).fails_with("Conflict"), &name);
+    assert_eq!(instance.annotate(EXTERNAL_NAME, &*name).external_name(), name);
 }
 
 #[test]

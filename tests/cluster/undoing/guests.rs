@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{MOVE_TO, Shop, annotated};
 use crate::{
     databases::signs_in,
-    support::{Door, World, assert_has},
+    support::{Door, Object, World, assert_has},
     vanishing::EXTERNAL_NAME,
 };
 
@@ -15,6 +15,14 @@ fn shared_shop(world: &World) -> (Shop, Value) {
     let shop = Shop::open(world, &world.home);
     shop.get("DatabaseInstance").annotate("stowage.crossplane.io/allowed-namespaces", &*world.away.name);
     (shop, json!({"instanceRef": {"name": "shop-db", "namespace": world.home.name}}))
+}
+
+/// Also gives a guest's User that signs in.
+fn shop_with_guest(world: &World) -> (Shop, Object) {
+    let (shop, fields) = shared_shop(world);
+    let guest = world.make_in(&world.away, "User", "guest", fields, json!({}));
+    signs_in(&guest);
+    (shop, guest)
 }
 
 #[test]
@@ -34,9 +42,7 @@ fn a_guest_neither_takes_nor_deletes_what_is_kept_for_another_namespace() {
 #[test]
 fn a_guest_that_is_deleted_while_the_instance_is_kept_is_dropped_when_that_is_back() {
     let world = World::keeping(Door::InProcess).with_sql();
-    let (shop, fields) = shared_shop(&world);
-    let guest = world.make_in(&world.away, "User", "guest", fields, json!({}));
-    signs_in(&guest);
+    let (shop, guest) = shop_with_guest(&world);
     let (secret, instance) = (guest.data(), shop.get("DatabaseInstance"));
     instance.delete().until_gone();
     guest.delete().until_gone();
@@ -67,9 +73,7 @@ fn the_logins_of_a_moved_instance_are_locked_only_once_the_old_namespace_can_set
 #[test]
 fn a_guest_is_dropped_at_once_from_a_kept_instance_that_runs_on() {
     let world = World::keeping(Door::InProcess).with_sql();
-    let (shop, fields) = shared_shop(&world);
-    let guest = world.make_in(&world.away, "User", "guest", fields, json!({}));
-    signs_in(&guest);
+    let (shop, guest) = shop_with_guest(&world);
     let (secret, instance) = (guest.data(), shop.get("DatabaseInstance"));
     instance.set(json!({"settings": {"deletionProtectionEnabled": true}})).ready();
     instance.delete().until_gone();

@@ -3,10 +3,10 @@
 use rig::{Garage, S3, psql};
 use serde_json::json;
 
-use super::{MOVE_TO, MOVED_FROM, Shop, annotated, filled_bucket, read};
+use super::{MOVE_TO, MOVED_FROM, Shop, annotated, filled_bucket, finding::lose, put, read};
 use crate::{
     databases::{new_password, signs_in},
-    support::{Composed, Door, MYSQL, World, assert_has, instance_fields, query},
+    support::{Composed, Door, MYSQL, OpenSession, World, assert_has, instance_fields, query},
     vanishing::EXTERNAL_NAME,
 };
 
@@ -62,12 +62,78 @@ fn a_rename_keeps_the_data_and_the_instance_running_even_with_no_keeping() {
     // A cluster that is rebuilt from Git after the annotations have been tidied away still finds the data.
     let stores = [new.get("Bucket"), new.get("DatabaseInstance")];
     let names = stores.map(|it| it.external_name());
-    assert!(world.provider.process.terminate().success());
-    stores.iter().for_each(|it| it.patch(json!({"metadata": {"finalizers": null}})).delete().until_gone());
-    world.provider.restart();
+    lose(&world, &stores);
     Shop::new(&world, &world.home, "store").apply();
     assert_has(stores[0].fails_with("Conflict"), "store-files-");
     assert_has(stores[1].fails_with("Conflict"), &names[1]);
+}
+
+#[test]
+fn what_keeps_an_exact_name_through_a_rename_is_found_after_a_rebuild() {
+    let world = World::keeping(Door::InProcess).with_sql_records(&[]);
+    let (fields, within) = (instance_fields(json!({})), json!({"instance": "exact"}));
+    let old_instance =
+        world.make_with("DatabaseInstance", "old", fields.clone(), annotated(EXTERNAL_NAME, "exact"));
+    let old_database = world.make("Database", "orders", within.clone());
+    old_database.ready();
+    let renamed =
+        [("Database", "sales", within, old_database), ("DatabaseInstance", "new", fields, old_instance)];
+    for ((kind, name, fields, old), outside) in renamed.into_iter().zip(["orders", "exact"]) {
+        let new = world.make_with(kind, name, fields.clone(), annotated(MOVED_FROM, &*old.name));
+        new.fails_with("WaitingForReference");
+        old.delete().until_gone();
+        assert_eq!(new.external_name(), outside);
+        old.until_nothing_is_kept();
+
+        lose(&world, &[&new]);
+        assert_has(world.make(kind, name, fields).fails_with("Conflict"), &format!("{outside} was made for"));
+        new.annotate(EXTERNAL_NAME, outside).ready();
+    }
+    let database = world.home.sibling("Database", "sales");
+    database.patch(json!({"spec": {"keepDeleted": "0s"}})).delete().until_gone();
+    assert_eq!(world.sql().names("/exact/databases"), ["postgres"]);
+}
+
+#[test]
+fn a_composites_annotation_that_comes_too_late_holds_the_purge() {
+    let world = World::keeping(Door::InProcess);
+    let [mut old, mut new] = [(); 2].map(|()| Composed::new(&world, "ObjectStore"));
+    old.edit(json!({"retain": false})).unwrap();
+    put(&old.parts["bucket"].external_name(), "hello");
+    old.delete();
+    new.edit_metadata(json!({"name": "next"}));
+    new.edit(json!({})).unwrap();
+    new.parts["bucket"].ready();
+
+    new.edit_metadata(json!({"annotations": {MOVED_FROM: "app"}}));
+    new.edit(json!({})).unwrap();
+    assert_has(new.parts["bucket"].fails_with("Conflict"), "data of its own");
+    world.home.let_days_pass(8);
+    old.parts["bucket"].record().unwrap().fails_with("Conflict");
+}
+
+#[test]
+fn a_move_leaves_no_iam_user_no_key_granted_by_hand_and_no_session() {
+    let world = World::keeping(Door::InProcess).with_sql();
+    let old = Shop::open(&world, &world.home);
+    let instance = old.get("DatabaseInstance").set(json!({"settings": {"deletionProtectionEnabled": true}}));
+    let users = format!("/{}/users", instance.external_name());
+    world.sql().by_hand(
+        "POST",
+        &users,
+        json!({"name": "robot@acme.iam", "type": "CLOUD_IAM_SERVICE_ACCOUNT"}),
+    );
+    put(&old.get("Bucket").external_name(), "hello");
+    let session = OpenSession::of(instance.data());
+
+    let new = old.continued(&world, &world.away, "shop");
+    old.consent_to(&world.away);
+    old.delete();
+    new.apply().assert_whole();
+    session.await_end();
+    assert_eq!(world.sql().names(&users), ["app", "postgres"]);
+    let keys = Garage::shared().bucket(&new.get("Bucket").external_name()).unwrap()["keys"].take();
+    assert_eq!(keys.as_array().unwrap().len(), 1, "{keys}");
 }
 
 #[test]

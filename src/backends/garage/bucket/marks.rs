@@ -23,10 +23,7 @@ impl Bucket {
     /// The resource's own, or one that an earlier resource of the same name has left.
     fn mark_of_its_name(&self, call: &Call<Self>) -> Option<&String> {
         let start = call.owner.start_of_marks();
-        self.info
-            .global_aliases
-            .iter()
-            .find(|alias| alias.starts_with(&start) || call.owner.marks().any(|it| it == **alias))
+        self.info.global_aliases.iter().find(|alias| alias.starts_with(&start))
     }
 
     /// The name that the resource is to go by from now on.
@@ -38,8 +35,10 @@ impl Bucket {
     }
 
     pub(super) fn marking_chores(&self, call: &Call<Self>) -> Vec<Chore> {
-        // After a rename, the new mark is how a cluster that is rebuilt from Git finds the bucket.
-        if self.tags().is_empty() || call.is_taking_over && self.mark_of_its_name(call).is_none() {
+        // A further mark is how a cluster that is rebuilt from Git finds the bucket.
+        let needs_own_mark = call.is_taking_over
+            || !call.is_deleting && call.owner.would_lose_track_of(&self.reached_by, &call.resource);
+        if self.tags().is_empty() || needs_own_mark && self.mark_of_its_name(call).is_none() {
             return vec![Chore::Mark];
         }
         let old = self

@@ -232,14 +232,18 @@ impl Bucket {
     }
 
     /// Keys of namespaces that the resource does not admit. The owner revokes them itself, so that a guest
-    /// cannot keep a grant by pausing it. Keys without a mark were granted by hand, and stay.
+    /// cannot keep a grant by pausing it. Keys without a mark were granted by hand. They stay, except
+    /// in a move, since any of them may be the old namespace's.
     fn unwelcome_guests<'a>(&'a self, call: &'a Call<Self>) -> impl Iterator<Item = &'a Grantee> {
         self.info.keys.iter().filter(|key| {
             let tags = key.name.tags();
             let is_from = |name| name == "*" || tags.iter().any(|tag| call.owner.is_from(tag, name));
-            call.owner.standing(&tags) == Standing::Foreign
-                && key.permissions.any()
-                && !admitted_namespaces(&call.resource).any(is_from)
+            key.permissions.any()
+                && match call.owner.standing(&tags) {
+                    Standing::Foreign => !admitted_namespaces(&call.resource).any(is_from),
+                    Standing::Unmarked => call.owner.is_moving_in(),
+                    Standing::Own | Standing::Namespace => false,
+                }
         })
     }
 

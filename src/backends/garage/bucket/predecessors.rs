@@ -8,7 +8,7 @@ use crate::{
             pages::{Extent, UNPAGED_LIMIT},
             wire::ListedId,
         },
-        http::NamesByMark,
+        http::MarkList,
     },
     lifecycle::{Call, Predecessor, Result, Tag},
 };
@@ -21,7 +21,8 @@ pub async fn find(call: &Call<Bucket>) -> Result<Vec<Predecessor>> {
         return Ok(Vec::new());
     }
     let (client, start, mut found) = (&call.client, call.owner.start_of_marks(), Vec::new());
-    for mark in client.shared.marks.starting_with(client.cache_key(CACHE_KEY), &start, list(client)).await? {
+    let search = |all: &MarkList| all.check_whole().map(|()| all.starting_with(&start));
+    for mark in client.shared.marks.search(client.cache_key(CACHE_KEY), list(client), search).await? {
         let bucket = client.bucket_named(&mark).await?;
         found.extend(bucket.map(|info| Predecessor { external_name: mark, claim: info.id }));
     }
@@ -33,14 +34,16 @@ pub async fn note_new(client: &Client, mark: &str) {
 }
 
 /// Garage's search finds a bucket only by a whole alias, so it is of no use here.
-async fn list(client: &Client) -> Result<NamesByMark> {
-    let mut marks = NamesByMark::new();
+async fn list(client: &Client) -> Result<MarkList> {
+    let mut marks = MarkList::default();
     let add = |bucket: ListedId| {
         let own = bucket.global_aliases.into_iter().filter(|alias| Tag::in_mark(alias).is_some());
-        marks.extend(own.map(|mark| (mark.clone(), mark)));
+        marks.names.extend(own.map(|mark| (mark.clone(), mark)));
     };
     if client.each_in("ListBuckets", add).await? == Extent::CutShort {
-        tracing::warn!("an earlier bucket may be missed: before 2.5, Garage lists only {UNPAGED_LIMIT}");
+        marks.gap = Some(format!(
+            "before 2.5, Garage lists only {UNPAGED_LIMIT} buckets; upgrade it, or give the config a controlPlaneId"
+        ));
     }
     Ok(marks)
 }

@@ -17,13 +17,16 @@ pub const OWNER_LABEL: &str = "stowage-owner";
 /// It holds a digest of that name, since a copy is born with its source's labels. On a copy of ours, whose name
 /// is its mark, it says how far the copy has got.
 pub const CREATED_LABEL: &str = "stowage-created";
-/// The label of an instance that the provider made and whose resource has since been renamed or moved. It holds a
-/// digest of the instance's name, for the same reason, and the stem of the new resource's marks.
-pub const RENAMED_LABEL: &str = "stowage-renamed";
+/// The label of an instance that the provider made, and that has since changed namespace. It holds a digest of the
+/// instance's name, for the same reason.
+pub const MOVED_LABEL: &str = "stowage-moved";
 /// The label of an instance that has changed namespace, until its old passwords are gone. It holds the same digest.
 pub const MOVING_LABEL: &str = "stowage-moving";
+/// The label that leads a resource to an instance which was named for another. It holds that digest too, and one of
+/// how the resource's marks start.
+pub const SIGNPOST_LABEL: &str = "stowage-signpost";
 /// These are hidden from spec and status.
-pub const OWN_LABELS: [&str; 4] = [OWNER_LABEL, CREATED_LABEL, RENAMED_LABEL, MOVING_LABEL];
+pub const OWN_LABELS: [&str; 5] = [OWNER_LABEL, CREATED_LABEL, MOVED_LABEL, MOVING_LABEL, SIGNPOST_LABEL];
 
 /// What [`CREATED_LABEL`] holds on a copy, until that has a root password and settings of its own.
 pub const UNFINISHED: &str = "unfinished";
@@ -115,20 +118,18 @@ impl Instance {
     pub fn is_made_by_provider(&self) -> bool {
         Tag::in_mark(self.name()).is_some_and(|tag| self.tags().contains(&tag))
             || self.0["settings"]["userLabels"][CREATED_LABEL] == created_label_for(self.name())
-            || self.renamed_to().is_some()
+            || self.has_been_moved()
     }
 
-    /// The stem in [`RENAMED_LABEL`].
-    pub fn renamed_to(&self) -> Option<&str> {
-        let (digest, stem) = self.0["settings"]["userLabels"][RENAMED_LABEL].as_str()?.split_once('-')?;
-        (digest == created_label_for(self.name())).then_some(stem)
+    pub fn has_been_moved(&self) -> bool {
+        self.0["settings"]["userLabels"][MOVED_LABEL] == created_label_for(self.name())
     }
 
-    /// The mark of its latest resource, if the provider chose the instance's name.
-    pub fn mark(&self) -> Option<String> {
-        Tag::in_mark(self.name())?;
-        let renamed = self.renamed_to().zip(self.tags().pop()).map(|(stem, tag)| format!("{stem}-{tag}"));
-        renamed.or(Some(self.name().into()))
+    /// The second digest in [`SIGNPOST_LABEL`].
+    pub fn signpost(&self) -> Option<&str> {
+        let (digest, signpost) =
+            self.0["settings"]["userLabels"][SIGNPOST_LABEL].as_str()?.split_once('-')?;
+        (digest == created_label_for(self.name())).then_some(signpost)
     }
 
     pub fn has_passwords_of_former_owner(&self) -> bool {

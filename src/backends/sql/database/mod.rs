@@ -1,14 +1,16 @@
 //! `Database`.
 
 mod extensions;
+mod signpost;
 
-use std::{cmp::Ordering, convert::Infallible};
+use std::cmp::Ordering;
 
 use async_trait::async_trait;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use self::signpost::is_signpost;
 use super::{
     backend::Sql,
     host::{self, Host},
@@ -19,7 +21,7 @@ use super::{
 use crate::{
     api::Resource,
     engine::{Marker::*, Normalizer},
-    lifecycle::{About, Call, Data, DefaultName, External, Owner, Plan, Reason, Report, Result},
+    lifecycle::{About, Call, Data, DefaultName, External, Owner, Plan, Predecessor, Reason, Report, Result},
 };
 
 /// The engines' own. A resource may observe one, and never deletes it.
@@ -85,6 +87,13 @@ pub struct Database {
     database: host::Database,
     /// Those that are installed, of the ones that the spec lists or has listed.
     extensions: Vec<String>,
+    signposts: Vec<String>,
+}
+
+#[derive(strum::Display)]
+pub enum Chore {
+    #[strum(to_string = "make the empty database {0}, by which a rebuilt cluster finds it")]
+    PutUpSignpost(String),
 }
 
 #[async_trait]
@@ -93,7 +102,7 @@ impl External for Database {
     type Parameters = Parameters;
     type Observed = Observed;
     type Memory = Memory;
-    type Chore = Infallible;
+    type Chore = Chore;
 
     const ABOUT: &About = &About {
         columns: &[("INSTANCE", "instance")],
@@ -119,6 +128,10 @@ impl External for Database {
         Self::look_in(host, call).await
     }
 
+    async fn predecessors(call: &Call<Self>) -> Result<Vec<Predecessor>> {
+        signpost::predecessors(call).await
+    }
+
     fn report(&self, call: &Call<Self>) -> Report<Self> {
         let host::Database { name, charset, collation } = self.database.clone();
         let extensions = Some(self.extensions.clone()).filter(|it| !it.is_empty());
@@ -134,7 +147,15 @@ impl External for Database {
             true => Vec::new(),
             false => vec![self.host.facts().listed.clone(), self.database.listed_in(self.host.name())],
         };
-        Report { external_name: Some(name.clone()), listed, ..Report::ready(parameters, Observed { name }) }
+        let is_missing = |it: &String| !self.signposts.contains(it) && self.host.facts().primary.is_none();
+        let chores =
+            signpost::wanted(call).filter(is_missing).map(Chore::PutUpSignpost).into_iter().collect();
+        Report {
+            external_name: Some(name.clone()),
+            listed,
+            chores,
+            ..Report::ready(parameters, Observed { name })
+        }
     }
 
     async fn create(call: &mut Call<Self>, found: Option<Self>) -> Result<Option<Self>> {
@@ -150,6 +171,10 @@ impl External for Database {
     }
 
     async fn update(mut self, call: &mut Call<Self>, plan: Plan<Self>) -> Result<Self> {
+        for Chore::PutUpSignpost(name) in &plan.chores {
+            signpost::put_up(&*self.host, name).await?;
+            self.signposts.push(name.clone());
+        }
         if plan.touches("extensions") {
             extensions::change(&self, call).await?;
             call.progress.record(&plan.changes);
@@ -170,6 +195,9 @@ impl External for Database {
                 self.host.name()
             )));
         }
+        for name in &self.signposts {
+            signpost::take_down(&*self.host, name).await?;
+        }
         let deleted = self.host.delete_database(&self.database.name, &mut call.progress).await;
         deleted.map_err(parent::as_deletion_blocked)?;
         Ok(Some(self).filter(|_| !call.progress.has_succeeded()))
@@ -181,6 +209,7 @@ impl Database {
         let name = parent::name_of(&call.resource);
         let all = host.databases(call.max_age, &[name]).await?;
         let Some(database) = all.iter().find(|it| it.name == name).cloned() else { return Ok(None) };
-        Ok(Some(Self { extensions: extensions::read(&*host, call).await?, host, database }))
+        let (extensions, signposts) = (extensions::read(&*host, call).await?, signpost::all_to(name, &all));
+        Ok(Some(Self { host, database, extensions, signposts }))
     }
 }

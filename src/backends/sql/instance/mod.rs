@@ -5,6 +5,7 @@ mod inheritance;
 pub(super) mod mapping;
 mod memory;
 mod normalizers;
+mod predecessors;
 mod refusals;
 mod replica;
 mod role;
@@ -71,6 +72,8 @@ pub enum Chore {
     Start,
     #[strum(to_string = "label it as this resource's")]
     Relabel,
+    #[strum(to_string = "label it so that a rebuilt cluster finds it")]
+    Signpost,
 }
 
 #[async_trait]
@@ -206,7 +209,7 @@ impl External for DatabaseInstance {
     }
 
     async fn predecessors(call: &Call<Self>) -> Result<Vec<Predecessor>> {
-        succession::predecessors(call).await
+        predecessors::find(call).await
     }
 
     fn report(&self, call: &Call<Self>) -> Report<Self> {
@@ -265,7 +268,7 @@ impl External for DatabaseInstance {
             Some(origin) => origin.copy(call, &name).await,
             None => insert(call, &name).await,
         };
-        succession::note_new(&call.client.cloudsql, &name).await;
+        predecessors::note_new(&call.client.cloudsql, &name).await;
         match sent {
             Err(error) if error.reason == Reason::Conflict => Self::find(call).await?.ok_or(error).map(Some),
             Err(error) => Err(error),
@@ -386,6 +389,7 @@ impl DatabaseInstance {
             (Chore::Safeguard, !safeguards::owed_after_promotion(instance, call).is_empty()),
             (Chore::Start, succession::must_start(instance, call)),
             (Chore::Relabel, succession::must_relabel(instance, call)),
+            (Chore::Signpost, predecessors::lacks_signpost(instance, call)),
         ];
         chores.into_iter().filter_map(|(chore, is_due)| is_due.then_some(chore)).collect()
     }

@@ -70,8 +70,7 @@ pub fn are_being_applied(call: &Call<DatabaseInstance>) -> bool {
 /// not wait for them: their old primary may be down.
 pub fn will_restart(call: &Call<DatabaseInstance>, are_owed: bool) -> bool {
     let is_failing = call.resource.status.conditions.get(Condition::SYNCED).is_some_and(|synced| {
-        synced.observed_generation == call.resource.metadata.generation
-            && !matches!(synced.reason.as_str(), "ReconcileSuccess" | Condition::WAITING)
+        synced.observed_generation == call.resource.metadata.generation && !synced.is_success_or_waiting()
     });
     are_being_applied(call) || are_owed && !is_failing && call.resource.may(Policy::Update)
 }

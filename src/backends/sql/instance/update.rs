@@ -3,7 +3,7 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Chore, DatabaseInstance, mapping, refusals, safeguards, source, succession};
+use super::{Chore, DatabaseInstance, mapping, predecessors, refusals, safeguards, source, succession};
 use crate::{
     backends::sql::{
         cloudsql::{
@@ -74,7 +74,7 @@ pub async fn send(
     let has = |chore| plan.chores.contains(&chore);
     let stage_of_chore = |chore: &Chore| match chore {
         Chore::Mark if has(Chore::FinishCopy) => Stage::LabelCopy,
-        Chore::Mark | Chore::FinishCopy | Chore::Safeguard => Stage::TheRest,
+        Chore::Mark | Chore::FinishCopy | Chore::Safeguard | Chore::Signpost => Stage::TheRest,
         Chore::Start => Stage::Start,
         Chore::Relabel => Stage::Relabel,
         Chore::Promote => Stage::Promote,
@@ -109,8 +109,10 @@ pub async fn send(
         _ => None,
     };
     let mut body = mapping::patch_body(&changes);
+    let signpost = (stage == Stage::TheRest && has(Chore::Signpost))
+        .then(|| predecessors::signpost_label(instance, &call.owner));
     // A merge would drop the null that removes a label.
-    for (key, value) in labels.iter().filter_map(Value::as_object).flatten() {
+    for (key, value) in labels.iter().chain(&signpost).filter_map(Value::as_object).flatten() {
         body["settings"]["userLabels"][key] = value.clone();
     }
     if stage == Stage::Start {

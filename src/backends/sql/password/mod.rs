@@ -29,20 +29,31 @@ pub fn of<E: External>(call: &Call<E>) -> Result<Option<String>> {
 
 /// Leaves the login with no password that anybody knows. It returns only once that is so.
 pub async fn lock(host: &dyn Host, login: &Login) -> Result<()> {
-    let (unknown, mut progress) = (generate()?, Progress::default());
+    let unknown = generate()?;
     let keeps_two = host.is_mysql() && host.facts().has_roles;
     for change in
         [PasswordChange::Set(&unknown)].into_iter().chain(keeps_two.then_some(PasswordChange::DropPrevious))
     {
+        let mut progress = Progress::default();
         host.set_password(login, change, &mut progress).await?;
-        host.await_operation(&mut progress).await?;
-        if !progress.has_succeeded() {
-            return Err(
-                Reason::Unavailable.because(progress.failure.unwrap_or("the operation does not end".into()))
-            );
-        }
+        host.see_through(progress).await?;
     }
     Ok(())
+}
+
+/// An IAM user has no password to take away.
+pub async fn remove_iam_user(host: &dyn Host, login: &Login) -> Result<()> {
+    let mut progress = Progress::default();
+    host.delete_login(login, &mut progress).await.map_err(|error| match error.reason {
+        Reason::InvalidSpec => Error {
+            message: format!(
+                "{error}; an IAM user can only be deleted, so give away what it owns with REASSIGN OWNED"
+            ),
+            ..error
+        },
+        _ => error,
+    })?;
+    host.see_through(progress).await
 }
 
 pub async fn set<E: External>(call: &mut Call<E>, host: &dyn Host, login: &Login) -> Result<()> {

@@ -269,6 +269,10 @@ impl Kind {
         if self.last_seen(heir).is_none() {
             if heir.external_name().is_none() {
                 heir.annotate(annotation::EXTERNAL_NAME, &external_name);
+                // A mark says the same by its form.
+                if external_name != heir.name() && Tag::in_mark(&external_name).is_none() {
+                    heir.annotate(annotation::INHERITED_NAME, &external_name);
+                }
             }
             // A generated credential has gone with its Secret, and what holds no data was kept with an unknown one.
             if let Some(key) = self.about.credential.as_ref().map(|rule| annotation::of_credential(rule.name))

@@ -129,7 +129,7 @@ fn is_own_mark(name: &str, call: &Call<DatabaseInstance>) -> bool {
 /// Whether it is this resource's copy, and still has the label of its source, or like its source has none.
 pub fn is_unlabelled_copy(instance: &Instance, call: &Call<DatabaseInstance>) -> bool {
     is_own_mark(instance.name(), call)
-        && instance.renamed_to().is_none()
+        && !instance.has_been_moved()
         && match call.owner.standing(&instance.tags()) {
             Standing::Namespace => true,
             Standing::Unmarked => call.parameters.source.is_some(),
