@@ -30,7 +30,8 @@ COSTLY := accidents:: alerts:: apps:: database_users::changes:: database_users::
 # CI runs the same story through the first door, on PostgreSQL, or with a small difference.
 REPEATS := remote:: levels::on_mysql::a_poll levels::on_mysql::names overlap::on_mysql:: root_password::on_mysql:: \
 	sql_database::on_mysql stories::mysql_comes_back crowds::users_that_wait in_two_edits under_client_side_apply \
-	moving_in::sql::from_upjets recovery::runbook:: tutorial:: undoing::manual:: a_pruned_folder
+	access::copies::on_mysql:: access::deleting::on_mysql:: access::guests::on_mysql:: access::passwords::on_mysql:: \
+	access::rights::on_mysql:: moving_in::sql::from_upjets recovery::runbook:: tutorial:: undoing::manual:: a_pruned_folder
 LONG := $(COSTLY) $(REPEATS)
 # CI runs these all the same, so that it has a slice of each story that could lose data or a password.
 SLICES := accidents::a_few_steps copies::a_copy_gets_its_own_label \

@@ -18,8 +18,8 @@ spec:
     # Every bucket has a quota.
     - {kind: Bucket, path: quotas.maxSize, max: 100Gi, default: 10Gi}
     - {kind: Bucket, path: quotas.maxObjects, max: 10000000, default: 1000000}
-    # An exact name starts with the namespace's.
-    - {kind: Bucket, path: nameOverride, prefix: "${namespace}-"}
+    # An exact name starts with the namespace's and a dot. With a hyphen, `team` could take the names of `team-b`.
+    - {kind: Bucket, path: nameOverride, prefix: "${namespace}."}
     # Such a key could make buckets through S3, with any name and no quota.
     - {kind: AccessKey, path: allowCreateBucket, oneOf: [false]}
 

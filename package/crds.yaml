@@ -1583,6 +1583,13 @@ spec:
                         type: string
                     type: object
                 type: object
+              bornOpen:
+                description: >-
+                  What opens the data without the spec's asking, and has since the object was
+                  made. It does not count as drift.
+                items:
+                  type: string
+                type: array
               brake:
                 description: Updates that did not take.
                 properties:
@@ -1975,6 +1982,13 @@ spec:
                     description: During an overlap, the id of the old key, which still works.
                     type: string
                 type: object
+              bornOpen:
+                description: >-
+                  What opens the data without the spec's asking, and has since the object was
+                  made. It does not count as drift.
+                items:
+                  type: string
+                type: array
               brake:
                 description: Updates that did not take.
                 properties:
@@ -2514,6 +2528,13 @@ spec:
                         type: boolean
                     type: object
                 type: object
+              bornOpen:
+                description: >-
+                  What opens the data without the spec's asking, and has since the object was
+                  made. It does not count as drift.
+                items:
+                  type: string
+                type: array
               brake:
                 description: Updates that did not take.
                 properties:
@@ -3027,7 +3048,7 @@ spec:
                         - name
                         x-kubernetes-list-type: map
                       deletionProtectionEnabled:
-                        description: Blocks the deletion of the instance, and of its Databases and Users.
+                        description: Blocks the deletion of the instance, and of its Databases.
                         type: boolean
                       denyMaintenancePeriods:
                         description: The periods in which Google may not do maintenance.
@@ -3404,7 +3425,7 @@ spec:
                         pattern: ^(projects/[^/]+/backups/)?[A-Za-z0-9][A-Za-z0-9_-]*$
                         type: string
                       backupRef:
-                        description: Restores that Backup, in this namespace.
+                        description: Restores that Backup.
                         properties:
                           name:
                             description: The target's name.
@@ -3433,9 +3454,7 @@ spec:
                         pattern: ^[a-z][a-z0-9-]*$
                         type: string
                       instanceRef:
-                        description: >-
-                          Clones that DatabaseInstance, in this namespace. This also works for one that
-                          is `Vanished`.
+                        description: Clones that DatabaseInstance. This also works for one that is `Vanished`.
                         properties:
                           name:
                             description: The target's name.
@@ -3704,7 +3723,7 @@ spec:
                         - name
                         x-kubernetes-list-type: map
                       deletionProtectionEnabled:
-                        description: Blocks the deletion of the instance, and of its Databases and Users.
+                        description: Blocks the deletion of the instance, and of its Databases.
                         type: boolean
                       denyMaintenancePeriods:
                         description: The periods in which Google may not do maintenance.
@@ -4165,6 +4184,11 @@ spec:
                   connectionName:
                     description: "`project:region:name`, for Cloud SQL connectors."
                     type: string
+                  copiedFrom:
+                    description: >-
+                      The name of the instance that it is a copy of, or was a replica of. Empty if
+                      Cloud SQL no longer shows that.
+                    type: string
                   databaseCenterIntegrationEnabled:
                     description: Whether the instance reports to Database Center.
                     type: boolean
@@ -4189,6 +4213,11 @@ spec:
                   gceZone:
                     description: The zone that the instance runs in.
                     type: string
+                  inheritedNetworks:
+                    description: "On a replica: the networks and projects that have their way in from its primary, and lose it with that."
+                    items:
+                      type: string
+                    type: array
                   instanceType:
                     description: "`CLOUD_SQL_INSTANCE` or `READ_REPLICA_INSTANCE`."
                     type: string
@@ -4207,6 +4236,9 @@ spec:
                   keepsBackupsOn:
                     description: "Set while the spec's `backupConfiguration.enabled: false` dates from the instance's time as a replica."
                     type: boolean
+                  lastRestore:
+                    description: When a backup was last restored over it.
+                    type: string
                   madeFrom:
                     description: The `source` that it was made from.
                     type: string
@@ -4365,7 +4397,7 @@ spec:
                           type: object
                         type: array
                       deletionProtectionEnabled:
-                        description: Blocks the deletion of the instance, and of its Databases and Users.
+                        description: Blocks the deletion of the instance, and of its Databases.
                         type: boolean
                       denyMaintenancePeriods:
                         description: The periods in which Google may not do maintenance.
@@ -4598,6 +4630,13 @@ spec:
                     description: Set on a primary that has been a replica.
                     type: boolean
                 type: object
+              bornOpen:
+                description: >-
+                  What opens the data without the spec's asking, and has since the object was
+                  made. It does not count as drift.
+                items:
+                  type: string
+                type: array
               brake:
                 description: Updates that did not take.
                 properties:
@@ -5118,6 +5157,13 @@ spec:
                     description: The database's name.
                     type: string
                 type: object
+              bornOpen:
+                description: >-
+                  What opens the data without the spec's asking, and has since the object was
+                  made. It does not count as drift.
+                items:
+                  type: string
+                type: array
               brake:
                 description: Updates that did not take.
                 properties:
@@ -5689,6 +5735,11 @@ spec:
                           type: string
                       type: object
                     type: array
+                  awaitsAdmission:
+                    description: >-
+                      Set until the user has been let into the databases that are closed to confined
+                      users.
+                    type: boolean
                   databaseRoles:
                     description: >-
                       The roles that the user gets in place of `cloudsqlsuperuser`. They must exist
@@ -5705,8 +5756,13 @@ spec:
                       The instance's name in Cloud SQL. Changing the name switches this resource to
                       the other instance.
                     type: string
+                  lastRestore:
+                    description: When a backup was last restored over the instance.
+                    type: string
                   leftConfined:
-                    description: Set once `access` has been removed, and nothing has taken its place.
+                    description: >-
+                      Set once `access` or `databaseRoles` has been removed, and the user has been
+                      seen without rights in this instance.
                     type: boolean
                   name:
                     description: >-
@@ -5723,6 +5779,13 @@ spec:
                     description: How the user signs in. For an IAM user, the external name is the e-mail address.
                     type: string
                 type: object
+              bornOpen:
+                description: >-
+                  What opens the data without the spec's asking, and has since the object was
+                  made. It does not count as drift.
+                items:
+                  type: string
+                type: array
               brake:
                 description: Updates that did not take.
                 properties:
@@ -5847,6 +5910,26 @@ spec:
                     description: Whether its creation has yet to be seen to end.
                     type: boolean
                 type: object
+              leftBehind:
+                description: >-
+                  The instances that it has been cut over from, and in which its login has yet to
+                  be locked.
+                items:
+                  properties:
+                    namespace:
+                      description: The namespace whose mark the outside object must carry.
+                      type: string
+                    resource:
+                      description: The name of the target's resource, for a reference that may be changed.
+                      type: string
+                    value:
+                      description: The target's external name.
+                      type: string
+                  required:
+                  - value
+                  - namespace
+                  type: object
+                type: array
               managedPaths:
                 description: >-
                   The map keys, lists and clearable fields that the spec has held. One that
@@ -6237,6 +6320,13 @@ spec:
                     description: "`ON_DEMAND`, or for a backup that Google took, `AUTOMATED` or `FINAL`."
                     type: string
                 type: object
+              bornOpen:
+                description: >-
+                  What opens the data without the spec's asking, and has since the object was
+                  made. It does not count as drift.
+                items:
+                  type: string
+                type: array
               brake:
                 description: Updates that did not take.
                 properties:

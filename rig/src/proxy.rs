@@ -2,7 +2,10 @@
 
 use std::{
     io,
-    sync::{Arc, Mutex, OnceLock},
+    sync::{
+        Arc, Mutex, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
@@ -55,6 +58,10 @@ pub enum Fault {
     CutShort,
     /// The call never lands, and is not answered until [`Proxy::cut_connections`].
     Hang,
+    /// The call lands so much later.
+    Delay(Duration),
+    /// A Kubernetes list is answered as of this resource version, as by an API server that is behind.
+    AsOf(String),
     /// The call lands, and its reply is edited.
     Rewrite(Box<dyn FnOnce(&mut Value) + Send>),
 }
@@ -70,6 +77,18 @@ struct Shared {
     calls: Mutex<Vec<Call>>,
     interceptor: Mutex<Interceptor>,
     cut: watch::Sender<()>,
+    loses_next_event: AtomicBool,
+}
+
+#[derive(Clone)]
+pub struct EventLoser(Arc<Shared>);
+
+impl EventLoser {
+    /// The next event of any Kubernetes watch never arrives, nor does any later one of that watch. After a while the watch
+    /// is told that its version has expired, which is the only way in which Kubernetes loses events.
+    pub fn lose_next(&self) {
+        self.0.loses_next_event.store(true, Ordering::SeqCst);
+    }
 }
 
 pub struct Proxy {
@@ -90,6 +109,7 @@ impl Proxy {
             calls: Mutex::default(),
             interceptor: Mutex::new(Arc::new(|_| None)),
             cut: watch::Sender::new(()),
+            loses_next_event: AtomicBool::new(false),
         });
         let router =
             Router::new().fallback(relay).layer(DefaultBodyLimit::disable()).with_state(shared.clone());
@@ -111,7 +131,13 @@ impl Proxy {
         self.shared.auditor.get_or_init(|| auditor);
     }
 
+    /// For an interceptor, which cannot borrow the proxy.
+    pub fn event_loser(&self) -> EventLoser {
+        EventLoser(self.shared.clone())
+    }
+
     pub fn heal(&self) {
+        self.shared.loses_next_event.store(false, Ordering::SeqCst);
         self.intercept(|_| None);
     }
 
@@ -154,7 +180,7 @@ async fn relay(
     // Before the interceptor is read, so that a call which hangs by it cannot miss the cut that follows a heal.
     let mut cut = shared.cut.subscribe();
     let cut = async move { _ = cut.changed().await };
-    let path = uri.to_string();
+    let mut path = uri.to_string();
     let json = serde_json::from_slice(&body).unwrap_or_default();
     let call = Call { method: method.to_string(), path: path.clone(), body: json };
     shared.calls.lock().expect("no holder panics").push(call.clone());
@@ -168,6 +194,14 @@ async fn relay(
             cut.await;
             return broken();
         }
+        Some(Fault::Delay(delay)) => {
+            tokio::time::sleep(delay).await;
+            None
+        }
+        Some(Fault::AsOf(version)) => {
+            path += &format!("&resourceVersion={version}&resourceVersionMatch=Exact");
+            None
+        }
         other => other,
     };
 
@@ -178,11 +212,8 @@ async fn relay(
     let (status, mut headers) = (reply.status(), reply.headers().clone());
     headers.remove(header::TRANSFER_ENCODING);
     if fault.is_none() && shared.auditor.get().is_none() {
-        let chunks = stream::try_unfold(reply, async |mut reply| {
-            let chunk = reply.chunk().await?;
-            lag().await;
-            Ok::<_, reqwest::Error>(chunk.map(|chunk| (chunk, reply)))
-        });
+        let chunks =
+            stream::try_unfold(Some(reply), move |reply| next_chunk(reply, shared.clone(), call.is_watch()));
         return (status, headers, Body::from_stream(chunks.take_until(cut))).into_response();
     }
     let whole = reply.bytes().await.unwrap_or_default();
@@ -206,6 +237,27 @@ async fn relay(
         Some(Fault::CutShort) => (status, whole.slice(..whole.len() / 2)).into_response(),
         Some(_) => broken(),
     }
+}
+
+async fn next_chunk(
+    reply: Option<reqwest::Response>,
+    shared: Arc<Shared>,
+    is_watch: bool,
+) -> reqwest::Result<Option<(Bytes, Option<reqwest::Response>)>> {
+    const EXPIRED: &str = concat!(
+        r#"{"type": "ERROR", "object": {"status": "Failure", "message": "too old", "reason": "Expired", "code": 410}}"#,
+        "\n"
+    );
+    let Some(mut reply) = reply else { return Ok(None) };
+    let Some(chunk) = reply.chunk().await? else { return Ok(None) };
+    lag().await;
+    let is_event =
+        is_watch && chunk.starts_with(br#"{"type":""#) && !chunk.starts_with(br#"{"type":"BOOKMARK""#);
+    if is_event && shared.loses_next_event.swap(false, Ordering::SeqCst) {
+        tokio::time::sleep(Duration::from_millis(1500)).await;
+        return Ok(Some((EXPIRED.into(), None)));
+    }
+    Ok(Some((chunk, Some(reply))))
 }
 
 fn broken() -> Response {

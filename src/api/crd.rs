@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::{
     ConfigKind, ConfigStatus, CredentialLock, CredentialRecord, DeletedResource, DeletedSpec, DeletedStatus,
-    KindName, Reference, Spec, Status, VERSION,
+    KindName, Reference, Resolved, Spec, Status, VERSION,
     cel::{self, RULES},
     sealed,
 };
@@ -60,6 +60,12 @@ pub fn of_kind(kind: &KindShape) -> Value {
     if let Some(name) = kind.credential {
         status["properties"][name] = schema::of::<CredentialRecord>();
         status["properties"]["credentialLock"] = schema::of::<CredentialLock>();
+        if kind.references.iter().any(Reference::is_parent) {
+            let description =
+                "The instances that it has been cut over from, and in which its login has yet to be locked.";
+            status["properties"]["leftBehind"] =
+                json!({"type": "array", "description": description, "items": schema::of::<Resolved>()});
+        }
     }
     // Argo CD and Flux call an object with no status healthy. This one answers no generation, so they wait.
     status["default"] = json!({"observedGeneration": -1});

@@ -23,6 +23,8 @@ pub mod annotation {
     pub const SEEN: &str = "stowage.crossplane.io/seen";
     /// An external name that the resource has taken over from a deleted one, and that its manifest lacks.
     pub const INHERITED_NAME: &str = "stowage.crossplane.io/inherited-name";
+    /// See [`crate::api::Logins`].
+    pub const LOGINS: &str = "stowage.crossplane.io/logins";
     pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
     /// Those that ask for something, and whose answer the status does not show.
@@ -37,6 +39,8 @@ pub mod annotation {
     pub const GENERATED: &str = "generated";
     /// In that annotation, the user's word that an existing object has the credential that is first offered for it.
     pub const ALREADY_SET: &str = "already-set";
+    /// Set once that word has been taken, so that a restore without the status does not take it again.
+    pub const TAKEN_ON_TRUST: &str = "stowage.crossplane.io/taken-on-trust";
     /// On a Secret that has no controller: the `Kind/name` that may make it its connection Secret.
     pub const HAND_OVER_TO: &str = "stowage.crossplane.io/hand-over-to";
 }

@@ -31,6 +31,9 @@ pub struct Status {
     /// Differences from the spec that are being left as they are.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub drift: Vec<String>,
+    /// What opens the data without the spec's asking, and has since the object was made. It does not count as drift.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub born_open: Vec<String>,
     /// The map keys, lists and clearable fields that the spec has held. One that leaves the spec is
     /// removed outside.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
@@ -65,6 +68,10 @@ pub struct Status {
     /// Only kinds that have a credential have this.
     #[schemars(skip)]
     pub credential_lock: Option<CredentialLock>,
+    /// The parents that it has been cut over from, and in which its login has yet to be locked. Only those kinds have this too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(skip)]
+    pub left_behind: Vec<Resolved>,
     /// The fields that only some kinds have: a [`CredentialRecord`] under its credential's name.
     #[serde(flatten)]
     #[schemars(skip)]

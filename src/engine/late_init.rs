@@ -16,7 +16,8 @@ impl Comparison<'_> {
 /// The node's new value, if anything in it was filled.
 fn fill(node: &Node, paths: &mut Vec<Path>) -> Option<Value> {
     let observed = node.observed?;
-    if node.is_dormant || node.rule.has(&Marker::NoLateInit) || node.rule.has(&Marker::Exact) {
+    let is_never_filled = node.rule.has(&Marker::NoLateInit) || node.rule.has(&Marker::Exact);
+    if node.is_dormant || is_never_filled || !node.exposing_values().is_empty() {
         return None;
     }
     let before = paths.len();
@@ -31,9 +32,11 @@ fn fill(node: &Node, paths: &mut Vec<Path>) -> Option<Value> {
             observed.clone()
         }
         Shape::Object(_) | Shape::Map(_) => {
-            let children = node.children().into_iter();
-            let mut members: Map<_, _> =
-                children.filter_map(|(name, child)| Some((name.to_owned(), fill(&child, paths)?))).collect();
+            let children = node.children();
+            let children = children.iter().filter(|(_, child)| !belongs_to_exposure(child, &children));
+            let mut members: Map<_, _> = children
+                .filter_map(|(name, child)| Some(((*name).to_owned(), fill(child, paths)?)))
+                .collect();
             if members.is_empty() {
                 return None;
             }
@@ -61,4 +64,11 @@ fn fill(node: &Node, paths: &mut Vec<Path>) -> Option<Value> {
         return None;
     }
     Some(filled)
+}
+
+/// As the index document of a website that somebody has turned on by hand.
+fn belongs_to_exposure(field: &Node, siblings: &[(&str, Node)]) -> bool {
+    let exposes =
+        |switch: &str| siblings.iter().any(|(name, it)| *name == switch && !it.exposing_values().is_empty());
+    field.rule.markers().iter().any(|marker| matches!(marker, Marker::OnlyWhile(switch) if exposes(switch)))
 }

@@ -46,6 +46,10 @@ pub enum Marker {
     /// A change is destructive if the kind's normaliser of this name finds the new value greater. It is given
     /// `null` for an unset side.
     DestructiveBy(Cow<'static, str>),
+    /// When it is true, or with each element, it opens the data to more people. Late-init never copies such a value.
+    Exposes,
+    /// The same, when it has this value.
+    ExposesAs(Cow<'static, str>),
     /// 0, or a list without elements, means no bound at all. So that is over any limit on the field.
     EmptyIsUnbounded,
     /// The outside object's name. An external name says the same, and without either it has its default name.
@@ -82,6 +86,8 @@ impl fmt::Display for Marker {
             Self::Protects => f.write_str("destructive to turn off or lower"),
             Self::Endangers => f.write_str("destructive to turn on"),
             Self::DestructiveBy(name) => write!(f, "destructive with a greater {name}"),
+            Self::Exposes => f.write_str("opens data"),
+            Self::ExposesAs(value) => write!(f, "opens data as {value}"),
             Self::EmptyIsUnbounded => f.write_str("0 or none is over any limit"),
             Self::NamesIt => f.write_str("its limits bind the external name too"),
             Self::PartOf(whole) => write!(f, "withheld if a limit refuses any of the {whole}"),

@@ -9,6 +9,7 @@ mod destructive;
 mod diff;
 pub mod digest;
 pub mod duration;
+mod exposure;
 mod index;
 pub mod instant;
 mod late_init;

@@ -32,7 +32,7 @@ pub fn run(_: Input, run: &Run) -> Result<Answer> {
         answer.resources.push((key, manifest, is_ready));
     }
     answer.condition = Some(match problems.is_empty() {
-        true => Condition::new(SYNCED, true, "ReconcileSuccess", None),
+        true => Condition::new(SYNCED, true, "ReconcileSuccess", parts.unsaid.map(Into::into)),
         false => Condition::new(SYNCED, false, "ReconcileError", Some(problems.join("; "))),
     });
     Ok(answer)

@@ -74,6 +74,7 @@ pub fn read_request(catalog: &Catalog, mut request: proto::ResourceRequest) -> R
         is_untouched: request.untouched,
         former: request.former.map(|it| Former { namespace: it.namespace, external_name: it.external_name }),
         kept_names: request.kept_names,
+        ended_logins: request.ended_logins,
         ..Request::new(resource, connection)
     })
 }
@@ -104,6 +105,7 @@ impl From<Request> for proto::ResourceRequest {
                 .former
                 .map(|it| proto::Former { namespace: it.namespace, external_name: it.external_name }),
             kept_names: request.kept_names,
+            ended_logins: request.ended_logins,
             credential,
         }
     }

@@ -12,6 +12,8 @@ pub struct BorrowRule {
     pub for_field: &'static str,
     /// It may still be, to undo what has left the spec.
     pub is_needed: fn(&Resource) -> bool,
+    /// It is then lent if there is one, and the call goes on if not.
+    pub is_wanted: fn(&Resource) -> bool,
 }
 
 /// What a caller brings of it.

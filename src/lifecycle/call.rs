@@ -30,6 +30,8 @@ pub struct Call<E: External> {
     pub is_taking_over: bool,
     /// See [`Request::kept_names`].
     pub kept_names: Vec<String>,
+    /// See [`Request::ended_logins`].
+    pub ended_logins: Vec<String>,
     /// The fields that the config has limits on. A chore leaves them alone.
     pub limited: Vec<Path>,
     pub progress: Progress,
@@ -68,8 +70,17 @@ impl<E: External> Call<E> {
         request: Request,
         credential: CredentialOrder,
     ) -> Result<Self> {
-        let Request { resource, connection, borrowed, max_age, sees_every_owner, former, kept_names, .. } =
-            request;
+        let Request {
+            resource,
+            connection,
+            borrowed,
+            max_age,
+            sees_every_owner,
+            former,
+            kept_names,
+            ended_logins,
+            ..
+        } = request;
         kind.check(&resource)?;
         let parameters = api::parse("spec.forProvider", &resource.spec.for_provider)?;
         let is_writing = verb != Verb::Observe;
@@ -98,6 +109,7 @@ impl<E: External> Call<E> {
             is_deleting,
             is_taking_over: former.is_some() && !is_deleting,
             kept_names,
+            ended_logins,
             limited: Vec::new(),
         })
     }

@@ -163,7 +163,7 @@ impl Kind {
         }
     }
 
-    fn compare<T>(&self, resource: &Resource, read: impl FnOnce(Comparison) -> T) -> T {
+    pub(super) fn compare<T>(&self, resource: &Resource, read: impl FnOnce(Comparison) -> T) -> T {
         read(Comparison {
             rule: &self.rule,
             desired: &resource.spec.for_provider,

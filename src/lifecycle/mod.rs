@@ -13,6 +13,7 @@ mod checks;
 mod credential;
 mod driver;
 mod error;
+mod exposure;
 mod external;
 mod gauge;
 mod kind;

@@ -65,6 +65,16 @@ impl Kind {
         })
     }
 
+    /// Whether nothing shows that the resource has had a whole object before. Only what can hold data is born with
+    /// values that no spec has asked for.
+    pub(super) fn may_be_in_the_making(&self, resource: &Resource, address: Option<&str>) -> bool {
+        self.about.data.is_some()
+            && match &resource.status.last_seen {
+                Some(seen) => seen.unfinished || resource.status.at_provider.is_none(),
+                None => self.sighting_in_annotations(resource, address).is_none(),
+            }
+    }
+
     fn is_named_by_mark(&self, resource: &Resource) -> bool {
         matches!(self.about.default_name, DefaultName::Tagged(_))
             && resource.external_name().is_some_and(|name| Tag::in_mark(name).is_some())
@@ -132,10 +142,35 @@ impl Kind {
 
     /// For an object that has gone. If it comes back it is from a backup, with the credential of that time.
     pub fn doubt_credential(&self, status: &mut Status) {
+        self.edit_credential_record(status, |record| CredentialRecord { id: String::new(), ..record });
+    }
+
+    /// The provider itself has ended the credential, so it is set again even on an object that the provider did not make.
+    /// A resource that has never had one gets a new one, unlike one that adopts an object in use.
+    pub fn note_credential_locked(&self, resource: &mut Resource) {
+        self.edit_credential_record(&mut resource.status, |record| CredentialRecord {
+            id: String::new(),
+            set_at: None,
+            set_for: None,
+            ..record
+        });
+        let key = self.about.credential.as_ref().map(|rule| annotation::of_credential(rule.name));
+        if let Some(key) =
+            key.filter(|key| resource.annotation(key).is_none() && resource.status.at_provider.is_none())
+        {
+            resource.annotate(&key, annotation::GENERATED);
+        }
+    }
+
+    fn edit_credential_record(
+        &self,
+        status: &mut Status,
+        edit: impl FnOnce(CredentialRecord) -> CredentialRecord,
+    ) {
         if let Some(rule) = &self.about.credential
             && let Some(record) = status.credential(rule.name)
         {
-            status.set_credential(rule.name, CredentialRecord { id: String::new(), ..record });
+            status.set_credential(rule.name, edit(record));
         }
     }
 

@@ -28,6 +28,8 @@ pub struct Request {
     pub former: Option<Former>,
     /// The external names of the objects that are kept for earlier resources of this name. None is found by its tag.
     pub kept_names: Vec<String>,
+    /// The ids of logins in other instances that must not work in a copy of those. See [`crate::api::Logins`].
+    pub ended_logins: Vec<String>,
     /// Sets the ownership table aside, for an Observe whose name no tenant chose. It has no form in gRPC.
     pub sees_every_owner: bool,
 }
@@ -51,6 +53,7 @@ impl Request {
             is_untouched: false,
             former: None,
             kept_names: Vec::new(),
+            ended_logins: Vec::new(),
             sees_every_owner: false,
         }
     }

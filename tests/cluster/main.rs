@@ -5,6 +5,7 @@
     reason = "clippy does not see a test in a function that runs through both doors"
 )]
 
+mod access;
 mod accidents;
 mod agreement;
 mod alerts;

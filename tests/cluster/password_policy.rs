@@ -46,7 +46,8 @@ fn a_generated_password_that_is_refused_for_reuse_was_set(door: Door) {
     let second = new_password(&instance, &first);
     instance.ready();
 
-    // Without its record, the Secret could be from before a rotation.
+    // Without its record, the Secret could be from before a rotation, and here the provider cannot sign in to tell.
+    instance.set(json!({"settings": {"connectorEnforcement": "REQUIRED"}})).ready();
     instance.try_patch("/status", &json!({"status": {"password": null}})).unwrap();
     new_password(&instance, &second);
     assert_has(instance.event("PasswordReset"), "may be an older one");

@@ -2,7 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{cloudsql, config::SqlConfig, mysql, postgres, session::Servers};
+use super::{
+    cloudsql,
+    config::SqlConfig,
+    mysql, postgres,
+    session::{Servers, Trials},
+};
 use crate::{
     backends::http::Network,
     lifecycle::{Result, SignIn},
@@ -23,6 +28,7 @@ impl Sql {
 #[derive(Default)]
 pub struct Engines {
     pub servers: Servers,
+    pub trials: Trials,
     pub postgres: postgres::SharedCatalogues,
     pub mysql: mysql::SharedCatalogues,
 }

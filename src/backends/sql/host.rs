@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::session::Target;
@@ -40,11 +41,16 @@ pub trait Host: Send + Sync {
         progress: &mut Progress,
     ) -> Result<()>;
 
+    /// When a backup was last restored over it, which takes every login back to that time.
+    async fn last_restore(&self) -> Result<Option<Timestamp>>;
+
     /// Waits for the operation in `progress` to end, for some minutes at most.
     async fn await_operation(&self, progress: &mut Progress) -> Result<()>;
 
     /// Leaves the login with these roles alone. It also revokes roles that the administrator's sessions cannot.
     async fn replace_roles(&self, login: &Login, roles: &[String], progress: &mut Progress) -> Result<()>;
+
+    async fn add_role(&self, login: &Login, role: &str, progress: &mut Progress) -> Result<()>;
 }
 
 pub type IsEnough<'a> = &'a (dyn Fn(&[Login]) -> bool + Sync);
@@ -82,6 +88,8 @@ pub struct Facts {
     pub is_made_by_provider: bool,
     /// Whether deletion protection is on.
     pub is_protected: bool,
+    /// False if a client needs more than a password, such as a certificate.
+    pub takes_passwords_alone: bool,
     /// Where apps connect.
     pub endpoint: Option<String>,
     pub port: u16,
@@ -92,6 +100,10 @@ pub struct Facts {
 }
 
 impl Facts {
+    pub fn root_login(&self) -> Login {
+        Login::new(&self.administrator, if self.is_mysql { "%" } else { "" })
+    }
+
     /// Whether the login is the administrator, or MySQL's `root@localhost`. At any other host name, `root` is an
     /// account like the rest.
     pub fn has_built_in(&self, login: &Login) -> bool {
@@ -141,6 +153,10 @@ impl Login {
 
     pub fn is_iam(&self) -> bool {
         self.kind.as_deref().is_some_and(|kind| kind != "BUILT_IN")
+    }
+
+    pub fn is_open_to_any_address(&self) -> bool {
+        matches!(self.host.as_str(), "" | "%")
     }
 
     pub fn is_group(&self) -> bool {

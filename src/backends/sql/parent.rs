@@ -100,6 +100,17 @@ pub fn check_writable(host: &dyn Host) -> Result<()> {
     Err(Error::invalid_field("instance", format!("is a replica; use its primary, {primary}")))
 }
 
+/// A switchover can make a child's instance a replica. The object then lives on in the new primary, where another
+/// resource may have it by now.
+pub fn check_deletable(host: &dyn Host) -> Result<()> {
+    let Some(primary) = &host.facts().primary else { return Ok(()) };
+    Err(Reason::DeletionBlocked.because(format!(
+        "the instance {} is a replica of {primary}; point this at that one to delete it there, or keep it by taking Delete \
+         out of spec.managementPolicies",
+        host.name()
+    )))
+}
+
 fn named_instance<E: External>(call: &Call<E>) -> Result<(String, Owner)> {
     let (name, owner) = call.required_referent("instance")?;
     if !is_instance_name(&name) {
@@ -122,10 +133,10 @@ pub fn check_running(instance: &Instance) -> Result<()> {
     Err(reason.because(format!("the instance {} is {state}", instance.name())))
 }
 
-/// The ownership table, for data that is to be copied. No consent opens that to another namespace.
+/// The ownership table, for data that is to be copied.
 pub fn admit_as_origin(owner: &Owner, what: impl Display, tags: &[Tag]) -> Result<()> {
     if owner.standing(tags) == Standing::Foreign {
-        let problem = "belongs to another namespace or cluster, and only its owner may copy it";
+        let problem = "belongs to another namespace or cluster; to copy it, refer to its resource, with its owner's consent";
         return Err(Reason::NotAllowed.because(format!("{what} {problem}")));
     }
     owner.admit_referent(what, tags)

@@ -9,7 +9,7 @@ use crate::{
 const ROOT_PASSWORD: &str = "rootPassword";
 
 pub const fn borrow_root(for_field: &'static str, is_needed: fn(&Resource) -> bool) -> BorrowRule {
-    BorrowRule { name: ROOT_PASSWORD, from: "instance", for_field, is_needed }
+    BorrowRule { name: ROOT_PASSWORD, from: "instance", for_field, is_needed, is_wanted: |_| false }
 }
 
 pub fn as_administrator<E: External<Backend = Sql>>(call: &Call<E>, host: &dyn Host) -> Result<Server> {

@@ -29,7 +29,7 @@ pub async fn survey(client: &Client, on_progress: OnProgress<'_>) -> Result<Surv
             may_carry_copied_tags: true,
             ..Found::new("DatabaseInstance", name, lasting(instance)?)
         });
-        if instance.state() != "RUNNABLE" || instance.is_stopped() {
+        if !instance.is_running() {
             survey.notes.push(format!("skipped the databases and users of {name}: it is not running"));
         } else if instance.primary().is_none() {
             children(client, instance, &mut survey).await?;

@@ -14,11 +14,14 @@ use super::{
     signals::{Dependencies, Signal, Signals, Stamp, Version},
 };
 use crate::{
-    api::Condition,
+    api::{Condition, annotation},
     cluster::{Collection, Key},
     controller::queue::Priority,
     lifecycle::{Reason, Result},
 };
+
+/// With the annotations, these show every edit.
+const EDITED_METADATA: [&str; 5] = ["uid", "generation", "labels", "deletionTimestamp", "finalizers"];
 
 pub struct Mirror {
     inner: Mutex<Inner>,
@@ -58,8 +61,19 @@ struct Entry {
 
 /// Its content is the same for two versions that differ only in their status.
 pub(super) fn edit_stamp(object: &Value) -> Stamp {
-    let fields = ["uid", "generation", "labels", "annotations", "deletionTimestamp", "finalizers"];
-    Stamp { version: Version::of(object), content: hash(fields.map(|field| &object["metadata"][field])) }
+    let metadata = &object["metadata"];
+    Stamp {
+        version: Version::of(object),
+        content: hash((EDITED_METADATA.map(|field| &metadata[field]), &metadata["annotations"])),
+    }
+}
+
+/// Without the list of logins. Each referrer writes to that, and would wake all the others.
+fn edits_that_concern_referrers(object: &Value) -> u64 {
+    let metadata = &object["metadata"];
+    let annotations = metadata["annotations"].as_object().into_iter().flatten();
+    let annotations: Vec<_> = annotations.filter(|(key, _)| *key != annotation::LOGINS).collect();
+    hash((EDITED_METADATA.map(|field| &metadata[field]), annotations))
 }
 
 impl Entry {
@@ -69,7 +83,7 @@ impl Entry {
             Collection::Managed(_) => {
                 let mut conditions = object["status"]["conditions"].as_array().into_iter().flatten();
                 let is_ready = conditions.any(|it| it["type"] == Condition::READY && it["status"] == "True");
-                (hash((as_edited.content, is_ready)), Some(key.config_in(&object)))
+                (hash((edits_that_concern_referrers(&object), is_ready)), Some(key.config_in(&object)))
             }
             // Our own finalizer on a config is no news to its users.
             _ => (hash((&object["metadata"]["uid"], &object["spec"])), None),
@@ -273,6 +287,11 @@ impl Mirror {
         // One of them may have lost by this, and no list would show that.
         rivals.iter().filter(|_| is_new).for_each(|rival| inner.wake(rival));
         rivals
+    }
+
+    /// Gives the object a pass, as an edit would.
+    pub fn wake(&self, key: &Key) {
+        self.inner.lock().wake(key);
     }
 
     pub(super) fn has_lost_watch_of(&self, key: &Key) -> bool {

@@ -24,6 +24,8 @@ pub enum Topic<'a> {
     RecordsOfHeirs(Collection, ResourceName<'a>),
     /// The live resources whose `moved-from` has this name.
     HeirsOf(Collection, ResourceName<'a>),
+    /// The live resources of this namespace that have [`crate::api::Logins`].
+    ListingLogins(Collection, &'a str),
 }
 
 /// Hashes of the topics that the object belongs to.
@@ -31,9 +33,13 @@ pub fn of(catalog: &Catalog, key: &Key, object: &Value) -> Box<[u64]> {
     if key.collection == Collection::Deleted {
         return of_record(catalog, object).unwrap_or_default();
     }
-    let moved_from = object["metadata"]["annotations"][annotation::MOVED_FROM].as_str();
-    let old = moved_from.and_then(|text| ResourceName::parse(text, key.namespace()));
-    old.map(|old| hash(Topic::HeirsOf(key.collection, old))).into_iter().collect()
+    let annotation = |name| object["metadata"]["annotations"][name].as_str();
+    let old = annotation(annotation::MOVED_FROM).and_then(|text| ResourceName::parse(text, key.namespace()));
+    let topics = [
+        old.map(|old| Topic::HeirsOf(key.collection, old)),
+        annotation(annotation::LOGINS).map(|_| Topic::ListingLogins(key.collection, key.namespace())),
+    ];
+    topics.into_iter().flatten().map(hash).collect()
 }
 
 fn of_record(catalog: &Catalog, object: &Value) -> Option<Box<[u64]>> {

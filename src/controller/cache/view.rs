@@ -51,6 +51,8 @@ pub struct View<'a> {
     pub may_miss_a_change: bool,
     cache: &'a Cache,
     own: Value,
+    /// The API server has shown in this pass that `own` is its latest version.
+    is_own_confirmed: bool,
     own_signal: Signal,
     own_writes: &'a mut OwnWrites,
     dependencies: Dependencies,
@@ -74,6 +76,7 @@ impl<'a> View<'a> {
             may_miss_a_change: false,
             cache,
             own: Value::Null,
+            is_own_confirmed: false,
             own_signal: watch::channel(Default::default()).1,
             own_writes,
             dependencies: Dependencies::default(),
@@ -96,6 +99,17 @@ impl<'a> View<'a> {
         }
         self.own_writes.awaited = Some(Version::of(&self.own)).filter(|version| *version != mirrored);
         Ok(Existence::Exists)
+    }
+
+    /// For before a write outside, which no version guards. `false` if the mirror is behind, as it is while a watch
+    /// catches up. The next pass then asks the API server.
+    pub async fn confirm_own(&mut self) -> Result<bool> {
+        if !self.is_own_confirmed {
+            let live = Version::of(&self.cache.cluster.get(self.key).await?.unwrap_or_default());
+            self.is_own_confirmed = live == Version::of(&self.own);
+            self.own_writes.awaited = Some(live);
+        }
+        Ok(self.is_own_confirmed)
     }
 
     pub fn own(&self) -> Value {
@@ -156,7 +170,7 @@ impl<'a> View<'a> {
         if edit_stamp(&object).content == edit_stamp(&self.own).content {
             self.move_on_to(object);
         } else {
-            self.own["status"] = object["status"].take();
+            (self.own["status"], self.is_own_confirmed) = (object["status"].take(), false);
         }
         Ok(true)
     }
@@ -171,7 +185,7 @@ impl<'a> View<'a> {
 
     fn move_on_to(&mut self, object: Value) {
         self.dependencies.get_ahead(&self.own_signal, edit_stamp(&object));
-        self.own = object;
+        (self.own, self.is_own_confirmed) = (object, true);
     }
 
     fn note_write(&mut self, fields: &[(&'static str, Value)], reply: &Value) {

@@ -11,7 +11,7 @@ use super::{
     rivals, secret, status,
 };
 use crate::lifecycle::{
-    Credential, Observation, Outcome, Reason,
+    Credential, Observation, Outcome, Readiness, Reason,
     assess::{Assessment, Knowledge, assess},
 };
 
@@ -61,7 +61,7 @@ pub async fn absorb(
         "observed"
     );
     tracing::debug!(decision = ?assessment.action, "decided");
-    pass.draft.status.drift.clear();
+    pass.is_published = observation.state().is_some_and(|state| state.readiness == Readiness::Ready);
     status::set_readiness(&mut pass.draft, &observation);
     match failure {
         Some(text) => Err(Failure::of(events::CANNOT_UPDATE)(Reason::Refused.because(text))),

@@ -8,6 +8,7 @@ use super::{
     gather::Inputs,
     lock,
     pass::Pass,
+    references,
 };
 use crate::{
     api::{Condition, Policy, annotation},
@@ -70,6 +71,7 @@ async fn create(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result<Outcome, Int
     if let Some(error) = inputs.missing_origin.clone() {
         return Err(Failure::of(events::CANNOT_RESOLVE)(error));
     }
+    references::check_revocable(pass).map_err(Failure::of(events::CANNOT_RESOLVE))?;
     // The name of what holds data is stored once the object exists, and so shows that it once did.
     if pass.draft.external_name().is_none()
         && !pass.kind.holds_data(&pass.draft)
@@ -123,5 +125,6 @@ async fn send<T>(pass: &mut Pass<'_, '_>, write: impl Future<Output = T>) -> Res
     if pass.draft.status.must_precede_a_write(&pass.stored.status) {
         pass.save_status().await?;
     }
+    pass.confirm().await?;
     lock::keep_during(pass, write).await
 }

@@ -3,18 +3,19 @@
 
 use std::collections::BTreeMap;
 
-use super::pass::Pass;
+use super::{parent::Parent, pass::Pass};
 use crate::{
-    api::{self, Resource, Sensitive},
+    api::{self, Condition, Resource, Sensitive},
     cluster::{Config, Key, credential, references},
     controller::queue::Priority,
     lifecycle::{BorrowRule, Borrowed, Connection, Error, Kind, Offer, Reason, Result},
 };
 
 pub async fn borrow(pass: &mut Pass<'_, '_>, connection: &Connection) -> Result<Borrowed> {
-    let Some(rule) = pass.kind.about.borrows.as_ref().filter(|rule| (rule.is_needed)(&pass.draft)) else {
-        return Ok(Borrowed::Nothing);
-    };
+    let Some(rule) = &pass.kind.about.borrows else { return Ok(Borrowed::Nothing) };
+    if !(rule.is_needed)(&pass.draft) {
+        return borrow_if_wanted(pass, rule).await;
+    }
     // A borrower that holds no data itself has its rights confined in the lender. It must hear of new data there, to
     // be let in or shut out.
     if let Some(lender) = pass.draft.referent(rule.from).filter(|_| !pass.kind.holds_data(&pass.draft)) {
@@ -27,6 +28,26 @@ pub async fn borrow(pass: &mut Pass<'_, '_>, connection: &Connection) -> Result<
             Ok(Borrowed::Nothing)
         }
         Err(error) => Err(error),
+    }
+}
+
+async fn borrow_if_wanted(pass: &mut Pass<'_, '_>, rule: &BorrowRule) -> Result<Borrowed> {
+    let parent = if (rule.is_wanted)(&pass.draft) { Parent::of(pass) } else { None };
+    let Some((parent, kind)) = parent.zip(Parent::kind(pass)) else { return Ok(Borrowed::Nothing) };
+    let value = published_by(pass, kind, &parent.resource).await?;
+    Ok(value.map_or(Borrowed::Nothing, |value| Borrowed::Lent { name: rule.name.into(), value }))
+}
+
+/// A refusal may be of the lender's credential. The lender tries that at once, and sets it again if need be.
+pub fn alert_lender(pass: &Pass) {
+    let synced = pass.stored.status.conditions.get(Condition::SYNCED);
+    let is_news = synced.is_none_or(|it| it.reason != Reason::Forbidden.name());
+    let rule = pass.kind.about.borrows.as_ref().filter(|rule| is_news && (rule.is_needed)(&pass.draft));
+    let reference = rule.and_then(|rule| pass.kind.about.references.iter().find(|it| it.field == rule.from));
+    if let Some(Ok(Some(lender))) =
+        reference.map(|it| references::target_key(&pass.context.catalog, &pass.draft, it))
+    {
+        pass.context.cache.mirror.wake(&lender);
     }
 }
 

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::{
-    act, events,
+    act, cut_over, events,
     failure::{Failure, Interruption},
     gather::Inputs,
-    keeping,
+    keeping, logins,
     pass::Pass,
     rivals,
     status::Conclusion,
@@ -23,6 +23,10 @@ pub async fn carry_out(pass: &mut Pass<'_, '_>, inputs: &mut Inputs) -> Result<C
         let outcome = act::observe(pass, inputs).await?;
         return super::act_on(pass, inputs, outcome).await;
     }
+    if let Some(parent) = &inputs.parent {
+        logins::note_deletion(pass, parent).await?;
+    }
+    cut_over::lock_old_places(pass, inputs).await?;
     let time = time_to_keep(pass, inputs);
     if time.is_some() && pass.kind.holds_data(&pass.draft) && ties::has_contents_to_delete(pass) {
         let waits_for = Some("the resources in it are being deleted first");
@@ -74,6 +78,7 @@ async fn close_and_keep(
     let stays_open = pass.kind.holds_data(&outcome.resource) && ties::has_heir_here(pass);
     // After an operation that has failed, the back end has refused to close it.
     if is_at_rest(&outcome) && outcome.failure.is_none() && !stays_open {
+        pass.confirm().await?;
         pass.memory.has_written = true;
         let closed = pass.context.lifecycle.close(inputs.request(&outcome.resource)).await;
         outcome = closed.map_err(Failure::of_call(events::CANNOT_DELETE, "close"))?;

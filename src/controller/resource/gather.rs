@@ -1,8 +1,10 @@
 //! What a pass needs from the cluster before it can call the lifecycle.
 
 use super::{
-    borrowing, credential, events,
+    borrowing, credential, cut_over, events,
     failure::{Failure, Interruption},
+    logins,
+    parent::Parent,
     pass::Pass,
     references, secret,
 };
@@ -22,9 +24,12 @@ pub struct Inputs {
     borrowed: Borrowed,
     /// Why the reference to what the object is to be made from leads nowhere.
     pub missing_origin: Option<Error>,
-    /// See [`Request`] for these two.
+    /// For a login. It is read once, since a write to its list of logins must fail if that has changed since.
+    pub parent: Option<Box<Parent>>,
+    /// See [`Request`] for these three.
     pub former: Option<Former>,
     pub kept_names: Vec<String>,
+    ended_logins: Vec<String>,
 }
 
 impl Inputs {
@@ -36,6 +41,8 @@ impl Inputs {
             missing_origin: None,
             former: None,
             kept_names: Vec::new(),
+            parent: None,
+            ended_logins: Vec::new(),
         }
     }
 
@@ -60,6 +67,7 @@ impl Inputs {
             borrowed: self.borrowed.clone(),
             former: self.former.clone(),
             kept_names: self.kept_names.clone(),
+            ended_logins: self.ended_logins.clone(),
             ..Request::new(resource.clone(), self.connection.clone())
         }
     }
@@ -76,12 +84,17 @@ impl Inputs {
 /// What the references resolve to goes into the draft's status.
 pub async fn gather(pass: &mut Pass<'_, '_>, connection: Connection) -> Result<Inputs, Interruption> {
     let missing_origin = references::resolve_all(pass).await?;
+    cut_over::note_departure(pass);
+    let parent = Parent::of(pass).map(Box::new);
+    parent.iter().try_for_each(|parent| logins::heed_lock(pass, parent))?;
     credential::finish_in_last_secret(pass).await?;
     secret::record_name(pass).await?;
     let borrowed = borrowing::borrow(pass, &connection).await.map_err(Failure::of(events::CANNOT_RESOLVE))?;
     Ok(Inputs {
         credential: credential::read(pass).await?,
         missing_origin,
+        parent,
+        ended_logins: logins::ended_in_origins(pass),
         ..Inputs::new(connection, borrowed)
     })
 }

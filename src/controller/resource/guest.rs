@@ -1,12 +1,14 @@
 //! A guest is a resource that reaches another namespace's object by its owner's consent.
 
 use super::{
-    events,
+    cut_over, events,
     failure::{Failure, Interruption},
+    logins,
+    parent::{self, Parent},
     pass::Pass,
 };
 use crate::{
-    api::{Policies, Reference},
+    api::{LoginState, Logins, Policies, Policy, Reference},
     cluster::references::last_resolved,
     lifecycle::{Connection, Request},
 };
@@ -14,11 +16,12 @@ use crate::{
 /// A guest whose Synced reason is `NotAllowed` has no access left. The owner's resource revokes it too, but that
 /// may be only observing, or gone. So the guest deletes its own grant first, whatever its policies.
 pub async fn give_up_access(pass: &mut Pass<'_, '_>, connection: Connection) -> Result<(), Interruption> {
-    let references = pass.kind.about.references;
-    let has_access =
-        pass.draft.status.last_seen.is_some() && references.iter().any(|it| grants_access(pass, it));
-    if !has_access || pass.context.options.read_only {
+    if pass.draft.status.last_seen.is_none() || pass.context.options.read_only {
         return Ok(());
+    }
+    let references = pass.kind.about.references;
+    if !references.iter().any(|it| grants_access(pass, it)) {
+        return lock_own_login(pass, connection).await;
     }
     let mut resource = pass.draft.clone();
     resource.spec.management_policies = Policies::default();
@@ -30,6 +33,27 @@ pub async fn give_up_access(pass: &mut Pass<'_, '_>, connection: Connection) -> 
     let status = outcome.map_err(Failure::of_call(events::CANNOT_DELETE, "revoke"))?.resource.status;
     (pass.draft.status.at_provider, pass.draft.status.last_seen) = (status.at_provider, status.last_seen);
     Ok(())
+}
+
+/// Only if the owner's resource may not lock it. The owner's list proves that the login is this namespace's.
+async fn lock_own_login(pass: &mut Pass<'_, '_>, connection: Connection) -> Result<(), Interruption> {
+    let place =
+        parent::reference(pass.kind).and_then(|it| pass.draft.status.references.get(it.field)).cloned();
+    let Some((parent, place)) = place.and_then(|place| Some((Parent::at(pass, &place)?, place))) else {
+        return Ok(());
+    };
+    let login = cut_over::as_at(pass, &place);
+    let (id, logins) = (pass.kind.object_of(&login), Logins::of(&parent.resource));
+    let entry = id.as_ref().and_then(|id| logins.get(id));
+    let is_open = entry.is_some_and(|it| it.state == LoginState::Open && it.namespace == login.namespace());
+    if !is_open || parent.admits(pass) || parent.resource.may(Policy::Update) {
+        return Ok(());
+    }
+    pass.kind.note_credential_locked(&mut pass.draft);
+    pass.save_status().await?;
+    let locked = pass.context.lifecycle.close(Request::new(login, connection)).await;
+    locked.map_err(Failure::of_call(events::CANNOT_UPDATE, "lock"))?;
+    logins::store(pass, &parent, id, LoginState::Locked).await
 }
 
 /// Whether the reference has been a way into another namespace's object.

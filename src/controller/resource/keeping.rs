@@ -34,6 +34,7 @@ pub async fn keep_for(pass: &mut Pass<'_, '_>, time: Duration) -> Result<Conclus
     let deleted = pass.draft.metadata.deletion_timestamp.as_ref().map(|time| time.0);
     let start = deleted.into_iter().chain([Timestamp::now()]).max().unwrap_or_default();
     let purge_after = (start + time).round(Unit::Second).ok();
+    pass.confirm().await?;
     write_record(pass, purge_after).await.map_err(Failure::of(events::CANNOT_DELETE))?;
     release(pass).await
 }
@@ -41,6 +42,7 @@ pub async fn keep_for(pass: &mut Pass<'_, '_>, time: Duration) -> Result<Conclus
 /// For a resource without the `Delete` policy. Its object stays for good, and so does a credential that only its Secret
 /// has.
 pub async fn let_go(pass: &mut Pass<'_, '_>) -> Result<Conclusion, Interruption> {
+    pass.confirm().await?;
     if leaves_data(pass) {
         write_record(pass, None).await.map_err(Failure::of(events::CANNOT_DELETE))?;
     }

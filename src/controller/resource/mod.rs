@@ -8,13 +8,14 @@
 //!    absorbed too.
 //! 6. [`status::report`] writes the status if it has changed, and says how the pass ended.
 //!
-//! If a step is refused as `NotAllowed`, [`guest::give_up_access`] comes before the last. For a resource that is being
+//! After a cut-over, [`cut_over::lock_old_places`] follows step 5. If a step is refused as `NotAllowed`, [`guest::give_up_access`] comes before the last. For a resource that is being
 //! deleted, [`deletion::carry_out`] has the order of steps 3 to 5.
 
 mod absorb;
 mod act;
 mod borrowing;
 mod credential;
+mod cut_over;
 mod decide;
 mod deletion;
 mod events;
@@ -25,7 +26,9 @@ mod guest;
 mod keeping;
 mod late_init;
 mod lock;
+mod logins;
 mod owned_secret;
+mod parent;
 mod pass;
 mod purge;
 mod references;
@@ -120,8 +123,12 @@ async fn converge(pass: &mut Pass<'_, '_>) -> Result<Conclusion, Interruption> {
 
     let connection = gather::connect(pass).await?;
     let result = converge_through(pass, connection.clone()).await;
-    if matches!(&result, Err(Interruption::Failed(failure)) if failure.error.reason == Reason::NotAllowed) {
-        guest::give_up_access(pass, connection).await?;
+    if let Err(Interruption::Failed(failure)) = &result {
+        match failure.error.reason {
+            Reason::NotAllowed => Box::pin(guest::give_up_access(pass, connection)).await?,
+            Reason::Forbidden => borrowing::alert_lender(pass),
+            _ => {}
+        }
     }
     result
 }
@@ -136,7 +143,12 @@ async fn converge_through(
     }
     let (outcome, kept) = succession::observe(pass, inputs).await?;
     let is_moving_in = inputs.is_moving_in(&outcome);
-    match act_on(pass, inputs, outcome).await? {
+    let mut conclusion = act_on(pass, inputs, outcome).await;
+    if pass.is_published {
+        let locked = Box::pin(cut_over::lock_old_places(pass, inputs)).await;
+        conclusion = conclusion.and_then(|conclusion| locked.map(|()| conclusion));
+    }
+    match conclusion? {
         Conclusion::InSync if !kept.is_empty() && !pass.context.options.read_only => {
             if !is_moving_in {
                 succession::finish(pass, &kept).await?;
@@ -154,6 +166,9 @@ async fn act_on(
     outcome: Outcome,
 ) -> Result<Conclusion, Interruption> {
     let (mut observation, mut assessment) = absorb(pass, inputs, outcome).await?;
+    if let Some(parent) = &inputs.parent {
+        logins::enter(pass, parent).await?;
+    }
 
     let mut has_sent = false;
     if let Action::Write(write) = assessment.action {
@@ -186,6 +201,8 @@ async fn act_on(
         }
         Action::Leave => {
             status::set_drift(&mut pass.draft, &assessment);
+            // No list of its own shows when an old parent runs again.
+            pass.needs_polls |= !pass.draft.status.left_behind.is_empty();
             pass.follow(observation.state().map_or(&[], |state| &state.listed));
             Ok(Conclusion::InSync)
         }

@@ -61,6 +61,8 @@ pub struct Pass<'a, 'cache> {
     began: Instant,
     /// Something that it depends on shows in no list and no watch.
     pub needs_polls: bool,
+    /// The object has been found Ready in this pass, and its Secret leads to it.
+    pub is_published: bool,
     /// The lock on the credential, if this pass holds it, and when it was last renewed.
     pub lock: Option<(CredentialLock, Instant)>,
     /// The resource as the cluster holds it.
@@ -109,6 +111,7 @@ impl<'a, 'cache> Pass<'a, 'cache> {
             cause,
             began: Instant::now(),
             needs_polls: false,
+            is_published: false,
             lock: None,
             draft,
             stored,
@@ -181,6 +184,12 @@ impl<'a, 'cache> Pass<'a, 'cache> {
         stored.metadata.clone_from(&draft.metadata);
         stored.spec.for_provider.clone_from(&draft.spec.for_provider);
         Ok(())
+    }
+
+    /// Fails if the resource has been edited or has gone, and the mirror does not show that yet.
+    pub async fn confirm(&mut self) -> Result<(), Interruption> {
+        let is_current = self.view.confirm_own().await.map_err(Failure::of(events::CANNOT_SAVE))?;
+        if is_current { Ok(()) } else { Err(Interruption::Outdated) }
     }
 
     /// The status would list what late-init filled as paths that the spec has held. The next pass would then miss

@@ -8,6 +8,7 @@ use serde_json::json;
 use super::{
     events,
     failure::{Failure, Interruption},
+    parent,
     pass::Pass,
     status, ties,
 };
@@ -16,7 +17,7 @@ use crate::{
     cluster::{Collection, references},
     controller::{cache::View, queue::Priority},
     engine::Path,
-    lifecycle::{Catalog, Error, Reason, Result},
+    lifecycle::{Catalog, Error, Reason, Result, assess},
 };
 
 /// Gives the failure to resolve an origin, if any, since that stands in the way of a create and of nothing else.
@@ -42,10 +43,9 @@ pub async fn resolve_all(pass: &mut Pass<'_, '_>) -> Result<Option<Error>, Inter
     }
     let recorded = std::mem::replace(&mut pass.draft.status.references, resolved);
     // A parent that has been moved to another namespace has had every login in it locked.
-    let has_moved = |(field, now): (&String, &Resolved)| {
-        recorded.get(field).is_some_and(|old| old.value == now.value && old.namespace != now.namespace)
-    };
-    if pass.draft.status.references.iter().any(has_moved) {
+    let parent = parent::reference(pass.kind)
+        .and_then(|it| recorded.get(it.field).zip(pass.draft.status.references.get(it.field)));
+    if parent.is_some_and(|(old, now)| old.value == now.value && old.namespace != now.namespace) {
         pass.kind.doubt_credential(&mut pass.draft.status);
     }
     Ok(missing_origin)
@@ -75,6 +75,18 @@ pub fn resolve(
     let found = view.resource(&key)?;
     let target = references::admitted(catalog, resource, reference, &key, found)?;
     references::resolved(catalog, resource, reference, &key, &target).map(Some)
+}
+
+pub fn check_revocable(pass: &mut Pass) -> Result<()> {
+    let (catalog, guest) = (&pass.context.catalog, &pass.draft);
+    for reference in pass.kind.about.references.iter().filter(|it| it.is_grant) {
+        if let Some(key) = references::target_key(catalog, guest, reference)?
+            && let Some(host) = pass.view.resource(&key)?
+        {
+            assess::check_revocable(references::target_kind(catalog, guest, reference)?, &host, &key, guest)?;
+        }
+    }
+    Ok(())
 }
 
 /// Its outside object has most likely gone with it, and no later pass gets far enough to see that.

@@ -66,6 +66,10 @@ pub async fn observe(
     for record in &kept {
         check_whole(pass, record).await.map_err(refused)?;
     }
+    // Once the status shows the object, no later pass would point the resource at it.
+    if inputs.former.is_some() {
+        pass.save().await?;
+    }
     Ok((outcome, kept))
 }
 

@@ -52,6 +52,7 @@ impl Definition {
                     config: ConfigRef::default(),
                     all: Vec::new(),
                     spares: Vec::new(),
+                    unsaid: None,
                     shown: None,
                 };
                 api::parse::<C>("spec", spec)?.render(&mut parts, observed)?;
@@ -74,6 +75,8 @@ pub struct Parts {
     pub all: Vec<(String, Value)>,
     /// The keys of those that the app does not use, so that the composite is Ready without them.
     pub spares: Vec<String>,
+    /// What the spec should say, since only the composed resources remember it.
+    pub unsaid: Option<&'static str>,
     /// Where the composite's status comes from: a key, and a field of its `atProvider`.
     shown: Option<(String, &'static str)>,
 }

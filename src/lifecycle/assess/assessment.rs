@@ -62,7 +62,7 @@ pub enum Hold {
     OverLimit,
     /// Updates have not done it, and are no longer tried.
     Braked,
-    /// The management policies lack `Update`, or the resource is paused.
+    /// The management policies lack `Update`, the resource is paused, or the spec is silent on what somebody has opened.
     Unmanaged,
 }
 

@@ -22,7 +22,7 @@ pub(super) use self::update::assess_update;
 pub use self::{
     apply::{applied, first_applied},
     assessment::{Action, Assessment, Difference, Finding, Hold, Remark, Write},
-    guests::{check_new_guest, may_have_guests_to_revoke},
+    guests::{check_new_guest, check_revocable, may_have_guests_to_revoke},
     proposal::{API_SERVER_REFUSES, Proposal},
     rivals::{Claim, Claims, outside_name},
     succession::{Inheritance, forerunners},

@@ -26,6 +26,8 @@ impl Case<'_> {
             assessment.hold_all();
             assessment.findings.clear();
         }
+        let left_open = |change| Difference { change, hold: Some(Hold::Unmanaged), is_new: false };
+        assessment.changes.extend(kind.exposures(resource).into_iter().map(left_open));
         assessment
     }
 }

@@ -87,6 +87,8 @@ pub struct CredentialOrder {
     /// The published value, if it must go on working after `value` has been set.
     pub predecessor: Option<Sensitive>,
     pub task: Option<CredentialTask>,
+    /// As far as the provider knows or has been told, `value` works. A kind that can try it should.
+    pub is_trusted: bool,
 }
 
 /// What an update is to do with the credential.

@@ -74,7 +74,12 @@ pub fn order(state: &State, wish: &Wish, now: Timestamp) -> CredentialOrder {
     let task = must_set(&state.phase, wish, &wanted).then_some(CredentialTask::Set).or(retire);
     let CredentialValue { value, turn, .. } = wanted.value.clone();
     let predecessor = wish.published().filter(|it| it.turn != turn).map(|it| it.value.clone());
-    CredentialOrder { value: Some(value), turn, predecessor, task }
+    let is_trusted = match &state.phase {
+        Phase::Overlapping(id) | Phase::Settled(id) => *id == wanted.id,
+        Phase::Unset => task.is_none(),
+        Phase::SetElsewhere { .. } | Phase::InDoubt { .. } | Phase::Sent(_) => false,
+    };
+    CredentialOrder { value: Some(value), turn, predecessor, task, is_trusted }
 }
 
 /// `fresh` is a random value, for if a new one is needed. The caller must store the new state before its next write.

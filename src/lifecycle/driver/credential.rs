@@ -73,6 +73,10 @@ impl Machine {
         if is_staged || self.wish.is_generated() && self.wish.may_create && !outcome.exists() {
             outcome.resource.annotate(&annotation::of_credential(name), annotation::GENERATED);
         }
+        let word = outcome.resource.annotation(&annotation::of_credential(name));
+        if word == Some(annotation::ALREADY_SET) && state.phase.id().is_some() {
+            outcome.resource.annotate(annotation::TAKEN_ON_TRUST, name);
+        }
         match seen.reply {
             Some(CredentialReply::RetiredOthers) => outcome.done.push(format!("retire the old {name}")),
             Some(CredentialReply::RefusedAsUsed(_)) if is_staged => {}
@@ -119,7 +123,12 @@ fn past_of(resource: &Resource, rule: &CredentialRule, has_control_plane_id: boo
     match resource.annotation(&annotation::of_credential(rule.name)) {
         Some(annotation::GENERATED) => Past::Generated,
         // The user's word counts at first sight only, so a later value is set.
-        Some(annotation::ALREADY_SET) if resource.status.at_provider.is_none() => Past::AlreadySet,
+        Some(annotation::ALREADY_SET)
+            if resource.status.at_provider.is_none()
+                && resource.annotation(annotation::TAKEN_ON_TRUST).is_none() =>
+        {
+            Past::AlreadySet
+        }
         // The namespace that it comes from knows the credential, and must have no way in.
         _ if resource.moved_from().is_some_and(|old| old.namespace != resource.namespace()) => {
             Past::Generated

@@ -10,8 +10,8 @@ pub(super) use self::create::rehearse_create;
 use self::credential::Machine;
 use super::{
     Backend, Call, Error, External, Kind, Limits, Observation, Outcome, Owner, Plan, Readiness, Reason,
-    Request, Result, State, Unfinished, Warning, backend::config_of, brake, limits::Gate, place::Parent,
-    request::Verb,
+    Request, Result, Standing, State, Unfinished, Warning, backend::config_of, brake, limits::Gate,
+    place::Parent, request::Verb,
 };
 use crate::{
     api::{self, Policy, Reference, Resource, annotation},
@@ -45,8 +45,11 @@ pub(super) async fn run<E: External>(
     let machine = Machine::new(kind, &gate.in_force(&request), realm.as_deref());
     let is_generated = machine.as_ref().is_some_and(Machine::is_generated);
     let was_absent = request.resource.status.at_provider.is_none();
+    let may_be_birth = !request.is_untouched && kind.may_be_in_the_making(&request.resource, address);
+    let owner = Owner::of(&request.resource, &request.connection.config);
 
-    let cannot_exist = verb == Verb::Observe && cannot_exist(kind, &request);
+    let cannot_exist =
+        verb == Verb::Observe && request.is_untouched && kind.has_fresh_name(&request.resource, &owner);
     let (mut outcome, reply) = if cannot_exist && !kind.may_have_predecessor(&request.resource) {
         (Outcome::new(request.resource, Observation::Absent), None)
     } else {
@@ -75,13 +78,11 @@ pub(super) async fn run<E: External>(
     }
     kind.record_sighting(&mut outcome, address, verb == Verb::Create && was_absent);
     kind.record_managed_paths(&mut outcome.resource);
+    let is_own = outcome.observation.state().is_some_and(|it| owner.standing(&it.tags) == Standing::Own);
+    kind.record_exposures(&mut outcome, may_be_birth && is_own);
     gate.close(&mut outcome, exists_or_may_be_made);
     brake::keep_count(kind, verb, &mut outcome);
     Ok(outcome)
-}
-
-fn cannot_exist(kind: &Kind, Request { resource, connection, is_untouched, .. }: &Request) -> bool {
-    *is_untouched && kind.has_fresh_name(resource, &Owner::of(resource, &connection.config))
 }
 
 impl<E: External> Driver<'_, E> {

@@ -17,21 +17,29 @@ pub struct Pool<K, V>(Mutex<Entries<K, V>>);
 struct Entries<K, V> {
     values: HashMap<K, (Arc<V>, Instant)>,
     swept: Instant,
+    kept_unused: Duration,
 }
 
 impl<K, V> Default for Pool<K, V> {
     fn default() -> Self {
-        Self(Mutex::new(Entries { values: HashMap::new(), swept: Instant::now() }))
+        Self::keeping_for(KEPT_UNUSED)
+    }
+}
+
+impl<K, V> Pool<K, V> {
+    pub fn keeping_for(kept_unused: Duration) -> Self {
+        Self(Mutex::new(Entries { values: HashMap::new(), swept: Instant::now(), kept_unused }))
     }
 }
 
 impl<K: Eq + Hash, V> Pool<K, V> {
     pub fn try_get<E>(&self, key: K, make: impl FnOnce() -> Result<V, E>) -> Result<Arc<V>, E> {
         let (mut entries, now) = (self.0.lock(), Instant::now());
-        if now - entries.swept > KEPT_UNUSED {
+        let kept_unused = entries.kept_unused;
+        if now - entries.swept > kept_unused {
             entries
                 .values
-                .retain(|_, (value, used)| now - *used < KEPT_UNUSED || Arc::strong_count(value) > 1);
+                .retain(|_, (value, used)| now - *used < kept_unused || Arc::strong_count(value) > 1);
             entries.swept = now;
         }
         let value = match entries.values.get(&key) {

@@ -5,8 +5,10 @@
 //! 2. Nothing that holds data is made again, or anywhere else, unless the user has asked for that.
 //! 3. If `plan --refresh` finds no change, the apply is accepted and nothing is written outside.
 //!
-//! [`deletions`] has the accidents that take resources away, and two more promises.
+//! [`deletions`] has the accidents that take resources away, and two more promises. [`credentials`] has those that
+//! concern logins, and the last three.
 
+mod credentials;
 mod deletions;
 mod edits;
 mod fleet;

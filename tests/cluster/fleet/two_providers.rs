@@ -76,6 +76,27 @@ fn a_rotation_that_a_deletion_has_overtaken_leaves_no_key() {
 }
 
 #[test]
+fn a_rotation_does_not_bring_back_a_grant_that_the_other_revokes() {
+    let world = World::unpolled(Door::InProcess);
+    let trio = Trio::new(&world, "app", json!({}));
+    let bucket = trio.bucket.external_name();
+    trio.access.ready();
+    // The second provider is to delete the grant, and leave the rotation to the first.
+    let (held, _new) = overtake(&world, is_import, || {
+        trio.key.annotate(ROTATE, "1");
+        eventually("the import", || world.garage.calls().into_iter().find(is_import).ok_or(()));
+        trio.key.annotate("crossplane.io/paused", "true");
+        trio.access.delete();
+    });
+    trio.access.until_gone();
+    finish_old_provider(&world, held);
+    trio.key
+        .annotate("crossplane.io/paused", "false")
+        .until("be rotated", |it| it["status"]["atProvider"]["previousAccessKeyId"].is_string());
+    assert_eq!(Garage::shared().bucket(&bucket).unwrap()["keys"], json!([]));
+}
+
+#[test]
 fn a_late_step_of_one_rotation_does_not_undo_the_expiry_from_the_next() {
     let world = World::unpolled(Door::InProcess);
     let trio = Trio::new(&world, "app", json!({}));

@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{Shop, backup_of, copy, now, opens_with_password_of, writes_to};
 use crate::{
+    access::is_refused,
     databases::{new_password, signs_in},
     keys::ROTATE,
     ownership::named,
@@ -45,11 +46,10 @@ fn a_dropped_table_comes_back(door: Door) {
     shop.cut_over_to(&cloned);
     assert_eq!(shop.rows(), "2");
     assert_eq!(shop.user.data()["password"], old_secret["password"]);
-    assert_eq!(writes_to(&world, &old), [] as [String; 0]);
-    assert_eq!(query(&old_secret, "SELECT current_database()").as_deref(), Ok("shop"));
+    assert!(is_refused(&old_secret));
 
     shop.database.delete().until_gone();
-    assert_eq!(writes_to(&world, &old), [] as [String; 0]);
+    assert_eq!(writes_to(&world, &old), [format!("PUT /v1/projects/acme/instances/{old}/users?name=app")]);
 }
 
 fn a_deleted_primary_comes_back(door: Door) {
@@ -108,8 +108,8 @@ fn a_promoted_replica_takes_over() {
     let status = replica.ready()["status"].take();
     assert_eq!(status["lastSeen"]["holdsData"], true);
     assert_eq!(status["atProvider"]["settings"]["backupConfiguration"]["enabled"], true);
-    assert_eq!(writes_to(&world, &old), [] as [String; 0]);
-    assert_eq!(query(&old_secret, "SELECT count(*) FROM orders").as_deref(), Ok("2"));
+    assert_eq!(writes_to(&world, &old), [format!("PUT /v1/projects/acme/instances/{old}/users?name=app")]);
+    assert!(is_refused(&old_secret));
 }
 
 #[test]

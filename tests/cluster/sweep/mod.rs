@@ -1,10 +1,12 @@
 //! The fault sweep. A story is a resource's life in phases. A clean run counts the calls of each phase,
-//! to Kubernetes and to the back ends, and then each of those calls is broken in each of three ways.
+//! to Kubernetes and to the back ends, and then each of those calls is broken in each of three ways. At every third
+//! call the provider's view of the cluster also goes stale, in each of two ways.
 
 mod database_users;
 mod garage;
 mod recovery;
 mod sql;
+mod staleness;
 mod undoing;
 
 use std::{
@@ -14,6 +16,7 @@ use std::{
 
 use rig::Fault;
 
+use self::staleness::Behind;
 use crate::support::World;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,9 +25,15 @@ pub enum Mishap {
     LosesItsReply,
     /// The call lands, and the process is dead before it hears of that.
     Kills,
+    /// The next event of a watch is never delivered.
+    LosesAnEvent,
+    /// It is killed, and starts again on an API server that has not got beyond the start of the phase.
+    FallsBehind,
 }
 
 pub const MISHAPS: [Mishap; 3] = [Mishap::FailsBeforeLanding, Mishap::LosesItsReply, Mishap::Kills];
+
+const STALENESS: [Mishap; 2] = [Mishap::LosesAnEvent, Mishap::FallsBehind];
 
 /// One run of a story.
 pub struct Run<'a> {
@@ -41,6 +50,7 @@ pub struct Run<'a> {
 struct Phase {
     calls: usize,
     restart: Option<JoinHandle<()>>,
+    behind: Option<Behind>,
 }
 
 impl Run<'_> {
@@ -55,18 +65,28 @@ impl Run<'_> {
 
 /// Runs `act` while the call of that index, if there is one, meets with that mishap. Also gives the number of calls.
 pub fn with_mishap<T>(world: &World, plan: Option<(usize, Mishap)>, act: impl FnOnce() -> T) -> (T, usize) {
-    let running = Arc::new(Mutex::new(Some(Phase::default())));
+    let behind = plan.filter(|(_, mishap)| *mishap == Mishap::FallsBehind).map(|_| Behind::from_now(world));
+    let running = Arc::new(Mutex::new(Some(Phase { behind, ..Phase::default() })));
     for proxy in world.proxies() {
-        let running = running.clone();
+        let (running, events) = (running.clone(), world.kube.event_loser());
         let processes: Vec<_> = world.server.iter().chain([&world.provider]).cloned().collect();
         proxy.intercept(move |call| {
             let mut running = running.lock().ok()?;
-            let phase = running.as_mut().filter(|_| !call.is_watch())?;
+            let phase = running.as_mut()?;
+            let stale =
+                phase.behind.as_mut().filter(|_| phase.restart.is_some()).and_then(|it| it.answer(call));
+            if stale.is_some() || call.is_watch() {
+                return stale;
+            }
             phase.calls += 1;
             match plan.filter(|(index, _)| index + 1 == phase.calls)?.1 {
                 Mishap::FailsBeforeLanding => Some(Fault::Refuse(500, "injected".into())),
                 Mishap::LosesItsReply => Some(Fault::LoseReply),
-                Mishap::Kills => {
+                Mishap::LosesAnEvent => {
+                    events.lose_next();
+                    None
+                }
+                Mishap::Kills | Mishap::FallsBehind => {
                     let processes = processes.clone();
                     processes.iter().for_each(|it| it.process.kill());
                     phase.restart = Some(thread::spawn(move || processes.iter().for_each(|it| it.restart())));
@@ -77,7 +97,8 @@ pub fn with_mishap<T>(world: &World, plan: Option<(usize, Mishap)>, act: impl Fn
     }
     let result = act();
     world.proxies().iter().for_each(|proxy| proxy.heal());
-    let Phase { calls, restart } = running.lock().expect("no holder panics").take().expect("it ends once");
+    let Phase { calls, restart, .. } =
+        running.lock().expect("no holder panics").take().expect("it ends once");
     if let Some(restart) = restart {
         restart.join().expect("the provider starts again");
     }
@@ -95,7 +116,7 @@ pub fn is_whole() -> bool {
 #[derive(Clone, Copy)]
 pub enum Extent {
     Whole,
-    /// So many runs, chosen by `STOWAGE_SEED`, unless `STOWAGE_SWEEP` is `whole` or `kills`.
+    /// So many runs, chosen by `STOWAGE_SEED`, unless `STOWAGE_SWEEP` is `whole`, `kills` or `stale`.
     Slice(usize),
 }
 
@@ -109,13 +130,15 @@ pub fn sweep(world: &World, extent: Extent, story: impl Fn(&mut Run)) {
     };
     let (points, _) = run(0, None);
     let mut plans: Vec<_> = (0..points).flat_map(|index| MISHAPS.map(|mishap| (index, mishap))).collect();
-    if std::env::var("STOWAGE_SWEEP").is_ok_and(|it| it == "kills") {
-        plans.retain(|(_, mishap)| *mishap == Mishap::Kills);
-    } else if let Extent::Slice(count) = extent
-        && !is_whole()
-    {
-        fastrand::Rng::with_seed(seed()).shuffle(&mut plans);
-        plans.truncate(count);
+    plans.extend((0..points).step_by(3).flat_map(|index| STALENESS.map(|mishap| (index, mishap))));
+    match (std::env::var("STOWAGE_SWEEP").as_deref(), extent) {
+        (Ok("kills"), _) => plans.retain(|(_, mishap)| *mishap == Mishap::Kills),
+        (Ok("stale"), _) => plans.retain(|(_, mishap)| STALENESS.contains(mishap)),
+        (Ok("whole"), _) | (_, Extent::Whole) => {}
+        (_, Extent::Slice(count)) => {
+            fastrand::Rng::with_seed(seed()).shuffle(&mut plans);
+            plans.truncate(count);
+        }
     }
     let faults: usize = plans.iter().zip(1..).map(|(plan, number)| run(number, Some(*plan)).1).sum();
     assert!(faults > 0, "no fault was injected");

@@ -22,7 +22,7 @@ use crate::{
         client::Client,
         key_name::{self, KeyName},
         keys::Keyring,
-        wire::KeyInfo,
+        wire::{Grant, KeyInfo},
     },
     engine::digest,
     lifecycle::{Call, Reason, Result},
@@ -165,8 +165,19 @@ pub async fn delete_late_successor(client: &Client, old: &KeyInfo) -> Result<()>
 
 async fn finish_preparing(client: &Client, old: &KeyInfo, new: &mut KeyInfo, mut body: Value) -> Result<()> {
     copy_grants(client, old, new).await?;
+    // Another process may have lowered or revoked a grant meanwhile. If it does so any later, it sees the copy.
+    if client.key(&old.access_key_id).await?.is_some_and(|now| !has_same_grants(&now, old)) {
+        return Err(Reason::Busy.because("a grant of the key has changed during its rotation"));
+    }
     body["name"] = KeyName { is_preparing: false, ..new.name.clone() }.to_string().into();
     client.update_key(new, body).await
+}
+
+fn has_same_grants(one: &KeyInfo, other: &KeyInfo) -> bool {
+    let is_in_other = |grant: &Grant| {
+        other.buckets.iter().any(|it| it.id == grant.id && it.permissions == grant.permissions)
+    };
+    one.buckets.len() == other.buckets.len() && one.buckets.iter().all(is_in_other)
 }
 
 fn successor_id(old: &KeyInfo) -> Option<String> {

@@ -20,7 +20,7 @@ pub struct Parameters {
     #[schemars(extend("format" = "date-time", "x-stowage" = [Clearable, instant::NORMALIZER.marker()]))]
     pub expiration: Option<String>,
     /// Whether the key may make buckets through S3. Such buckets have no quota, and no Bucket resource manages them.
-    #[schemars(extend("x-stowage" = [Clearable]))]
+    #[schemars(extend("x-stowage" = [Clearable, Exposes]))]
     pub allow_create_bucket: Option<bool>,
     /// Replaces the key with a new one at a given age, or when the annotation `stowage.crossplane.io/rotate` takes a
     /// new value.

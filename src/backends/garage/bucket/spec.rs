@@ -37,7 +37,7 @@ pub struct Parameters {
     /// Serves the bucket as a website.
     pub website: Option<Website>,
     /// Which web pages may use the bucket. The first rule that matches applies.
-    #[schemars(length(max = 100), extend("x-stowage" = [Needs(RULES_SINCE.into())]))]
+    #[schemars(length(max = 100), extend("x-stowage" = [Exposes, Needs(RULES_SINCE.into())]))]
     pub cors_rules: Option<Vec<CorsRule>>,
     /// When objects and unfinished uploads are deleted.
     #[schemars(length(max = 1000))]
@@ -65,7 +65,7 @@ pub struct Quotas {
 #[serde(rename_all = "camelCase")]
 pub struct Website {
     /// Whether anyone may read the objects through Garage's web endpoint.
-    #[schemars(extend("x-stowage" = [Clearable]))]
+    #[schemars(extend("x-stowage" = [Clearable, Exposes]))]
     pub enabled: Option<bool>,
     /// The object that a directory's path serves. The default is `index.html`.
     #[schemars(length(min = 1, max = 1024), extend("x-stowage" = [OnlyWhile("enabled".into())]))]

@@ -171,7 +171,9 @@ impl External for BucketAccess {
         for key in self.ring.members() {
             client.revoke(&self.bucket_id, &key.access_key_id, &self.held_by(key).local_aliases).await?;
         }
-        Ok(None)
+        // Another process may have been rotating the key, and have copied the grant just now.
+        drop(self);
+        Self::find(call).await
     }
 }
 

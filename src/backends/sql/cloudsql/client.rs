@@ -2,6 +2,7 @@
 
 use std::{cmp::Reverse, sync::Arc, time::Duration};
 
+use jiff::Timestamp;
 use reqwest::{Method, StatusCode, header::CONTENT_LENGTH};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -57,6 +58,8 @@ pub struct Shared {
     users: SharedReads<Vec<Login>>,
     pub backups: SharedReads<Vec<Backup>>,
     pub windows: SharedReads<Option<RecoveryWindow>>,
+    /// The settings' version at the time of the read, and the last restore.
+    pub(super) restores: SharedReads<(String, Option<Timestamp>)>,
     pub marks: KnownMarks,
     pub last_operations: Pool<String, Mutex<Option<String>>>,
 }
@@ -72,6 +75,7 @@ impl Shared {
             users: SharedReads::default(),
             backups: SharedReads::default(),
             windows: SharedReads::default(),
+            restores: SharedReads::default(),
             marks: KnownMarks::default(),
             last_operations: Pool::default(),
         }

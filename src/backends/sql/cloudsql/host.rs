@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
+use jiff::Timestamp;
 use reqwest::Method;
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
@@ -11,7 +12,7 @@ use super::{
     client::{Client, Request},
     listing,
     operation::Length,
-    wire::Instance,
+    wire::{CLIENT_CERTIFICATE, Instance},
 };
 use crate::{
     backends::sql::{
@@ -30,6 +31,8 @@ pub struct InstanceHost {
     facts: Facts,
     /// `None` until the instance has a certificate.
     trust: Option<Trust>,
+    settings_version: String,
+    created: Option<Timestamp>,
 }
 
 impl From<&Instance> for Facts {
@@ -42,6 +45,8 @@ impl From<&Instance> for Facts {
             primary: instance.primary().map(Into::into),
             is_made_by_provider: instance.is_made_by_provider(),
             is_protected: instance.is_protected(),
+            takes_passwords_alone: instance.text("/settings/connectorEnforcement") != Some("REQUIRED")
+                && instance.ssl_mode() != CLIENT_CERTIFICATE,
             endpoint: instance.endpoint().map(Into::into),
             port: instance.port(),
             connection_details: instance.connection_details(),
@@ -68,7 +73,14 @@ fn user_query<'a>(name: &'a str, host: &'a str) -> Vec<(&'a str, &'a str)> {
 
 impl InstanceHost {
     pub fn new(client: Arc<Client>, instance: &Instance) -> Self {
-        Self { client, facts: instance.into(), trust: trust(instance) }
+        let settings_version = instance.text("/settings/settingsVersion").unwrap_or_default().into();
+        Self {
+            client,
+            facts: instance.into(),
+            trust: trust(instance),
+            settings_version,
+            created: instance.created(),
+        }
     }
 
     /// The request's path is taken as one under the instance.
@@ -178,6 +190,12 @@ impl Host for InstanceHost {
         self.update_user(login, &[], json!({"password": password, "dualPasswordType": dual}), progress).await
     }
 
+    async fn last_restore(&self) -> Result<Option<Timestamp>> {
+        let restore = self.client.last_restore(&self.facts.name, &self.settings_version).await?;
+        // An earlier one has made the instance.
+        Ok(restore.filter(|time| Some(*time) > self.created))
+    }
+
     async fn await_operation(&self, progress: &mut Progress) -> Result<()> {
         let start = Instant::now();
         while progress.operation.is_some() && start.elapsed() < LONGEST_WAIT {
@@ -191,5 +209,9 @@ impl Host for InstanceHost {
         let roles = roles.iter().map(|role| ("databaseRoles", role.as_str()));
         let query: Vec<_> = roles.chain([("revokeExistingRoles", "true")]).collect();
         self.update_user(login, &query, json!({"type": login.kind}), progress).await
+    }
+
+    async fn add_role(&self, login: &Login, role: &str, progress: &mut Progress) -> Result<()> {
+        self.update_user(login, &[("databaseRoles", role)], json!({"type": login.kind}), progress).await
     }
 }

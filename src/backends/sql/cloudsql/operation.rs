@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use reqwest::Method;
 use tokio::sync::Mutex;
 
@@ -9,7 +10,10 @@ use super::{
     client::{Client, Request},
     wire::{Operation, Page},
 };
-use crate::lifecycle::{Progress, Reason, Result};
+use crate::{
+    backends::sql::session::LONGEST_TRUST,
+    lifecycle::{Progress, Reason, Result},
+};
 
 /// An operation on a database or a user often ends within these waits. Waiting for it spares each other resource of
 /// the instance a retry.
@@ -90,13 +94,29 @@ impl Client {
 
     /// The operations of one instance, or of the whole project, the newest first.
     pub async fn newest_operations(&self, instance: Option<&str>) -> Result<Vec<Operation>> {
-        let query = match instance {
-            Some(name) => vec![("instance", name), ("maxResults", "10")],
-            None => vec![("maxResults", "200")],
-        };
-        let request =
-            Request { query: &query, ..Request::new("operations.list", Method::GET, &["operations"]) };
+        match instance {
+            Some(name) => self.operations(&[("instance", name), ("maxResults", "10")]).await,
+            None => self.operations(&[("maxResults", "200")]).await,
+        }
+    }
+
+    async fn operations(&self, query: &[(&str, &str)]) -> Result<Vec<Operation>> {
+        let request = Request { query, ..Request::new("operations.list", Method::GET, &["operations"]) };
         Ok(self.call::<Page<Operation>>(request).await?.items)
+    }
+
+    /// A restore resets an instance's backup settings, so one read serves until the settings' version moves. In case
+    /// Google does not move it, the read is repeated within the hour.
+    pub async fn last_restore(&self, instance: &str, settings_version: &str) -> Result<Option<Timestamp>> {
+        let read = async {
+            let all = self.operations(&[("instance", instance), ("maxResults", "200")]).await?;
+            let is_restore = |it: &Operation| {
+                it.operation_type == "RESTORE_VOLUME" && it.target_id == instance && it.error.is_none()
+            };
+            Ok((settings_version.to_owned(), all.into_iter().find(is_restore).and_then(|it| it.insert_time)))
+        };
+        let is_current = |(version, _): &(String, _)| version == settings_version;
+        Ok(self.shared.restores.get(self.cache_key(instance), LONGEST_TRUST, is_current, read).await?.1)
     }
 
     /// Finds an operation on the instance itself whose reply never reached us. GET shows new settings before

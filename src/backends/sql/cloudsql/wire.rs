@@ -17,7 +17,7 @@ pub const OWNER_LABEL: &str = "stowage-owner";
 /// It holds a digest of that name, since a copy is born with its source's labels. On a copy of ours, whose name
 /// is its mark, it says how far the copy has got.
 pub const CREATED_LABEL: &str = "stowage-created";
-/// The label of an instance that the provider made, and that has since changed namespace. It holds a digest of the
+/// The label of an instance that the provider made or named, and that has since changed namespace. It holds a digest of the
 /// instance's name, for the same reason.
 pub const MOVED_LABEL: &str = "stowage-moved";
 /// The label of an instance that has changed namespace, until its old passwords are gone. It holds the same digest.
@@ -30,6 +30,8 @@ pub const OWN_LABELS: [&str; 5] = [OWNER_LABEL, CREATED_LABEL, MOVED_LABEL, MOVI
 
 /// What [`CREATED_LABEL`] holds on a copy, until that has a root password and settings of its own.
 pub const UNFINISHED: &str = "unfinished";
+
+pub const CLIENT_CERTIFICATE: &str = "TRUSTED_CLIENT_CERTIFICATE_REQUIRED";
 
 pub fn created_label_for(name: &str) -> String {
     digest::short(name, 12)
@@ -78,8 +80,22 @@ impl Instance {
 
     /// Names are reusable, so what happened at an earlier `time` happened to another instance.
     pub fn is_made_after(&self, time: Timestamp) -> bool {
-        let created = self.text("/createTime").and_then(|text| text.parse::<Timestamp>().ok());
-        created.is_some_and(|created| created > time)
+        self.created().is_some_and(|created| created > time)
+    }
+
+    pub fn created(&self) -> Option<Timestamp> {
+        self.text("/createTime")?.parse().ok()
+    }
+
+    /// Old instances have only `requireSsl`.
+    pub fn ssl_mode(&self) -> &str {
+        let is_required = self.0["settings"]["ipConfiguration"]["requireSsl"] == true;
+        let implied = if is_required { CLIENT_CERTIFICATE } else { "ALLOW_UNENCRYPTED_AND_ENCRYPTED" };
+        self.text("/settings/ipConfiguration/sslMode").unwrap_or(implied)
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.state() == "RUNNABLE" && !self.is_stopped()
     }
 
     /// There is no stopped state: a stopped instance is `RUNNABLE`.
@@ -247,6 +263,7 @@ pub struct Operation {
     pub operation_type: String,
     #[serde(default)]
     pub target_id: String,
+    pub insert_time: Option<Timestamp>,
     pub error: Option<Failure>,
 }
 

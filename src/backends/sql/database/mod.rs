@@ -184,9 +184,10 @@ impl External for Database {
     }
 
     async fn delete(self, call: &mut Call<Self>) -> Result<Option<Self>> {
-        if BUILT_IN.contains(&self.database.name.as_str()) || self.host.facts().primary.is_some() {
+        if BUILT_IN.contains(&self.database.name.as_str()) {
             return Ok(None);
         }
+        parent::check_deletable(&*self.host)?;
         // Google's deletion protection stops at the instance. Ours covers its databases.
         if self.host.facts().is_protected && call.parameters.force_destroy != Some(true) {
             return Err(Reason::DeletionBlocked.because(format!(

@@ -41,7 +41,7 @@ fn network_of(original: &Instance, given: &Value) -> Value {
     let shares_network = given["privateNetwork"].is_null() || given["privateNetwork"] == ip["privateNetwork"];
     without_nulls(json!({
         "ipv4Enabled": ip["ipv4Enabled"] == true,
-        "sslMode": super::mapping::ssl_mode(original),
+        "sslMode": original.ssl_mode(),
         "authorizedNetworks": (given["ipv4Enabled"] != false).then_some(&ip["authorizedNetworks"]),
         "privateNetwork": original.text("/settings/ipConfiguration/privateNetwork"),
         "allocatedIpRange": shares_network.then_some(&ip["allocatedIpRange"]),

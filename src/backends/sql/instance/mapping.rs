@@ -5,7 +5,9 @@ use serde_json::{Value, json};
 
 use super::{checks::disk_type_of, normalizers::without_time, spec::Parameters};
 use crate::{
-    backends::sql::cloudsql::wire::{CREATED_LABEL, Instance, OWN_LABELS, OWNER_LABEL, created_label_for},
+    backends::sql::cloudsql::wire::{
+        CLIENT_CERTIFICATE, CREATED_LABEL, Instance, OWN_LABELS, OWNER_LABEL, created_label_for,
+    },
     engine::{Change, merge_patch, without_nulls},
     lifecycle::{Reason, Result, Tag},
 };
@@ -16,7 +18,6 @@ const INT64_FIELDS: [&str; 4] = [
     "/settings/dataDiskProvisionedIops",
     "/settings/dataDiskProvisionedThroughput",
 ];
-const CLIENT_CERTIFICATE: &str = "TRUSTED_CLIENT_CERTIFICATE_REQUIRED";
 const MOST_LABELS: usize = 64;
 
 /// `desired` settles the two cases in which Google's own doing is not drift.
@@ -36,7 +37,7 @@ pub fn observed(instance: &Instance, desired: &Parameters) -> Result<Parameters>
         Some(labels).filter(|labels| !labels.is_empty())
     });
     if let Some(ip) = &mut settings.ip_configuration {
-        ip.ssl_mode = Some(ssl_mode(instance).into());
+        ip.ssl_mode = Some(instance.ssl_mode().into());
     }
     // Day 0 is "any time".
     if let Some(window) = settings.maintenance_window.as_mut().filter(|window| window.day == Some(0)) {
@@ -56,13 +57,6 @@ pub fn observed(instance: &Instance, desired: &Parameters) -> Result<Parameters>
         std::mem::swap(&mut zones.zone, &mut zones.secondary_zone);
     }
     Ok(seen)
-}
-
-/// Old instances have only `requireSsl`.
-pub fn ssl_mode(instance: &Instance) -> &str {
-    let is_required = instance.0["settings"]["ipConfiguration"]["requireSsl"] == true;
-    let implied = if is_required { CLIENT_CERTIFICATE } else { "ALLOW_UNENCRYPTED_AND_ENCRYPTED" };
-    instance.text("/settings/ipConfiguration/sslMode").unwrap_or(implied)
 }
 
 pub fn insert_body(name: &str, parameters: &Parameters, tag: &Tag, password: Option<&str>) -> Value {
@@ -102,7 +96,7 @@ pub fn add_tied_fields(body: &mut Value, instance: &Instance) {
     // A patch keeps the old `requireSsl`, and Google refuses a pair that disagrees.
     let needs_certificate =
         body["settings"]["ipConfiguration"]["sslMode"].as_str().map(|it| it == CLIENT_CERTIFICATE);
-    if let Some(needed) = needs_certificate.filter(|it| *it != (ssl_mode(instance) == CLIENT_CERTIFICATE)) {
+    if let Some(needed) = needs_certificate.filter(|it| *it != (instance.ssl_mode() == CLIENT_CERTIFICATE)) {
         body["settings"]["ipConfiguration"]["requireSsl"] = needed.into();
     }
     let present = instance.text("/settings/dataDiskType");

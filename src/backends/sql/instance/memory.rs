@@ -12,6 +12,12 @@ pub struct Memory {
     pub recovery_window: Option<Window>,
     /// The `source` that it was made from.
     pub made_from: Option<String>,
+    /// The name of the instance that it is a copy of, or was a replica of. Empty if Cloud SQL no longer shows that.
+    pub copied_from: Option<String>,
+    /// When a backup was last restored over it.
+    pub last_restore: Option<String>,
+    /// On a replica: the networks and projects that have their way in from its primary, and lose it with that.
+    pub inherited_networks: Option<Vec<String>>,
     /// Set on a primary that has been a replica.
     pub was_replica: Option<bool>,
     /// Set once `promote` has had its effect.

@@ -2,8 +2,10 @@
 
 mod checks;
 mod inheritance;
+mod logins;
 pub(super) mod mapping;
 mod memory;
+mod networks;
 mod normalizers;
 mod predecessors;
 mod refusals;
@@ -26,6 +28,7 @@ use reqwest::Method;
 pub use self::checks::edition_of;
 use self::{
     memory::Memory,
+    networks::Following,
     role::is_primary,
     source::Origin,
     spec::{Observed, Parameters},
@@ -35,11 +38,17 @@ use super::{
     backend::Sql,
     cloudsql::{
         client::Request,
+        host::InstanceHost,
         listing,
         operation::Length,
         wire::{Instance, is_instance_name},
     },
-    password,
+    host::Host,
+    password::{
+        self,
+        check::{self, Checkup},
+    },
+    postgres::FIRST_DATABASE,
     resource::EXTERNAL_NAME,
 };
 use crate::{
@@ -56,6 +65,9 @@ pub struct DatabaseInstance {
     window: Option<Window>,
     /// Likewise: it is a clone that another resource began, and left as it was born.
     is_abandoned_clone: bool,
+    /// These two are empty after a write.
+    checkup: Checkup,
+    following: Following,
 }
 
 #[derive(PartialEq, strum::Display)]
@@ -74,6 +86,10 @@ pub enum Chore {
     Relabel,
     #[strum(to_string = "label it so that a rebuilt cluster finds it")]
     Signpost,
+    #[strum(to_string = "lock the login {0}")]
+    Lock(String),
+    #[strum(to_string = "shut out {0}, as its primary has")]
+    FollowPrimary(String),
 }
 
 #[async_trait]
@@ -97,10 +113,15 @@ impl External for DatabaseInstance {
         references: &[
             Reference::to("DatabaseInstance", "masterInstanceName", "masterInstance").optional().origin(),
             Reference::to("DatabaseInstance", "source.instance", "source.instance")
+                .across_namespaces()
                 .optional()
                 .origin()
                 .changeable(),
-            Reference::to("Backup", "source.backup", "source.backup").optional().origin().changeable(),
+            Reference::to("Backup", "source.backup", "source.backup")
+                .across_namespaces()
+                .optional()
+                .origin()
+                .changeable(),
         ],
         default_name: DefaultName::Tagged(|_, owner| owner.mark().ok()),
         claim: |resource| resource.observed("name").map(Into::into),
@@ -194,8 +215,7 @@ impl External for DatabaseInstance {
         }
         // This refuses a reply that would otherwise read as an instance with nothing set.
         mapping::observed(&instance, &call.parameters)?;
-        let is_abandoned_clone = source::is_abandoned_clone(&instance, call).await?;
-        Ok(Some(Self { window: window::refreshed(&instance, call).await, instance, is_abandoned_clone }))
+        Self::examine(instance, call).await.map(Some)
     }
 
     async fn find_own(call: &mut Call<Self>) -> Result<Option<Self>> {
@@ -222,6 +242,9 @@ impl External for DatabaseInstance {
         let memory = Memory {
             recovery_window: self.window.clone().or_else(|| window::recorded(instance, call)),
             made_from: source::made_from(instance, call),
+            copied_from: call.memory.copied_from.clone(),
+            last_restore: call.memory.last_restore.clone(),
+            inherited_networks: call.memory.inherited_networks.clone(),
             was_replica: was_replica.then_some(true),
             promoted: role::is_promote_spent(instance, call).then_some(true),
             keeps_backups_on: replica::keeps_backups_on(instance, call).then_some(true),
@@ -239,15 +262,21 @@ impl External for DatabaseInstance {
                 false => instance.connection_details().into_iter().chain(login).collect(),
             },
             unfinished: is_unfinished.then_some(Unfinished::Copy),
-            next_chore: window::next_look(instance, memory.recovery_window.as_ref()),
+            next_chore: window::next_look(instance, memory.recovery_window.as_ref())
+                .into_iter()
+                .chain(password.map(|_| check::BETWEEN_PASSES))
+                .min(),
             credential: CredentialClues {
                 is_made_by_provider: instance.is_made_by_provider(),
                 // A replica has its primary's password, whatever was set while it was a primary itself.
-                is_lost: instance.primary().is_some(),
+                is_lost: instance.primary().is_some() || self.checkup.is_lost(),
                 is_inherited: was_replica,
             },
             memory,
-            listed: vec![listing::of_instance(instance)],
+            listed: [listing::of_instance(instance)]
+                .into_iter()
+                .chain(self.following.primary.clone())
+                .collect(),
             chores,
             tags: tags_of(instance, call),
             ..Report::ready(
@@ -359,11 +388,44 @@ fn tags_of(instance: &Instance, call: &Call<DatabaseInstance>) -> Vec<Tag> {
 
 impl From<Instance> for DatabaseInstance {
     fn from(instance: Instance) -> Self {
-        Self { instance, window: None, is_abandoned_clone: false }
+        Self {
+            instance,
+            window: None,
+            is_abandoned_clone: false,
+            checkup: Checkup::default(),
+            following: Following::default(),
+        }
     }
 }
 
 impl DatabaseInstance {
+    /// Finds out what the instance's own fields do not show.
+    async fn examine(instance: Instance, call: &mut Call<Self>) -> Result<Self> {
+        let mut found = Self {
+            is_abandoned_clone: source::is_abandoned_clone(&instance, call).await?,
+            window: window::refreshed(&instance, call).await,
+            following: networks::follow_primary(&instance, call).await?,
+            ..instance.into()
+        };
+        let instance = &found.instance;
+        if instance.is_running() && !instance.has_passwords_of_former_owner() {
+            let (host, mut last_restore) =
+                (InstanceHost::new(call.client.cloudsql.clone(), instance), call.memory.last_restore.clone());
+            found.checkup = Checkup::of(
+                call,
+                &host,
+                Some((&host.facts().root_login(), FIRST_DATABASE)),
+                &mut last_restore,
+            )
+            .await?;
+            call.memory.last_restore = last_restore;
+        }
+        call.memory.copied_from = source::copied_from(instance, call).await?;
+        logins::review(instance, call).await?;
+        replica::note_backups_kept_on(instance, call);
+        Ok(found)
+    }
+
     /// The write's operation is worth more than this look, so a failure here must not lose it.
     async fn after_write(call: &Call<Self>, name: &str) -> Option<Self> {
         call.client.cloudsql.instance(name, Duration::ZERO).await.ok().flatten().map(Self::from)
@@ -378,7 +440,7 @@ impl DatabaseInstance {
             Standing::Namespace => !instance.is_made_by_provider(),
             Standing::Own | Standing::Foreign => false,
         };
-        let is_to_be_marked = lacks_own_label || self.is_abandoned_clone;
+        let is_to_be_marked = lacks_own_label || is_unlabelled_copy || self.is_abandoned_clone;
         let is_unfinished = is_unlabelled_copy || self.is_abandoned_clone || instance.is_unfinished_copy();
         // The limits do not judge a deletion. So that takes a copy as far as its label, and no further.
         let stays_unfinished = call.is_deleting && !is_to_be_marked;
@@ -391,7 +453,14 @@ impl DatabaseInstance {
             (Chore::Relabel, succession::must_relabel(instance, call)),
             (Chore::Signpost, predecessors::lacks_signpost(instance, call)),
         ];
-        chores.into_iter().filter_map(|(chore, is_due)| is_due.then_some(chore)).collect()
+        let locks = logins::to_be_locked(instance, &call.resource).into_iter().map(Chore::Lock);
+        let networks = self.following.stale.iter().cloned().map(Chore::FollowPrimary);
+        chores
+            .into_iter()
+            .filter_map(|(chore, is_due)| is_due.then_some(chore))
+            .chain(locks)
+            .chain(networks)
+            .collect()
     }
 
     fn readiness(&self, call: &Call<Self>, chores: &[Chore]) -> Readiness {
@@ -414,7 +483,7 @@ impl DatabaseInstance {
             "RUNNABLE" if safeguards::will_restart(call, chores.contains(&Chore::Safeguard)) => {
                 "the promoted instance is being given its backup settings, which restarts it".into()
             }
-            "RUNNABLE" => return Readiness::Ready,
+            "RUNNABLE" => return self.checkup.why_unusable().map_or(Readiness::Ready, Readiness::NotReady),
             "FAILED" => {
                 "the instance has failed; see its operations in Cloud SQL, then delete it and make another"
                     .into()

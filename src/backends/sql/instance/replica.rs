@@ -2,11 +2,19 @@
 
 use std::time::Duration;
 
-use super::{DatabaseInstance, inheritance::take_missing, role::is_primary, spec::Parameters};
+use super::{
+    DatabaseInstance,
+    inheritance::take_missing,
+    role::{self, is_primary},
+    spec::Parameters,
+};
 use crate::{
     backends::sql::cloudsql::wire::Instance,
     lifecycle::{Call, Error, Reason, Result},
 };
+
+/// Says what `atProvider.keepsBackupsOn` does, and outlives a restore that loses the status.
+const KEEPS_BACKUPS_ON: &str = "stowage.crossplane.io/keeps-backups-on";
 
 /// The instance that a new replica is to follow. `None` if the spec is not a replica's.
 pub async fn primary(call: &Call<DatabaseInstance>) -> Result<Option<Instance>> {
@@ -40,9 +48,20 @@ pub fn check_new(parameters: &Parameters) -> Result<()> {
 
 /// A replica can only have backups off, so a spec that has said so ever since has not chosen it for a primary.
 pub fn keeps_backups_on(instance: &Instance, call: &Call<DatabaseInstance>) -> bool {
+    let Call { resource, memory, .. } = call;
     wants_backups(&call.parameters) == Some(false)
         && (instance.primary().is_some()
-            || !is_primary(&call.resource.spec.for_provider)
-            || call.memory.master_instance_name.is_some()
-            || call.memory.keeps_backups_on == Some(true))
+            || !is_primary(&resource.spec.for_provider)
+            || memory.master_instance_name.is_some()
+            || memory.keeps_backups_on == Some(true)
+            || resource.status.at_provider.is_none()
+                && (role::was_replica(instance, call) || resource.annotation(KEEPS_BACKUPS_ON).is_some()))
+}
+
+pub fn note_backups_kept_on(instance: &Instance, call: &mut Call<DatabaseInstance>) {
+    if instance.primary().is_none() && keeps_backups_on(instance, call) {
+        call.resource.annotate(KEEPS_BACKUPS_ON, "true");
+    } else if let Some(annotations) = &mut call.resource.metadata.annotations {
+        annotations.remove(KEEPS_BACKUPS_ON);
+    }
 }

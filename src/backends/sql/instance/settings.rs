@@ -29,7 +29,7 @@ pub struct PrivateServiceConnect {
     /// Whether Private Service Connect is on.
     psc_enabled: Option<bool>,
     /// The projects that may connect.
-    #[schemars(extend("x-kubernetes-list-type" = "set"))]
+    #[schemars(extend("x-kubernetes-list-type" = "set", "x-stowage" = [Exposes]))]
     allowed_consumer_projects: Option<Vec<String>>,
     /// The networks in which Google makes an endpoint.
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["consumerNetwork"]))]

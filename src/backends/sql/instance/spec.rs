@@ -155,7 +155,7 @@ pub struct Settings {
     connection_pool_config: Option<ConnectionPool>,
     /// `ALLOW_DATA_API` lets authorized callers run SQL through the Admin API, even on a private instance.
     #[schemars(extend("enum" = ["DISALLOW_DATA_API", "ALLOW_DATA_API"]))]
-    #[schemars(extend("x-stowage" = [NoLateInit, OmittedMeans("DISALLOW_DATA_API".into())]))]
+    #[schemars(extend("x-stowage" = [NoLateInit, OmittedMeans("DISALLOW_DATA_API".into()), ExposesAs("ALLOW_DATA_API".into())]))]
     data_api_access: Option<String>,
     /// For MySQL 8.0: whether Google raises the minor version. It cannot be turned off again.
     #[schemars(extend("x-stowage" = [NoLateInit, GrowOnly, SWITCH.marker()]))]
@@ -169,7 +169,7 @@ pub struct Settings {
     /// Whether Dataplex may read the schemas.
     #[schemars(extend("x-stowage" = [NoLateInit]))]
     enable_dataplex_integration: Option<bool>,
-    /// Blocks the deletion of the instance, and of its Databases and Users.
+    /// Blocks the deletion of the instance, and of its Databases.
     #[schemars(extend("x-stowage" = [Protects]))]
     pub deletion_protection_enabled: Option<bool>,
 }
@@ -178,12 +178,14 @@ pub struct Settings {
 #[serde(rename_all = "camelCase")]
 pub struct IpConfiguration {
     /// Whether the instance has a public address. Turning this off and on again gives a different address.
+    #[schemars(extend("x-stowage" = [Exposes]))]
     ipv4_enabled: Option<bool>,
     /// Whether connections must be encrypted.
     #[schemars(extend("enum" = ["ALLOW_UNENCRYPTED_AND_ENCRYPTED", "ENCRYPTED_ONLY", "TRUSTED_CLIENT_CERTIFICATE_REQUIRED"]))]
+    #[schemars(extend("x-stowage" = [ExposesAs("ALLOW_UNENCRYPTED_AND_ENCRYPTED".into())]))]
     pub ssl_mode: Option<String>,
     /// Who may reach the public address. If set, this is the whole list.
-    #[schemars(length(max = MOST_ELEMENTS))]
+    #[schemars(length(max = MOST_ELEMENTS), extend("x-stowage" = [Exposes]))]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["value"]))]
     pub authorized_networks: Option<Vec<AuthorizedNetwork>>,
     /// The VPC network for a private address: `projects/<project>/global/networks/<name>`.

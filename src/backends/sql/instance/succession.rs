@@ -5,7 +5,7 @@ use std::time::Duration;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{DatabaseInstance, update};
+use super::{DatabaseInstance, logins, update};
 use crate::{
     backends::sql::{
         cloudsql::{
@@ -15,14 +15,14 @@ use crate::{
             wire::{Instance, MOVED_LABEL, MOVING_LABEL, OWNER_LABEL, created_label_for},
         },
         host::Host,
-        password,
+        password::lock,
     },
-    lifecycle::{Call, Progress, Reason, Result},
+    lifecycle::{Call, Progress, Reason, Result, Tag},
 };
 
 /// A protected instance runs on, and so does one that Google will not stop, such as a primary with replicas.
 pub async fn stop(instance: &Instance, call: &mut Call<DatabaseInstance>) -> Result<()> {
-    if instance.is_stopped() || instance.state() != "RUNNABLE" || super::is_protected(instance, call) {
+    if !instance.is_running() || super::is_protected(instance, call) {
         return Ok(());
     }
     match update::patch(instance, call, json!({"settings": {"activationPolicy": "NEVER"}})).await {
@@ -49,7 +49,7 @@ pub fn must_relabel(instance: &Instance, call: &Call<DatabaseInstance>) -> bool 
 pub async fn prepare_relabelling(instance: &Instance, call: &mut Call<DatabaseInstance>) -> Result<Value> {
     let digest = created_label_for(instance.name());
     let mut labels = json!({OWNER_LABEL: call.owner.tag()?.to_string()});
-    if instance.is_made_by_provider() {
+    if instance.is_made_by_provider() || Tag::in_mark(instance.name()).is_some() {
         labels[MOVED_LABEL] = digest.clone().into();
     }
     if is_moving_in(instance, call) {
@@ -73,17 +73,14 @@ pub async fn prepare_relabelling(instance: &Instance, call: &mut Call<DatabaseIn
 /// The old namespace may know any password, and be any IAM user, also of a login that it made by hand. Each User that
 /// has a resource gets a way in afterwards.
 async fn lock_every_login(host: &dyn Host) -> Result<()> {
-    let is_nobodys =
-        |name: &str| ["cloudsql", "mysql.", "stowage:"].iter().any(|start| name.starts_with(start));
     for login in host.logins(Duration::ZERO, &|_| false).await?.iter() {
         let locked = if login.is_iam() {
-            password::remove_iam_user(host, login).await
+            lock::remove_iam_user(host, login).await
         } else {
-            password::lock(host, login).await
+            lock::take_password(host, login).await.map(drop)
         };
         match locked {
-            // Google may list its own accounts, and refuses to change them.
-            Err(error) if error.reason == Reason::InvalidSpec && is_nobodys(&login.name) => {}
+            Err(error) if error.reason == Reason::InvalidSpec && logins::is_nobodys(login) => {}
             locked => {
                 locked.map_err(|error| error.context(format_args!("cannot lock the user {}", login.name)))?
             }

@@ -3,7 +3,11 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Chore, DatabaseInstance, mapping, predecessors, refusals, safeguards, source, succession};
+use super::{
+    Chore, DatabaseInstance,
+    logins::{self, Locked},
+    mapping, networks, predecessors, refusals, safeguards, source, succession,
+};
 use crate::{
     backends::sql::{
         cloudsql::{
@@ -12,7 +16,7 @@ use crate::{
             operation::Length,
             wire::{CREATED_LABEL, Instance, OWNER_LABEL, UNFINISHED},
         },
-        host::Login,
+        host::Host,
         password,
     },
     engine::Change,
@@ -73,15 +77,18 @@ pub async fn send(
 ) -> Result<()> {
     let has = |chore| plan.chores.contains(&chore);
     let stage_of_chore = |chore: &Chore| match chore {
-        Chore::Mark if has(Chore::FinishCopy) => Stage::LabelCopy,
-        Chore::Mark | Chore::FinishCopy | Chore::Safeguard | Chore::Signpost => Stage::TheRest,
-        Chore::Start => Stage::Start,
-        Chore::Relabel => Stage::Relabel,
-        Chore::Promote => Stage::Promote,
+        Chore::Mark if has(Chore::FinishCopy) => Some(Stage::LabelCopy),
+        Chore::Mark | Chore::FinishCopy | Chore::Safeguard | Chore::Signpost | Chore::FollowPrimary(_) => {
+            Some(Stage::TheRest)
+        }
+        Chore::Start => Some(Stage::Start),
+        Chore::Relabel => Some(Stage::Relabel),
+        Chore::Promote => Some(Stage::Promote),
+        Chore::Lock(_) => None,
     };
     let stage_of = |change: &_| Stage::of(change, &plan.changes);
     let mut stages: Vec<_> =
-        plan.changes.iter().map(stage_of).chain(plan.chores.iter().map(stage_of_chore)).collect();
+        plan.changes.iter().map(stage_of).chain(plan.chores.iter().filter_map(stage_of_chore)).collect();
     let keeps_sources_password = has(Chore::FinishCopy)
         && call.credential.value.is_none()
         && !source::has_own_password(call, instance.name()).await?;
@@ -89,7 +96,11 @@ pub async fn send(
     {
         stages.push(Stage::Password);
     }
-    let Some(stage) = stages.into_iter().min() else { return Ok(()) };
+    let stage = stages.into_iter().min();
+    if lock_first(instance, call, plan, stage).await? {
+        return Ok(());
+    }
+    let Some(stage) = stage else { return Ok(()) };
     if instance.is_stopped() && stage != Stage::Start {
         return Err(Error::invalid_field(ACTIVATION, "must be ALWAYS: a stopped instance takes no change"));
     }
@@ -122,6 +133,13 @@ pub async fn send(
     if is_safeguarding {
         json_patch::merge(&mut body, &mapping::patch_body(&safeguards::owed_after_promotion(instance, call)));
     }
+    if stage == Stage::TheRest {
+        let stale = plan.chores.iter().filter_map(|chore| match chore {
+            Chore::FollowPrimary(name) => Some(name.as_str()),
+            _ => None,
+        });
+        networks::remove_from(instance, &stale.collect::<Vec<_>>(), &mut body);
+    }
     mapping::add_tied_fields(&mut body, instance);
     patch(instance, call, body.clone())
         .await
@@ -134,6 +152,28 @@ pub async fn send(
     Ok(())
 }
 
+/// Locks wait for no edit, since Google may refuse one for days. Nor do edits wait for a login that cannot be locked,
+/// except the last step of a copy. `true` if the call has done its share.
+async fn lock_first(
+    instance: &Instance,
+    call: &mut Call<DatabaseInstance>,
+    plan: &Plan<DatabaseInstance>,
+    next: Option<Stage>,
+) -> Result<bool> {
+    let is_copy = plan.chores.contains(&Chore::FinishCopy);
+    // In a copy's history, the first change of a user is taken for that of root's password.
+    if !plan.chores.iter().any(|chore| matches!(chore, Chore::Lock(_)))
+        || is_copy && next <= Some(Stage::Password)
+    {
+        return Ok(false);
+    }
+    let Locked { has_any, refusal, is_password_left } = logins::lock_due(instance, call).await?;
+    match refusal {
+        Some(refusal) if !has_any && (next.is_none() || is_copy && is_password_left) => Err(refusal),
+        _ => Ok(has_any),
+    }
+}
+
 pub async fn patch(instance: &Instance, call: &mut Call<DatabaseInstance>, body: Value) -> Result<()> {
     let path = ["instances", instance.name()];
     let request = Request::new("instances.patch", Method::PATCH, &path).with(body);
@@ -141,14 +181,14 @@ pub async fn patch(instance: &Instance, call: &mut Call<DatabaseInstance>, body:
 }
 
 async fn set_password(instance: &Instance, call: &mut Call<DatabaseInstance>) -> Result<()> {
-    let (name, host) = (instance.name(), if instance.is_mysql() { "%" } else { "" });
+    let name = instance.name();
     // A copy with no Secret gets one that nobody knows, so that its source's does not open it.
     let is_kept = call.credential.value.is_some();
     if !is_kept {
         call.credential.value = Some(password::generate()?.into());
     }
-    let (root, client) = (Login::new(instance.root_user(), host), call.client.cloudsql.clone());
-    let sent = password::set(call, &InstanceHost::new(client, instance), &root).await;
+    let host = InstanceHost::new(call.client.cloudsql.clone(), instance);
+    let sent = password::set(call, &host, &host.facts().root_login()).await;
     call.credential.value.take_if(|_| !is_kept);
     sent?;
     // A copy has its source's history, so there a refusal for reuse does not show that we have set it.

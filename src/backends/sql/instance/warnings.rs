@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{DatabaseInstance, replica, source};
+use super::{DatabaseInstance, logins, replica, source};
 use crate::{
     backends::sql::cloudsql::wire::{Instance, OWNER_LABEL},
     lifecycle::{Call, Warning},
@@ -29,6 +29,12 @@ pub fn standing(instance: &Instance, call: &Call<DatabaseInstance>) -> Vec<Warni
         let message = "settings.backupConfiguration.enabled has been false since this was a replica, and is ignored; \
                        set it to true, and after that to false if backups are to be off";
         warnings.push(Warning { reason: "BackupsKeptOn".into(), message: message.into() });
+    }
+    for account in logins::left_open(instance, &call.resource) {
+        let message = format!(
+            "the login {account} of a guest that has lost consent may still work; add Update to spec.managementPolicies to lock it"
+        );
+        warnings.push(Warning { reason: "GuestNotLocked".into(), message });
     }
     if let Some(source) = call.parameters.source.as_ref().map(ToString::to_string)
         && source::made_from(instance, call).as_ref() != Some(&source)

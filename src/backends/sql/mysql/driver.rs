@@ -36,7 +36,7 @@ impl Driver for Conn {
             .pass(Some(&server.password))
             .init(vec![SETTINGS]);
         Conn::new(options).await.map_err(|error| match error {
-            Error::Server(refusal) if refusal.code == ACCESS_DENIED => Fault::SignIn(refusal.message),
+            Error::Server(refusal) if refusal.code == ACCESS_DENIED => Fault::WrongPassword(refusal.message),
             other => fault(other),
         })
     }

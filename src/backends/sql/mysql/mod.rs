@@ -10,7 +10,7 @@ use std::{
 use self::driver::Session;
 use super::{
     rights::{Access, Fix, Level, Mending, Rights, Wish},
-    session::Server,
+    session::{Answer, Server},
 };
 use crate::{
     backends::http::SharedReads,
@@ -180,7 +180,7 @@ pub async fn mend(server: &Server, wish: &Wish) -> Result<()> {
         let goes_on = mending.round(session, fixes).await;
         // End the sessions now. The next read would not show a right that only an open session still has.
         if mending.may_have_narrowed {
-            end_sessions(session, wish).await?;
+            end_sessions(session, &wish.user).await?;
         }
         if !goes_on? {
             return Ok(());
@@ -190,10 +190,10 @@ pub async fn mend(server: &Server, wish: &Wish) -> Result<()> {
 
 /// A session keeps its rights in its current database after a revoke, so the session must end. The process list does
 /// not show a session's account, so sessions of the same user name at other hosts end too.
-async fn end_sessions(session: &mut Session<'_>, wish: &Wish) -> Result<()> {
+async fn end_sessions(session: &mut Session<'_>, user: &str) -> Result<()> {
     let query = format!(
         "SELECT id FROM information_schema.processlist WHERE user = {} AND id <> CONNECTION_ID()",
-        quote_text(&wish.user)
+        quote_text(user)
     );
     let ids: Vec<u64> =
         session.run(&query).await?.iter().flatten().filter_map(|id| id.parse().ok()).collect();
@@ -205,6 +205,15 @@ async fn end_sessions(session: &mut Session<'_>, wish: &Wish) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Ends the other sessions of the login that signs in, which takes no right.
+pub async fn end_own_sessions(server: &Server) -> Result<()> {
+    end_sessions(&mut Session::new(server, ""), &server.user).await
+}
+
+pub async fn try_password(server: &Server) -> Answer {
+    Session::new(server, "").try_password().await
 }
 
 /// Makes the user with no right and no known password.

@@ -1,11 +1,16 @@
 //! The password of a built-in user: a User's, or that of an instance's root.
 
+pub mod check;
+pub mod lock;
 pub mod policy;
 
 use serde_json::Value;
 
-use super::host::{Host, Login, PasswordChange};
-use crate::lifecycle::{Call, CredentialRule, Error, External, Progress, Reason, Result, random_hex};
+use super::{
+    backend::Sql,
+    host::{Host, Login, PasswordChange},
+};
+use crate::lifecycle::{Call, CredentialReply, CredentialRule, Error, External, Reason, Result, random_hex};
 
 pub const PASSWORD: &str = "password";
 
@@ -27,37 +32,31 @@ pub fn of<E: External>(call: &Call<E>) -> Result<Option<String>> {
     }
 }
 
-/// Leaves the login with no password that anybody knows. It returns only once that is so.
-pub async fn lock(host: &dyn Host, login: &Login) -> Result<()> {
-    let unknown = generate()?;
-    let keeps_two = host.is_mysql() && host.facts().has_roles;
-    for change in
-        [PasswordChange::Set(&unknown)].into_iter().chain(keeps_two.then_some(PasswordChange::DropPrevious))
-    {
-        let mut progress = Progress::default();
-        host.set_password(login, change, &mut progress).await?;
-        host.see_through(progress).await?;
-    }
-    Ok(())
-}
-
-/// An IAM user has no password to take away.
-pub async fn remove_iam_user(host: &dyn Host, login: &Login) -> Result<()> {
-    let mut progress = Progress::default();
-    host.delete_login(login, &mut progress).await.map_err(|error| match error.reason {
-        Reason::InvalidSpec => Error {
-            message: format!(
-                "{error}; an IAM user can only be deleted, so give away what it owns with REASSIGN OWNED"
-            ),
-            ..error
-        },
-        _ => error,
-    })?;
-    host.see_through(progress).await
-}
-
-pub async fn set<E: External>(call: &mut Call<E>, host: &dyn Host, login: &Login) -> Result<()> {
+pub async fn set<E: External<Backend = Sql>>(
+    call: &mut Call<E>,
+    host: &dyn Host,
+    login: &Login,
+) -> Result<()> {
     let Some(password) = of(call)? else { return Ok(()) };
     let sent = host.set_password(login, PasswordChange::Set(&password), &mut call.progress).await;
-    policy::note(sent, &login.name, &mut call.progress)
+    note_reply(call, host, login, sent).await
+}
+
+/// A policy refuses to repeat a write whose reply was lost. Signing in shows whether that first write has landed.
+pub async fn note_reply<E: External<Backend = Sql>>(
+    call: &mut Call<E>,
+    host: &dyn Host,
+    login: &Login,
+    sent: Result<()>,
+) -> Result<()> {
+    let noted = policy::note(sent, &login.name, &mut call.progress);
+    let is_refused = matches!(call.progress.credential, Some(CredentialReply::RefusedAsUsed(_)))
+        || noted.as_ref().is_err_and(|error| error.reason == Reason::Refused);
+    if !is_refused {
+        check::note_set(call, host, login);
+    } else if check::signs_in(call, host, login).await {
+        (call.progress.failure, call.progress.credential) = (None, Some(CredentialReply::Sent));
+        return Ok(());
+    }
+    noted
 }

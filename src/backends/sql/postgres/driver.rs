@@ -3,7 +3,7 @@
 use std::{error::Error as _, time::Duration};
 
 use async_trait::async_trait;
-use tokio_postgres::{Client, Config, Error, SimpleQueryMessage, config::SslMode};
+use tokio_postgres::{Client, Config, Error, SimpleQueryMessage, config::SslMode, error::SqlState};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::backends::sql::session::{self, Driver, Fault, Server};
@@ -29,7 +29,17 @@ impl Driver for Client {
         config.host(&server.target.host).port(server.target.port).ssl_mode(SslMode::Require);
         config.user(&server.user).password(&server.password).dbname(database);
         config.application_name("provider-stowage").options(SETTINGS);
-        let (client, connection) = config.connect(MakeRustlsConnect::new(tls)).await.map_err(fault)?;
+        let (client, connection) =
+            config.connect(MakeRustlsConnect::new(tls)).await.map_err(|error| {
+                match (error.code().cloned(), fault(error)) {
+                    (Some(SqlState::INVALID_PASSWORD), Fault::SignIn(cause)) => Fault::WrongPassword(cause),
+                    (
+                        Some(SqlState::UNDEFINED_DATABASE | SqlState::INSUFFICIENT_PRIVILEGE),
+                        Fault::Statement(cause),
+                    ) => Fault::NoDatabase(cause),
+                    (_, other) => other,
+                }
+            })?;
         tokio::spawn(tokio::time::timeout(LONGEST_LIFE, connection));
         Ok(client)
     }

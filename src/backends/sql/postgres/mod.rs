@@ -17,7 +17,7 @@ use serde::{Deserialize, de::DeserializeOwned};
 use self::{catalogue::Catalogue, driver::Session};
 use super::{
     rights::{Fix, Level, Mending, Rights, Wish},
-    session::Server,
+    session::{Answer, Server},
 };
 use crate::{
     backends::http::SharedReads,
@@ -30,7 +30,7 @@ pub const GROUP_PREFIX: &str = "stowage:";
 /// Membership of this group marks a user as confined. The group has no rights.
 const CONFINED: &str = "stowage:confined";
 /// Holds the rights that were revoked from `PUBLIC`. Unconfined users are members, so they lose nothing.
-const UNCONFINED: &str = "stowage:unconfined";
+pub const UNCONFINED: &str = "stowage:unconfined";
 /// Where to sign in when no other database is concerned.
 pub const FIRST_DATABASE: &str = "postgres";
 
@@ -157,6 +157,29 @@ pub async fn disown(server: &Server, wish: &Wish) -> Result<()> {
 /// A session that has switched to a role keeps that role after the membership is revoked, so the session must end.
 pub async fn end_sessions(server: &Server, wish: &Wish) -> Result<()> {
     Session::new(server, FIRST_DATABASE).run(&roles::end_sessions(wish)).await.map(drop)
+}
+
+/// Ends the other sessions of the login that signs in, which takes no right.
+pub async fn end_own_sessions(server: &Server, database: &str) -> Result<()> {
+    let others = "usename = session_user AND pid <> pg_backend_pid()";
+    Session::new(server, database)
+        .run(&format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}"))
+        .await
+        .map(drop)
+}
+
+pub async fn try_password(server: &Server, database: &str) -> Answer {
+    Session::new(server, database).try_password().await
+}
+
+/// Of the login that signs in.
+pub async fn is_confined(server: &Server, database: &str) -> Result<bool> {
+    let membership =
+        format!("pg_get_userbyid(roleid) = '{CONFINED}' AND pg_get_userbyid(member) = session_user");
+    Ok(Session::new(server, database)
+        .value(&format!("SELECT EXISTS (SELECT FROM pg_auth_members WHERE {membership})"))
+        .await?
+        == "t")
 }
 
 pub async fn mend(server: &Server, wish: &Wish) -> Result<()> {

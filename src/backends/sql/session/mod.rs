@@ -3,6 +3,7 @@
 mod reach;
 mod server;
 mod tls;
+mod trials;
 
 use std::time::Duration;
 
@@ -11,6 +12,7 @@ use async_trait::async_trait;
 pub use self::{
     server::{Fault, HostRoles, Server, Servers, Target},
     tls::Trust,
+    trials::{Answer, LONGEST_TRUST, Trial, Trials, Verdict},
 };
 use crate::lifecycle::Result;
 
@@ -47,6 +49,19 @@ impl<'a, D: Driver> Session<'a, D> {
             None => server.within(TO_CONNECT, D::connect(server, self.database)).await?,
         };
         server.within(TO_ANSWER, self.connection.insert(connection).run(sql)).await
+    }
+
+    /// Signs in, and does nothing more.
+    pub async fn try_password(self) -> Answer {
+        let sign_in = async {
+            match D::connect(self.server, self.database).await {
+                Ok(_) | Err(Fault::NoDatabase(_)) => Ok(Answer::Yes),
+                Err(Fault::WrongPassword(_)) => Ok(Answer::No),
+                Err(other) => Err(other),
+            }
+        };
+        let answer = self.server.within(TO_CONNECT, sign_in).await;
+        answer.unwrap_or(if self.server.is_silent() { Answer::Silence } else { Answer::Unclear })
     }
 
     /// The first value of the first row.

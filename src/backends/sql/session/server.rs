@@ -63,7 +63,11 @@ pub struct Server {
 /// Why a driver could not do as it was asked.
 pub enum Fault {
     Network(String),
+    WrongPassword(String),
+    /// The server refuses the login for another reason, such as the client's address.
     SignIn(String),
+    /// The password is right, and the database does not exist or is closed to the login.
+    NoDatabase(String),
     Statement(String),
 }
 
@@ -102,6 +106,11 @@ impl Server {
         result.map_err(|_| self.silent())?.map_err(|fault| self.explain(fault))
     }
 
+    /// Whether the last attempt has met its time limit.
+    pub fn is_silent(&self) -> bool {
+        self.attempt.is_hopeless()
+    }
+
     fn silent(&self) -> Error {
         self.explain(Fault::Network("it does not answer".into()))
     }
@@ -114,11 +123,13 @@ impl Server {
                 "cannot reach {title} at {host}:{port}: {}; {if_unreachable}",
                 shown(cause)
             )),
-            Fault::SignIn(cause) => Reason::Forbidden.because(format!(
+            Fault::WrongPassword(cause) | Fault::SignIn(cause) => Reason::Forbidden.because(format!(
                 "cannot sign in to {title} at {host}:{port} as {user}: {}; {if_refused}",
                 shown(cause)
             )),
-            Fault::Statement(cause) => Reason::Refused.because(format!("{title} refused: {}", shown(cause))),
+            Fault::NoDatabase(cause) | Fault::Statement(cause) => {
+                Reason::Refused.because(format!("{title} refused: {}", shown(cause)))
+            }
         }
     }
 }

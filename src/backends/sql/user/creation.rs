@@ -1,6 +1,6 @@
 //! Making a user: by its host, or by SQL if it is never to have the host's default rights.
 
-use super::{User, lookup, rights, rotation, spec::ANY_HOST};
+use super::{User, lookup, rights, rotation, spec::ANY_HOST, withdrawal};
 use crate::{
     backends::sql::{
         host::{Host, NewLogin},
@@ -11,6 +11,7 @@ use crate::{
 
 impl User {
     pub(super) async fn make(call: &mut Call<Self>) -> Result<Option<Self>> {
+        withdrawal::assume_no_access(call);
         let (host, parameters) = (parent::find_writable(call).await?, &call.parameters);
         let password = password::of(call)?.filter(|_| !parameters.is_iam());
         Self::validate_new(parameters, password.is_some())?;
@@ -28,9 +29,11 @@ impl User {
             return Self::create_confined(host, name, from.unwrap_or_default(), call).await;
         }
         let (kind, roles) = (parameters.kind.clone(), parameters.database_roles.clone());
-        // The call's password is the second login's when that has its turn.
-        let is_own = !rotation::is_second_logins_turn(&*host, call);
-        let password = if is_own { password } else { Some(password::generate()?) };
+        // The call's password is the second login's when that has its turn. And a user that is to have no role is born
+        // with the default one, so nobody may know its password before that is revoked.
+        let is_own = !rotation::is_second_logins_turn(&*host, call)
+            && !withdrawal::has_lost(&call.resource, withdrawal::ROLES);
+        let password = if is_own || parameters.is_iam() { password } else { Some(password::generate()?) };
         let login = NewLogin {
             name: &name,
             host: from.as_deref(),
@@ -41,7 +44,8 @@ impl User {
         host.create_login(login, &mut call.progress).await?;
         call.progress.credential = (is_own && password.is_some()).then_some(CredentialReply::Sent);
         let sent_roles = roles.filter(|_| call.progress.failure.is_none());
-        Ok(Self::look_in(host, call).await?.map(|user| Self { sent_roles, ..user }))
+        let made = Self::look_in(host, call).await?;
+        Ok(made.map(|user| Self { sent_roles, awaits_admission: user.relies_on_public(call), ..user }))
     }
 
     async fn create_confined(

@@ -2,12 +2,17 @@
 
 use super::User;
 use crate::{
-    backends::sql::{host::Login, parent, password, postgres::second_login},
+    backends::sql::{host::Login, parent, password::lock, postgres::second_login},
     lifecycle::{Call, Error, Reason, Result},
 };
 
 impl User {
     pub(super) async fn remove(&self, call: &mut Call<Self>) -> Result<()> {
+        // Its access ends first, since the engine may refuse to drop it, and lets a dropped user's sessions go on.
+        match self.lock(call).await {
+            Err(error) if matches!(error.reason, Reason::Busy | Reason::Unavailable) => return Err(error),
+            _ => {}
+        }
         // It may own nothing, so a failure here matters only if the engine then refuses.
         let disowned = self.disown(call).await;
         let deleted = self.delete_logins(call).await.map_err(parent::as_deletion_blocked);
@@ -19,16 +24,16 @@ impl User {
         }
     }
 
-    /// For a user that cannot be dropped yet.
-    pub(super) async fn lock(&self) -> Result<()> {
+    pub(super) async fn lock(&self, call: &Call<Self>) -> Result<()> {
         if self.user.is_iam() {
             return Err(Reason::DeletionBlocked.because(
                 "it owns objects, and an IAM user cannot be locked instead; give them away with REASSIGN OWNED",
             ));
         }
         let second = self.has_second_login.then(|| Login::new(&second_login::name_for(&self.user.name), ""));
+        let databases: Vec<_> = call.parameters.databases_with_access().map(String::as_str).collect();
         for login in second.iter().chain([&self.user]) {
-            password::lock(&*self.host, login).await?;
+            lock::lock(&call.client.engines, &*self.host, login, &databases).await?;
         }
         Ok(())
     }

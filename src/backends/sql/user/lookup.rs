@@ -13,8 +13,14 @@ use crate::{
     lifecycle::{Call, Reason, Result},
 };
 
-/// Also says whether its second login exists.
-pub async fn find(host: &dyn Host, call: &Call<User>) -> Result<Option<(Login, bool)>> {
+pub struct Found {
+    pub user: Login,
+    pub has_second_login: bool,
+    /// In MySQL: another account has its name, and may be the one that a sign-in meets.
+    pub has_namesake: bool,
+}
+
+pub async fn find(host: &dyn Host, call: &Call<User>) -> Result<Option<Found>> {
     let name = listed_name(host, call);
     let second_login = second_login::name_for(&name);
     let has_second = |all: &[Login]| !host.is_mysql() && all.iter().any(|it| it.name == second_login);
@@ -37,7 +43,8 @@ pub async fn find(host: &dyn Host, call: &Call<User>) -> Result<Option<(Login, b
         {
             "has another e-mail address; choose another name"
         } else {
-            return Ok(Some((user.clone(), has_second(&all))));
+            let has_namesake = all.iter().any(|it| it.name == user.name && it.host != user.host);
+            return Ok(Some(Found { user: user.clone(), has_second_login: has_second(&all), has_namesake }));
         };
     Err(Reason::Conflict.because(format!("the user {name} {problem}")))
 }

@@ -4,9 +4,11 @@ mod creation;
 mod deletion;
 mod lookup;
 mod rights;
+mod root;
 mod rotation;
 mod secret;
 mod spec;
+mod withdrawal;
 
 use async_trait::async_trait;
 
@@ -15,17 +17,21 @@ use self::spec::{BUILT_IN, Memory, Observed, Parameters};
 use super::{
     backend::Sql,
     host::{Database, Host, Login},
-    parent, password,
+    parent,
+    password::{
+        self,
+        check::{self, Checkup},
+    },
     postgres::second_login,
     resource::next_look,
     rights::Rights,
     sign_in,
 };
 use crate::{
-    api::Resource,
+    api::{Policy, Resource},
     lifecycle::{
-        About, Call, CredentialClues, CredentialTask, DefaultName, Error, External, Listed, Owner, Plan,
-        Readiness, Report, Result,
+        About, BorrowRule, Call, CredentialClues, CredentialTask, DefaultName, Error, External, Listed,
+        Owner, Plan, Readiness, Report, Result,
     },
 };
 
@@ -43,6 +49,10 @@ pub struct User {
     /// sent again.
     sent_roles: Option<Vec<String>>,
     is_second_login_linked: bool,
+    /// Its `databaseRoles` has been removed, and it has not been seen without roles where it is now.
+    must_revoke_roles: bool,
+    awaits_admission: bool,
+    checkup: Checkup,
 }
 
 #[derive(PartialEq, strum::Display)]
@@ -51,6 +61,10 @@ pub enum Chore {
     MendRights,
     #[strum(to_string = "have its second login act as the first")]
     LinkLogins,
+    #[strum(to_string = "revoke its roles, as the spec has lost databaseRoles")]
+    RevokeRoles,
+    #[strum(to_string = "let it connect to the databases that are closed to confined users")]
+    Admit,
 }
 
 #[async_trait]
@@ -83,7 +97,12 @@ impl External for User {
         credential: Some(password::rule(|given| {
             given["type"].as_str().is_none_or(|it| it == BUILT_IN).then_some("passwordSecretRef")
         })),
-        borrows: Some(sign_in::borrow_root("access", rights::are_managed)),
+        borrows: Some(BorrowRule {
+            is_wanted: |resource| {
+                root::may_be_named(resource) || withdrawal::has_lost(resource, withdrawal::ACCESS)
+            },
+            ..sign_in::borrow_root("access", rights::are_managed)
+        }),
         listed_as: |resource| {
             let host = resource.observed("host").unwrap_or_default();
             Some(Login::listed_as(resource.observed("instance")?, resource.observed("name")?, host))
@@ -125,26 +144,35 @@ impl External for User {
             Some(_) => call.memory.secret_database.clone(),
             None => Some(self.default_database(call).unwrap_or_default().into()),
         };
+        // Other levels than the spec's are a change, which the limits must allow.
+        let is_no_change = self.has_its_levels(call) || withdrawal::is_access_assumed(call);
         let chores = [
-            // Other levels are a change, which the limits must allow.
-            (self.needs_mending() && self.has_its_levels(call)).then_some(Chore::MendRights),
+            (self.needs_mending() && is_no_change).then_some(Chore::MendRights),
+            self.must_revoke_roles.then_some(Chore::RevokeRoles),
+            self.awaits_admission.then_some(Chore::Admit),
             self.must_link_logins(call).then_some(Chore::LinkLogins),
         ];
         let report = Report {
             chores: chores.into_iter().flatten().collect(),
             // Nothing announces a database that is made by hand.
-            next_chore: (!self.missing_databases.is_empty()).then(|| next_look(&call.resource)),
+            next_chore: (!self.missing_databases.is_empty()).then(|| next_look(&call.resource)).or(call
+                .credential
+                .value
+                .as_ref()
+                .map(|_| check::BETWEEN_PASSES)),
             external_name: call.name(),
             listed: self.listed(call),
             credential: CredentialClues {
                 is_made_by_provider: host.facts().is_made_by_provider,
-                is_lost: self.has_lost_login,
+                is_lost: self.has_lost_login || self.checkup.is_lost(),
                 is_inherited: false,
             },
             memory: Memory {
                 second_login,
                 secret_database,
-                left_confined: self.is_left_confined(call).then_some(true),
+                left_confined: self.is_seen_without_rights(call).then_some(true),
+                awaits_admission: self.awaits_admission.then_some(true),
+                last_restore: call.memory.last_restore.clone(),
                 ..Memory::default()
             },
             ..Report::ready(parameters, Observed { name })
@@ -156,7 +184,8 @@ impl External for User {
     }
 
     async fn create(call: &mut Call<Self>, found: Option<Self>) -> Result<Option<Self>> {
-        if found.is_some() { Ok(found) } else { Self::make(call).await }
+        let user = if found.is_some() { found } else { Self::make(call).await? };
+        Ok(user.inspect(|user| user.note_source_of_rights(call)))
     }
 
     /// Each step may start an operation, and the next then waits for a later update.
@@ -168,9 +197,13 @@ impl External for User {
                 call.progress.record(plan.changes.iter().filter(|change| change.path.is_within("access")));
             }
         }
-        if plan.touches("databaseRoles") && call.progress.has_succeeded() {
+        if (plan.touches("databaseRoles") || self.must_revoke_roles) && call.progress.has_succeeded() {
             self.send_roles(call, &plan).await?;
         }
+        if self.awaits_admission && call.progress.has_succeeded() {
+            self.admit().await?;
+        }
+        self.note_source_of_rights(call);
         // A password that the Secret would not be given must not replace the one that it has.
         let is_usable = self.may_be_given_password(call);
         match plan.credential.filter(|_| call.progress.has_succeeded()) {
@@ -189,14 +222,19 @@ impl External for User {
         Ok(self)
     }
 
-    async fn close(self, _: &mut Call<Self>) -> Result<Option<Self>> {
-        self.lock().await.map(|()| Some(self))
+    async fn close(self, call: &mut Call<Self>) -> Result<Option<Self>> {
+        if !self.host.facts().has_built_in(&self.user) {
+            parent::check_deletable(&*self.host)?;
+            self.lock(call).await?;
+        }
+        Ok(Some(self))
     }
 
     async fn delete(self, call: &mut Call<Self>) -> Result<Option<Self>> {
-        if self.host.facts().has_built_in(&self.user) || self.host.facts().primary.is_some() {
+        if self.host.facts().has_built_in(&self.user) {
             return Ok(None);
         }
+        parent::check_deletable(&*self.host)?;
         self.remove(call).await?;
         Ok(Some(self).filter(|_| !call.progress.has_succeeded()))
     }
@@ -204,36 +242,74 @@ impl External for User {
 
 impl User {
     async fn look_in(host: Box<dyn Host>, call: &mut Call<Self>) -> Result<Option<Self>> {
-        let Some((user, has_second_login)) = lookup::find(&*host, call).await? else { return Ok(None) };
-        let is_managed = call.parameters.access.is_some() || call.parameters.rotation.is_some();
-        if is_managed && host.facts().has_built_in(&user) && !call.is_deleting {
-            let problem = "access and rotation are not for the instance's root user; choose another name";
-            return Err(Error::invalid("spec.forProvider", problem));
-        }
-        let memory = &call.memory;
-        let is_remembered = memory.instance.as_deref() == Some(host.name())
-            && memory.name.as_ref() == Some(&user.name)
-            && call.progress.failure.is_none();
-        let sent_roles = match &call.parameters {
-            // Sending none would revoke its levels, and a deletion has no use for an update.
-            Parameters { access, database_roles, .. } if access.is_some() || call.is_deleting => {
-                database_roles.clone()
-            }
-            _ => memory.database_roles.clone().filter(|_| is_remembered),
+        withdrawal::migrate(call);
+        let Some(lookup::Found { user, has_second_login, has_namesake }) = lookup::find(&*host, call).await?
+        else {
+            return Ok(None);
         };
-        let is_linked = call.parameters.access.is_some() || is_remembered && memory.second_login.is_some();
+        if host.facts().has_built_in(&user) {
+            root::check(call)?;
+        }
         let mut found = Self {
             missing_databases: rights::missing_databases(&*host, call).await?,
-            is_second_login_linked: has_second_login && is_linked,
             has_lost_login: rotation::is_second_logins_turn(&*host, call) && !has_second_login,
-            rights: None,
             host,
             user,
             has_second_login,
-            sent_roles,
+            rights: None,
+            sent_roles: None,
+            is_second_login_linked: false,
+            must_revoke_roles: false,
+            awaits_admission: false,
+            checkup: Checkup::default(),
         };
+        found.check_password(call, !has_namesake).await?;
+        found.recall_unseen(call);
         found.rights = found.read_rights(call).await?;
+        found.note_source_of_rights(call);
         Ok(Some(found))
+    }
+
+    async fn check_password(&mut self, call: &mut Call<Self>, can_be_tried: bool) -> Result<()> {
+        let (login, mut last_restore) =
+            (Login::new(&self.login(call), &self.user.host), call.memory.last_restore.clone());
+        let database = self.default_database(call).unwrap_or_default();
+        let login = Some((&login, database)).filter(|_| can_be_tried && !self.has_lost_login);
+        self.checkup = Checkup::of(call, &*self.host, login, &mut last_restore).await?;
+        call.memory.last_restore = last_restore;
+        Ok(())
+    }
+
+    /// Takes from the status what only a connection could show. A user that has lost its password may have been made
+    /// again or restored, and so counts as another.
+    fn recall_unseen(&mut self, call: &mut Call<Self>) {
+        let is_remembered = call.memory.instance.as_deref() == Some(self.host.name())
+            && call.memory.name.as_ref() == Some(&self.user.name)
+            && call.progress.failure.is_none()
+            && !self.checkup.is_lost();
+        let is_without_rights = is_remembered && call.memory.left_confined == Some(true);
+        // While the removal itself is being carried out, the diff shows what is left to revoke.
+        if !is_without_rights && !rights::are_managed(&call.resource) {
+            withdrawal::assume_no_access(call);
+        }
+        let Call { resource, parameters, memory, .. } = &*call;
+        self.must_revoke_roles = !is_without_rights
+            && withdrawal::has_lost(resource, withdrawal::ROLES)
+            && parameters.database_roles.is_none()
+            && resource.may(Policy::Update)
+            && !call.is_deleting;
+        // Sending none would revoke its levels, and a deletion has no use for an update.
+        self.sent_roles = match parameters.access.is_some() || call.is_deleting {
+            true => parameters.database_roles.clone(),
+            false => memory.database_roles.clone().filter(|_| is_remembered),
+        };
+        let is_linked = parameters.access.is_some() || is_remembered && memory.second_login.is_some();
+        self.is_second_login_linked = self.has_second_login && is_linked;
+        // The reply to its create may have been lost.
+        let may_be_new = !resource.status.is_created()
+            && resource.metadata.finalizers.as_ref().is_some_and(|it| !it.is_empty());
+        self.awaits_admission =
+            (memory.awaits_admission == Some(true) || may_be_new) && self.relies_on_public(call);
     }
 
     /// No list shows its rights, nor how far a rotation has got, nor that a database has come.
@@ -258,10 +334,24 @@ impl User {
             Some(format!("its {role} {name} does not exist; make a Database, or correct the name"))
         } else if self.is_too_wide() {
             Some("it has more rights than its access gives; Synced says if they cannot be revoked".into())
-        } else if !self.is_confined_as_asked(call) {
+        } else if self.must_revoke_roles {
+            Some("it may have roles that its spec has lost; Synced says if they cannot be revoked".into())
+        } else if !self.is_confined_as_asked(call) || self.awaits_admission {
             Some("it has yet to be given its access; Synced says if that fails".into())
+        } else if let Some(primary) = self
+            .host
+            .facts()
+            .primary
+            .as_ref()
+            .filter(|_| call.resource.status.credential(password::PASSWORD).is_some())
+        {
+            Some(format!(
+                "its instance has become a replica of {primary}, and takes no writes; point instanceRef at that one"
+            ))
+        } else if self.must_link_logins(call) {
+            Some("its second login does not act as the first yet".into())
         } else {
-            self.must_link_logins(call).then(|| "its second login does not act as the first yet".into())
+            self.checkup.why_unusable()
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use serde_json::json;
 
-use super::{User, rotation, spec::Parameters};
+use super::{User, rotation, withdrawal};
 use crate::{
-    api::Resource,
+    api::{Policy, Resource},
     backends::sql::{
         host::{Host, Login},
         mysql,
@@ -13,7 +13,7 @@ use crate::{
         session::Server,
         sign_in,
     },
-    lifecycle::{Borrowed, Call, Error, Plan, Reason, Result},
+    lifecycle::{Borrowed, Call, Error, Plan, Progress, Reason, Result},
 };
 
 /// Also after `access` has left the spec, until it is seen to be revoked.
@@ -25,6 +25,7 @@ pub fn are_managed(resource: &Resource) -> bool {
 /// Whether a limit withholds an edit of `access`, so that the call goes by the levels that the user has.
 pub fn is_edit_withheld(call: &Call<User>) -> bool {
     *call.resource.spec.field("access") != json!(call.parameters.access)
+        && !withdrawal::is_access_assumed(call)
 }
 
 pub async fn missing_databases(host: &dyn Host, call: &Call<User>) -> Result<Vec<String>> {
@@ -61,7 +62,7 @@ impl User {
         let assuming =
             |levels: Option<_>| Some(Rights { levels: levels.unwrap_or_default(), ..Rights::default() });
         match call.borrowed {
-            _ if !are_managed(&call.resource) => Ok(None),
+            _ if !are_managed(&call.resource) && call.parameters.access.is_none() => Ok(None),
             // A deletion must not wait for a connection, and has no use for an update.
             _ if call.is_deleting => Ok(assuming(call.parameters.access.clone())),
             Borrowed::Forgone => Ok(assuming(call.memory.access.clone())),
@@ -74,13 +75,6 @@ impl User {
             true => mysql::read(&call.client.engines.mysql, server, wish, call.max_age).await,
             false => postgres::read(&call.client.engines.postgres, server, wish, call.max_age).await,
         }
-    }
-
-    /// Removing `access` leaves a user confined, with no level, until `databaseRoles` gives it others.
-    pub(super) fn is_left_confined(&self, call: &Call<Self>) -> bool {
-        let Parameters { access, database_roles, .. } = &call.parameters;
-        let was_confined = self.rights.is_some() || call.memory.left_confined == Some(true);
-        was_confined && access.is_none() && database_roles.is_none()
     }
 
     pub(super) fn is_too_wide(&self) -> bool {
@@ -107,7 +101,7 @@ impl User {
     pub(super) fn may_be_given_password(&self, call: &Call<Self>) -> bool {
         let is_unfit = rotation::is_second_logins_turn(&*self.host, call)
             && self.rights.as_ref().is_some_and(|rights| rights.is_second_login_unfit);
-        self.is_confined_as_asked(call) && !is_unfit
+        self.is_confined_as_asked(call) && !is_unfit && !self.must_revoke_roles
     }
 
     pub(super) async fn mend_rights(&mut self, call: &mut Call<Self>) -> Result<()> {
@@ -148,8 +142,32 @@ impl User {
         sent.map_err(|error| error.context("spec.forProvider.databaseRoles"))?;
         call.progress.record(plan.changes.iter().filter(|change| change.path.is_within("databaseRoles")));
         if call.progress.failure.is_none() {
-            self.sent_roles = roles;
+            (self.sent_roles, self.must_revoke_roles) = (roles, false);
+            self.awaits_admission = self.relies_on_public(call);
         }
+        Ok(())
+    }
+
+    /// Whether it lacks the host's default role, and so loses its way into the databases once a neighbour is confined.
+    pub(super) fn relies_on_public(&self, call: &Call<Self>) -> bool {
+        let parameters = &call.parameters;
+        let is_plain_iam = parameters.is_iam() && !withdrawal::has_lost(&call.resource, withdrawal::ROLES);
+        !self.host.is_mysql()
+            && parameters.access.is_none()
+            && (parameters.database_roles.is_some() || is_plain_iam)
+            && call.resource.may(Policy::Update)
+            && !call.is_deleting
+    }
+
+    /// A confined user's poll would do this too, but there may be none left. Only a connection could show whether the
+    /// group exists, so the host is asked to grant it, and refuses if it does not.
+    pub(super) async fn admit(&mut self) -> Result<()> {
+        let mut progress = Progress::default();
+        match self.host.add_role(&self.user, postgres::UNCONFINED, &mut progress).await {
+            Err(error) if error.reason == Reason::InvalidSpec => {}
+            sent => sent.and(self.host.await_operation(&mut progress).await)?,
+        }
+        self.awaits_admission = false;
         Ok(())
     }
 

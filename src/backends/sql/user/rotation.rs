@@ -4,15 +4,15 @@
 
 use std::slice;
 
-use super::User;
+use super::{User, withdrawal};
 use crate::{
     backends::sql::{
         host::{Host, Login, NewLogin, PasswordChange::*},
         password::{self, policy},
-        postgres::{FIRST_DATABASE, second_login},
+        postgres::{self, FIRST_DATABASE, second_login},
         sign_in,
     },
-    lifecycle::{Call, CredentialReply, Error, Result},
+    lifecycle::{Call, CredentialReply, Error, Reason, Result},
 };
 
 pub fn is_second_logins_turn(host: &dyn Host, call: &Call<User>) -> bool {
@@ -33,7 +33,9 @@ impl User {
         let Some(new) = password::of(call)? else { return Ok(()) };
         let name = self.login(call);
         if is_second_logins_turn(&*self.host, call) && !self.has_second_login {
-            if self.is_left_confined(call) {
+            if withdrawal::has_lost(&call.resource, withdrawal::ACCESS)
+                || self.is_confined_unawares(call).await?
+            {
                 let problem =
                     "would make a second login that is not confined; set access to [], or give databaseRoles";
                 return Err(Error::invalid_field("rotation", problem));
@@ -71,7 +73,22 @@ impl User {
         }
         let change = if old.is_some() { Add(new) } else { SetCurrentOnly(new) };
         let sent = self.host.set_password(&self.user, change, &mut call.progress).await;
-        policy::note(sent, &self.user.name, &mut call.progress)
+        password::note_reply(call, &*self.host, &self.user, sent).await
+    }
+
+    /// After a rebuild from Git, only the server knows that the user has once had `access`.
+    async fn is_confined_unawares(&self, call: &Call<Self>) -> Result<bool> {
+        let published =
+            call.credential.predecessor.as_ref().filter(|_| call.parameters.database_roles.is_none());
+        let Some(password) = published else { return Ok(false) };
+        let server = sign_in::as_login(call, &*self.host, &self.user.name, password)?;
+        match postgres::is_confined(&server, self.default_database(call).unwrap_or(FIRST_DATABASE)).await {
+            // A dead password may be the very reason for the rotation.
+            Err(error) if error.reason == Reason::Forbidden => Ok(false),
+            // A user with no rights gets into no database.
+            Err(error) if error.reason == Reason::Refused && self.missing_databases.is_empty() => Ok(true),
+            answer => answer,
+        }
     }
 
     pub(super) async fn retire_old_password(&self, call: &mut Call<Self>) -> Result<()> {

@@ -76,8 +76,12 @@ pub struct Observed {
 pub struct Memory {
     /// On PostgreSQL, the login that takes turns with it, once that acts as the user.
     pub second_login: Option<String>,
-    /// Set once `access` has been removed, and nothing has taken its place.
+    /// Set once `access` or `databaseRoles` has been removed, and the user has been seen without rights in this instance.
     pub left_confined: Option<bool>,
+    /// Set until the user has been let into the databases that are closed to confined users.
+    pub awaits_admission: Option<bool>,
+    /// When a backup was last restored over the instance.
+    pub last_restore: Option<String>,
     /// The database that the connection Secret names. Empty if it names none.
     pub secret_database: Option<String>,
     /// The roles that were last sent. No API shows them.

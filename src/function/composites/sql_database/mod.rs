@@ -27,6 +27,11 @@ impl Composite for SqlDatabase {
     fn render(mut self, parts: &mut Parts, observed: &[&Value]) -> Result<()> {
         let was_confined =
             observed.is_empty() || observed.iter().any(|it| it["metadata"]["labels"][CONFINED] == "true");
+        if self.confined.is_none() && !was_confined {
+            parts.unsaid = Some(
+                "its user is not confined, and a rebuild from Git would confine it; set spec.confined to false or true",
+            );
+        }
         self.confined.get_or_insert(was_confined);
         self.check_names()?;
         self.check_sources(parts, observed)?;

@@ -274,6 +274,11 @@ impl Kind {
                     heir.annotate(annotation::INHERITED_NAME, &external_name);
                 }
             }
+            if let Some(logins) =
+                old.annotation(annotation::LOGINS).filter(|_| heir.annotation(annotation::LOGINS).is_none())
+            {
+                heir.annotate(annotation::LOGINS, logins);
+            }
             // A generated credential has gone with its Secret, and what holds no data was kept with an unknown one.
             if let Some(key) = self.about.credential.as_ref().map(|rule| annotation::of_credential(rule.name))
                 && (old.annotation(&key) == Some(annotation::GENERATED) || !self.holds_data(old))

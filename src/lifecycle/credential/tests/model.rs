@@ -341,7 +341,10 @@ impl World {
     }
 
     /// What a User sends for an order.
-    fn writes_for(&self, CredentialOrder { value, turn, predecessor, task }: CredentialOrder) -> Vec<Write> {
+    fn writes_for(
+        &self,
+        CredentialOrder { value, turn, predecessor, task, .. }: CredentialOrder,
+    ) -> Vec<Write> {
         let (Some(value), Some(task)) = (value, task) else { return Vec::new() };
         let place = if self.engine == Engine::TwoLogins { turn as usize % 2 } else { 0 };
         match (task, predecessor) {

@@ -1,7 +1,8 @@
 //! Making an instance as a copy: a clone of another, or a restored backup.
 //!
 //! A copy is born with its source's passwords and settings, and a clone with its label too, so at first its name
-//! is its only mark. Updates then give it a label that says "ours, unfinished", a root password, and its settings.
+//! is its only mark. Updates then give it a label that says "ours, unfinished" and a root password, lock the logins that
+//! must not work in it, and send its settings.
 //! The last of them takes "unfinished" off, so a crash at any point loses nothing.
 
 mod clone;
@@ -13,7 +14,9 @@ use reqwest::Method;
 use serde_json::json;
 
 pub use self::spec::{Source, check_origin};
-use super::{DatabaseInstance, EXTERNAL_NAME, checks, inheritance, mapping, refusals, spec::Parameters};
+use super::{
+    DatabaseInstance, EXTERNAL_NAME, checks, inheritance, mapping, refusals, role, spec::Parameters,
+};
 use crate::{
     api::{self, Policy},
     backends::sql::cloudsql::{
@@ -132,8 +135,8 @@ pub fn is_unlabelled_copy(instance: &Instance, call: &Call<DatabaseInstance>) ->
         && !instance.has_been_moved()
         && match call.owner.standing(&instance.tags()) {
             Standing::Namespace => true,
-            Standing::Unmarked => call.parameters.source.is_some(),
-            Standing::Own | Standing::Foreign => false,
+            Standing::Unmarked | Standing::Foreign => call.parameters.source.is_some(),
+            Standing::Own => false,
         }
 }
 
@@ -165,6 +168,27 @@ pub fn made_from(instance: &Instance, call: &Call<DatabaseInstance>) -> Option<S
         |source: &String| instance.0["settings"]["userLabels"][CREATED_LABEL] == finished_label(source);
     let given = call.parameters.source.as_ref().map(ToString::to_string);
     call.memory.made_from.clone().or(given.filter(|it| is_new_copy || is_confirmed(it)))
+}
+
+/// The name of the instance whose logins this one was born with. See the memory's field of this name.
+pub async fn copied_from(instance: &Instance, call: &Call<DatabaseInstance>) -> Result<Option<String>> {
+    let referent = |field| call.resource.referent(field).map(|it| it.value);
+    if call.memory.copied_from.is_some() || call.is_deleting {
+        return Ok(call.memory.copied_from.clone());
+    }
+    if role::was_replica(instance, call) {
+        return Ok(call.memory.master_instance_name.clone().or(referent("masterInstanceName")));
+    }
+    let given = call.parameters.source.as_ref().map(ToString::to_string);
+    if given.is_none() || given != made_from(instance, call) {
+        return Ok(None);
+    }
+    Ok(match referent("source.backup") {
+        Some(name) => {
+            Some(call.client.cloudsql.backup(&name).await?.map(|it| it.instance).unwrap_or_default())
+        }
+        None => referent("source.instance"),
+    })
 }
 
 /// What takes the place of [`UNFINISHED`].

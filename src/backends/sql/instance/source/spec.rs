@@ -30,7 +30,7 @@ pub struct Source {
     /// Clones the instance with that name in Cloud SQL. This also works for an instance that has been deleted.
     #[schemars(length(max = 98), regex(pattern = "^[a-z][a-z0-9-]*$"))]
     instance: Option<String>,
-    /// Clones that DatabaseInstance, in this namespace. This also works for one that is `Vanished`.
+    /// Clones that DatabaseInstance. This also works for one that is `Vanished`.
     instance_ref: Option<Ref>,
     /// The moment to go back to, in RFC 3339. The default is the latest.
     #[schemars(extend("format" = "date-time"))]
@@ -38,7 +38,7 @@ pub struct Source {
     /// Restores the backup with that name in Cloud SQL: `projects/<project>/backups/<id>`.
     #[schemars(length(max = 300), regex(pattern = backup::NAME_PATTERN))]
     backup: Option<String>,
-    /// Restores that Backup, in this namespace.
+    /// Restores that Backup.
     backup_ref: Option<Ref>,
 }
 

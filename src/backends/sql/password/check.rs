@@ -1,0 +1,125 @@
+//! Finding out that a password no longer signs in: by trying it, and by the host's history.
+
+use std::time::Duration;
+
+use crate::{
+    api::annotation,
+    backends::sql::{
+        backend::Sql,
+        host::{Host, Login},
+        mysql, postgres,
+        session::{Answer, LONGEST_TRUST, Server, Trial, Verdict},
+    },
+    engine::digest,
+    lifecycle::{Borrowed, Call, External, Result},
+};
+
+/// A pass that nobody has asked for signs in only once in about this many polls. At the default poll that is
+/// [`LONGEST_TRUST`].
+const POLLS_BETWEEN_TRIES: u32 = 40;
+/// No list shows a password, so it needs a pass of its own. By then the last verdict has run out.
+pub const BETWEEN_PASSES: Duration = LONGEST_TRUST.saturating_add(Duration::from_secs(60));
+
+/// What one Observe has found out. A write goes by the status that this has led to.
+#[derive(Clone, Copy, Default)]
+pub struct Checkup {
+    /// A backup has been restored over the host since the last look.
+    was_restored: bool,
+    verdict: Verdict,
+}
+
+impl Checkup {
+    /// `last_restore` is what the resource remembers, and is brought up to date. Without a `login`, none is tried.
+    pub async fn of<E: External<Backend = Sql>>(
+        call: &Call<E>,
+        host: &dyn Host,
+        login: Option<(&Login, &str)>,
+        last_restore: &mut Option<String>,
+    ) -> Result<Self> {
+        if call.is_writing
+            || call.is_deleting
+            || !call.progress.has_succeeded()
+            || host.facts().primary.is_some()
+        {
+            return Ok(Self::default());
+        }
+        if call.resource.status.is_created() {
+            let born = call.resource.metadata.creation_timestamp.as_ref().map(|time| time.0);
+            let restore =
+                host.last_restore().await?.filter(|time| Some(*time) > born).map(|time| time.to_string());
+            if restore.is_some() && restore != *last_restore {
+                *last_restore = restore;
+                return Ok(Self { was_restored: true, ..Self::default() });
+            }
+        }
+        // `plan` opens no connection.
+        let is_due = call.credential.is_trusted && !matches!(call.borrowed, Borrowed::Forgone);
+        let Some((login, database)) = login.filter(|_| is_due) else { return Ok(Self::default()) };
+        let max_age = call.max_age.saturating_mul(POLLS_BETWEEN_TRIES);
+        Ok(Self { verdict: verdict(call, host, login, database, max_age).await, ..Self::default() })
+    }
+
+    /// Whether the password is to be set again.
+    pub fn is_lost(self) -> bool {
+        self.was_restored || self.verdict == Verdict::Refused
+    }
+
+    pub fn why_unusable(self) -> Option<String> {
+        let remedy = match self.verdict {
+            Verdict::Refused => "with the Update policy it is set again. Otherwise correct it",
+            Verdict::RefusedAgain => {
+                "setting it again has not helped, so see whether the account is locked or has expired"
+            }
+            Verdict::Works | Verdict::Unknown => return None,
+        };
+        Some(format!(
+            "its password does not sign in; {remedy}, and then set the annotation {}",
+            annotation::RECONCILE_REQUESTED_AT
+        ))
+    }
+}
+
+/// Of the call's password. `false` if that cannot be told.
+pub(super) async fn signs_in<E: External<Backend = Sql>>(
+    call: &Call<E>,
+    host: &dyn Host,
+    login: &Login,
+) -> bool {
+    verdict(call, host, login, postgres::FIRST_DATABASE, Duration::ZERO).await == Verdict::Works
+}
+
+pub(super) fn note_set<E: External<Backend = Sql>>(call: &Call<E>, host: &dyn Host, login: &Login) {
+    trial_of(call, host, login).into_iter().for_each(|trial| call.client.engines.trials.note_set(trial));
+}
+
+fn trial_of<'a, E: External>(call: &'a Call<E>, host: &dyn Host, login: &Login) -> Option<Trial<'a>> {
+    let password = digest::short(call.credential.value.as_ref()?.bytes(), 32);
+    Some(Trial {
+        server: host.target().ok()?.key,
+        credentials: format!("{password}/{}", login.name),
+        request: call.resource.annotation(annotation::RECONCILE_REQUESTED_AT),
+    })
+}
+
+async fn verdict<E: External<Backend = Sql>>(
+    call: &Call<E>,
+    host: &dyn Host,
+    login: &Login,
+    database: &str,
+    max_age: Duration,
+) -> Verdict {
+    // MySQL refuses a client from another address, or without a certificate, as it does a wrong password.
+    let can_tell = host.facts().takes_passwords_alone && login.is_open_to_any_address();
+    let Some(trial) = trial_of(call, host, login).filter(|_| can_tell) else { return Verdict::Unknown };
+    let (engines, Ok(Some(password))) = (&call.client.engines, super::of(call)) else {
+        return Verdict::Unknown;
+    };
+    let sign_in = async {
+        match host.target().and_then(|target| Server::new(&engines.servers, target, &login.name, &password)) {
+            Ok(server) if host.is_mysql() => mysql::try_password(&server).await,
+            Ok(server) => postgres::try_password(&server, database).await,
+            Err(_) => Answer::Silence,
+        }
+    };
+    engines.trials.verdict(trial, max_age, sign_in).await
+}

@@ -1,0 +1,145 @@
+//! What a copy or a restore brings back, and what a cut-over leaves behind.
+
+use serde_json::{Value, json};
+
+use super::{ALLOWED, at, is_refused, look_at, of, until_refused};
+use crate::{
+    databases::{new_password, signs_in},
+    keys::ROTATE,
+    ownership::named,
+    recovery::{Shop, backup_of, copy},
+    support::{Door, OpenSession, World, assert_has, query},
+};
+
+crate::on_both_engines!(
+    a_copy_brings_back_no_login_that_has_ended,
+    a_cut_over_locks_the_old_place_and_undoing_it_unlocks,
+    a_restore_in_place_leaves_the_secrets_working_and_the_deleted_out,
+    staging_is_copied_from_production_with_consent_and_no_password,
+);
+
+fn shop_on(world: &World, version: &str) -> Shop {
+    Shop::on(world, world.instance_of(version, "db", json!({})))
+}
+
+fn a_copy_brings_back_no_login_that_has_ended(version: &str) {
+    let world = World::keeping(Door::InProcess).with_sql();
+    let shop = shop_on(&world, version);
+    shop.instance.annotate(ALLOWED, "*");
+    let users = ["dropped", "owner", "later"]
+        .map(|name| world.child("User", name, &shop.instance, json!({"defaultDatabase": "shop"})));
+    let guest = world.make_in(&world.away, "User", "guest", of(&shop.instance), json!({}));
+    users.iter().chain([&guest]).for_each(|user| drop(signs_in(user)));
+    let [dropped, owner, later] = users.each_ref().map(|user| user.data());
+    // On PostgreSQL that keeps it from being dropped, so the source still lists it.
+    query(&owner, "CREATE TABLE mine (n int)").unwrap();
+    let [stays, goes] = ["stays", "goes"].map(|name| world.login_by_hand(&shop.instance, name));
+    backup_of(&world, "nightly", &shop.instance).ready();
+    users[..2].iter().for_each(|user| user.delete().until_gone());
+    world.edit_login_by_hand("DELETE", &goes, json!({}));
+
+    let restored = copy(&world, "restored", json!({"backupRef": {"name": "nightly"}}));
+    signs_in(&restored);
+    for secret in [&dropped, &owner, &goes, &guest.data()] {
+        assert!(is_refused(&at(&restored, secret)), "{}", secret["username"]);
+    }
+    for secret in [&stays, &later, &shop.user.data()] {
+        query(&at(&restored, secret), "SELECT 1").unwrap();
+    }
+    shop.cut_over_to(&restored);
+    users[2].delete().until_gone();
+    until_refused(&at(&restored, &later));
+    signs_in(&shop.user);
+    signs_in(&world.child("User", "dropped", &restored, json!({})));
+}
+
+fn a_cut_over_locks_the_old_place_and_undoing_it_unlocks(version: &str) {
+    let world = World::unpolled(Door::Remote).with_sql();
+    let shop = shop_on(&world, version);
+    let cloned = copy(&world, "cloned", json!({"instanceRef": {"name": "db"}}));
+    let (old, session) = (shop.user.data(), OpenSession::of(shop.user.data()));
+    shop.cut_over_to(&cloned);
+    assert!(is_refused(&old));
+    session.await_end();
+
+    let left = shop.user.data();
+    shop.cut_over_to(&shop.instance);
+    assert_eq!(shop.user.data(), old);
+    assert!(is_refused(&left));
+
+    // An instance that is stopped locks the login as soon as it runs again.
+    shop.instance
+        .set(json!({"settings": {"activationPolicy": "NEVER"}}))
+        .shows("/status/atProvider/settings/activationPolicy", "NEVER");
+    shop.cut_over_to(&cloned);
+    shop.instance.set(json!({"settings": {"activationPolicy": "ALWAYS"}})).ready();
+    until_refused(&old);
+}
+
+#[test]
+fn a_login_that_cannot_be_locked_at_the_old_place_is_named() {
+    let world = World::unpolled(Door::InProcess).with_sql_records(&[]);
+    let instance = world.instance("db", json!({}));
+    let fields = json!({"instanceRef": {"name": "db"}, "type": "CLOUD_IAM_USER"});
+    let user = world.make_with("User", "jo", fields, named("jo@example.com"));
+    user.ready();
+    let other = world.instance("other", json!({}));
+    let message = user.set(of(&other)).fails_with("ReconcileError");
+    assert_has(message, &format!("its login in {} is still open", instance.external_name()));
+    user.shows("/status/conditions/1/status", "True");
+    instance.delete().until_gone();
+    assert_eq!(user.ready()["status"]["leftBehind"], Value::Null);
+}
+
+fn a_restore_in_place_leaves_the_secrets_working_and_the_deleted_out(version: &str) {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let shop = shop_on(&world, version);
+    // The provider tries no password on an instance that takes only connectors, so it must go by the history.
+    shop.instance.set(json!({"settings": {"connectorEnforcement": "REQUIRED"}})).ready();
+    let deleted = world.child("User", "deleted", &shop.instance, json!({}));
+    deleted.ready();
+    let backup = backup_of(&world, "nightly", &shop.instance);
+    backup.ready();
+    let mut ended = vec![deleted.data()];
+    deleted.delete().until_gone();
+    for object in [&shop.instance, &shop.user] {
+        let old = object.data();
+        new_password(object.annotate(ROTATE, "1"), &old["password"]);
+        ended.push(old);
+    }
+
+    world.restore_in_place(&shop.instance, &backup);
+    for object in [&shop.instance, &shop.user] {
+        new_password(look_at(object), "");
+    }
+    ended.iter().for_each(until_refused);
+}
+
+fn staging_is_copied_from_production_with_consent_and_no_password(version: &str) {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let shop = shop_on(&world, version);
+    shop.add_row();
+    let known = [shop.instance.data(), shop.user.data(), world.login_by_hand(&shop.instance, "by_hand")];
+    let backup = backup_of(&world, "nightly", &shop.instance);
+    for (name, field, origin) in
+        [("cloned", "instanceRef", &shop.instance), ("restored", "backupRef", &backup)]
+    {
+        let source = json!({"source": {field: {"name": origin.name, "namespace": origin.namespace}}});
+        let staging = world.make_in(&world.away, "DatabaseInstance", name, source, json!({}));
+        assert_has(staging.fails_with("NotAllowed"), ALLOWED);
+        origin.annotate(ALLOWED, &*world.away.name);
+        signs_in(&staging);
+        assert!(known.iter().all(|secret| is_refused(&at(&staging, secret))));
+
+        let fields = json!({"instanceRef": {"name": name}, "defaultDatabase": "shop"});
+        let app = world.make_in(&world.away, "User", &format!("{name}-app"), fields, named("app"));
+        signs_in(&app);
+        assert_eq!(query(&app.data(), "SELECT count(*) FROM orders").as_deref(), Ok("1"));
+        origin.annotate(ALLOWED, Value::Null);
+        signs_in(look_at(&staging));
+        let thief = world.make_with("DatabaseInstance", "thief", json!({}), named(&staging.external_name()));
+        thief.fails_with("Conflict");
+        thief.delete().until_gone();
+    }
+    known.iter().for_each(|secret| drop(query(secret, "SELECT 1").unwrap()));
+}

@@ -1,0 +1,136 @@
+//! The Secret of a green resource signs in.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rig::{Fault, eventually};
+use serde_json::json;
+
+use super::{ALLOWED, look_at, lose_status, of};
+use crate::{
+    database_users::{Site, access},
+    databases::{new_password, signs_in},
+    keys::ROTATE,
+    ownership::named,
+    support::{Door, MYSQL, POSTGRES, Setup, World, assert_has, condition, query},
+};
+
+crate::on_both_engines!(a_password_that_is_changed_by_hand_is_set_again, a_user_never_takes_roots_password);
+
+fn a_password_that_is_changed_by_hand_is_set_again(version: &str) {
+    let world = Setup { poll: "200ms", ..Setup::default() }.start().configured().with_sql();
+    let instance = world.instance_of(version, "db", json!({}));
+    let user = world.child("User", "app", &instance, json!({}));
+    let passwords = [&instance, &user].map(signs_in);
+    for object in [&instance, &user] {
+        world.edit_login_by_hand("PUT", &object.data(), json!({"password": "Sw0-by-hand"}));
+    }
+    assert_eq!([&instance, &user].map(|it| new_password(it, "")), passwords);
+}
+
+#[test]
+fn a_confined_user_that_meets_a_dead_root_password_has_it_mended() {
+    let site = Site::unpolled(POSTGRES);
+    site.world.edit_login_by_hand("PUT", &site.instance.data(), json!({"password": "Sw0-by-hand"}));
+    signs_in(&site.user("app", access(&[("orders", "Owner")])));
+    signs_in(&site.instance);
+}
+
+#[test]
+fn a_password_that_may_not_be_set_is_tried_once_and_is_not_green() {
+    let world = Setup { poll: "100ms", ..Setup::default() }.start().configured().with_sql();
+    let instance = world.instance_of(MYSQL, "db", json!({}));
+    signs_in(&instance);
+    let real = world.login_by_hand(&instance, "app");
+    query(&instance.data(), "ALTER USER app FAILED_LOGIN_ATTEMPTS 2 PASSWORD_LOCK_TIME UNBOUNDED").unwrap();
+    world.home.sibling("Secret", "given").apply(json!({"stringData": {"key": "wrong"}}));
+    let fields = json!({"instanceRef": {"name": "db"}, "passwordSecretRef": {"name": "given", "key": "key"}});
+    let user = world.make_with("User", "app", fields, json!({"spec": {"managementPolicies": ["Observe"]}}));
+    user.until("say that its password is wrong", |it| {
+        condition(it, "Ready")["message"].to_string().contains("does not sign in")
+    });
+    // For longer than a password that works is trusted.
+    world.await_reads(150);
+    query(&real, "SELECT 1").expect("the account is not locked");
+}
+
+fn a_user_never_takes_roots_password(version: &str) {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let instance = world.instance_of(version, "db", json!({}));
+    signs_in(instance.annotate(ALLOWED, "*"));
+    let mut root = named(&instance.data()["username"]);
+    root["metadata"]["annotations"][ROTATE] = "1".into();
+    let places = [
+        (&world.home, of(&instance)),
+        (&world.home, json!({"instance": instance.external_name()})),
+        (&world.away, of(&instance)),
+    ];
+    for (namespace, fields) in places {
+        let user = world.make_in(namespace, "User", "admin", fields, root.clone());
+        assert_has(user.fails_with("Conflict"), "root user");
+        user.delete().until_gone();
+    }
+    signs_in(&instance);
+}
+
+#[test]
+fn after_a_lost_reply_a_policy_leaves_no_stale_secret() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let instance = world.instance(
+        "db",
+        json!({"passwordValidationPolicy": {"enablePasswordPolicy": true, "reuseInterval": 5}}),
+    );
+    let give =
+        |password| world.home.sibling("Secret", "given").apply(json!({"stringData": {"key": password}}));
+    give("first");
+    let given = world.child(
+        "User",
+        "given-user",
+        &instance,
+        json!({"passwordSecretRef": {"name": "given", "key": "key"}}),
+    );
+    let generated = world.child("User", "generated", &instance, json!({}));
+    let first = [&given, &generated].map(signs_in);
+
+    let is_lost = AtomicBool::new(false);
+    world.sql().proxy.intercept(move |call| {
+        (call.method == "PUT" && !is_lost.swap(true, Ordering::SeqCst)).then_some(Fault::LoseReply)
+    });
+    give("second");
+    assert_eq!(new_password(&given, &first[0]), "second");
+    given.ready();
+
+    // From the lost reply on, the policy lets no password change.
+    let is_lost = AtomicBool::new(false);
+    let too_soon = json!({"error": {"code": 400, "message": "too soon after the last change", "errors": [{"reason": "invalid"}]}});
+    world.sql().proxy.intercept(move |call| {
+        let refusal = || Fault::Refuse(400, too_soon.to_string());
+        (call.method == "PUT")
+            .then(|| if is_lost.swap(true, Ordering::SeqCst) { refusal() } else { Fault::LoseReply })
+    });
+    new_password(generated.annotate(ROTATE, "1"), &first[1]);
+    signs_in(&generated);
+}
+
+#[test]
+fn the_word_that_a_password_is_set_already_is_taken_only_once() {
+    let world = World::unpolled(Door::InProcess).with_sql_records(&[]);
+    let instance = world.instance("db", json!({}));
+    world.sql().by_hand(
+        "POST",
+        &format!("/{}/users", instance.external_name()),
+        json!({"name": "app", "password": "p"}),
+    );
+    world.home.sibling("Secret", "given").apply(json!({"stringData": {"key": "p"}}));
+    let fields = json!({"instanceRef": {"name": "db"}, "passwordSecretRef": {"name": "given", "key": "key"}});
+    world.forget_calls();
+    let user = world.make_with(
+        "User",
+        "app",
+        fields,
+        json!({"metadata": {"annotations": {"stowage.crossplane.io/password": "already-set"}}}),
+    );
+    look_at(&user).ready();
+    assert!(world.sql().proxy.writes().is_empty());
+    lose_status(&world, &user);
+    eventually("the password to be set", || world.sql().proxy.writes().pop().ok_or(()));
+}
