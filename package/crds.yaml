@@ -5761,8 +5761,11 @@ spec:
                     type: string
                   leftConfined:
                     description: >-
-                      Set once `access` or `databaseRoles` has been removed, and the user has been
-                      seen without rights in this instance.
+                      Set once `access` has been removed, and the user has been seen without rights
+                      in this instance.
+                    type: boolean
+                  leftWithoutRoles:
+                    description: The same for `databaseRoles`.
                     type: boolean
                   name:
                     description: >-

@@ -8,8 +8,11 @@ use serde_json::json;
 
 use super::{Resource, annotation};
 
-/// All of an object's annotations must fit into 256 KiB, so the oldest of the locked logins are forgotten.
-const MOST_LOCKED: usize = 500;
+/// In bytes. All of an object's annotations must fit into 256 KiB, and guests must not crowd out the owner.
+const ROOM_FOR_OWNER: usize = 64 << 10;
+const ROOM_FOR_GUESTS: usize = 128 << 10;
+/// What an entry takes besides its id and namespace.
+const OVERHEAD: usize = 45;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -18,6 +21,9 @@ pub struct Logins {
     /// The last restore over the instance for which the locked logins have been listed as `Locking` again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_restore: Option<String>,
+    /// Set on a copy or a promoted replica, once the guests of its source have been listed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_inherited: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,34 +42,56 @@ pub enum LoginState {
     /// This is stored before the instance's resource locks it. Its own resource waits meanwhile, or the lock could land
     /// on a credential that has just been set.
     Locking,
-    /// It is locked or dropped. A backup may still have it with a credential that works.
+    /// It has been locked. A backup may still have it with a credential that works.
     Locked,
+    /// Its resource has been deleted. That locks and drops it, unless something has cut the deletion short.
+    Deleted,
+}
+
+impl LoginState {
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Locked | Self::Deleted)
+    }
+
+    pub fn may_still_work(self) -> bool {
+        matches!(self, Self::Open | Self::Deleted)
+    }
 }
 
 impl Logins {
-    /// An annotation that cannot be read counts as lost.
     pub fn of(parent: &Resource) -> Self {
-        parent
-            .annotation(annotation::LOGINS)
-            .and_then(|text| serde_json::from_str(text).ok())
-            .unwrap_or_default()
+        Self::read(parent.annotation(annotation::LOGINS))
+    }
+
+    /// An annotation that cannot be read counts as lost.
+    pub fn read(annotation: Option<&str>) -> Self {
+        annotation.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
     }
 
     pub fn get(&self, id: &str) -> Option<&LoginEntry> {
         self.entries.iter().find(|entry| entry.id == id)
     }
 
-    /// The newest entry comes last.
-    pub fn put(&mut self, new: LoginEntry) {
+    /// The newest entry comes last. To make room, the oldest ended logins are forgotten, first those of the entry's own
+    /// namespace. `false` if there is no room even so. `owner` is the parent's namespace.
+    pub fn put(&mut self, new: LoginEntry, owner: &str) -> bool {
+        let is_known = self.get(&new.id).is_some();
         self.entries.retain(|entry| entry.id != new.id);
-        let is_locked = |entry: &LoginEntry| entry.state == LoginState::Locked;
-        if is_locked(&new)
-            && self.entries.iter().filter(|it| is_locked(it)).count() >= MOST_LOCKED
-            && let Some(oldest) = self.entries.iter().position(is_locked)
+        let shares_room = |entry: &LoginEntry| (entry.namespace == owner) == (new.namespace == owner);
+        let size = |entry: &LoginEntry| entry.id.len() + entry.namespace.len() + OVERHEAD;
+        let room = if new.namespace == owner { ROOM_FOR_OWNER } else { ROOM_FOR_GUESTS };
+        while !is_known
+            && self.entries.iter().filter(|it| shares_room(it)).chain([&new]).map(size).sum::<usize>() > room
         {
+            let ended =
+                self.entries.iter().enumerate().filter(|(_, it)| shares_room(it) && it.state.has_ended());
+            let Some((oldest, _)) = ended.min_by_key(|(_, it)| it.namespace != new.namespace) else {
+                return false;
+            };
             self.entries.remove(oldest);
         }
         self.entries.push(new);
+        true
     }
 
     pub fn store_in(&self, parent: &mut Resource) {
@@ -78,14 +106,25 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_oldest_locked_login_is_ever_forgotten() {
-        let entry = |id: usize, state| LoginEntry { id: id.to_string(), namespace: "a".into(), state };
-        let mut logins = Logins {
-            entries: vec![entry(0, LoginState::Open), entry(1, LoginState::Locking)],
-            last_restore: None,
+    fn a_guest_can_neither_overflow_the_annotation_nor_push_out_the_owners_logins() {
+        let entry = |namespace: &str, id: usize, state| LoginEntry {
+            id: format!("{id:0200}"),
+            namespace: namespace.into(),
+            state,
         };
-        (2..MOST_LOCKED + 3).for_each(|id| logins.put(entry(id, LoginState::Locked)));
-        let first: Vec<_> = logins.entries[..3].iter().map(|it| it.id.as_str()).collect();
-        assert_eq!((first, logins.entries.len()), (vec!["0", "1", "3"], MOST_LOCKED + 2));
+        let mut logins = Logins::default();
+        assert!(
+            logins.put(entry("owner", 0, LoginState::Deleted), "owner")
+                && logins.put(entry("other", 1, LoginState::Deleted), "owner")
+        );
+        assert!((2..700).all(|id| logins.put(entry("guest", id, LoginState::Deleted), "owner")));
+        let oldest: Vec<_> = logins.entries[..3].iter().map(|it| it.id.parse::<usize>().unwrap()).collect();
+        assert!(oldest[..2] == [0, 1] && oldest[2] > 2, "{oldest:?}");
+
+        let refused = (700..).find(|id| !logins.put(entry("guest", *id, LoginState::Open), "owner")).unwrap();
+        assert!(logins.put(entry("guest", refused - 1, LoginState::Locking), "owner"));
+        assert!(logins.put(entry("owner", refused, LoginState::Deleted), "owner"));
+        assert_eq!(logins.entries[0].namespace, "owner");
+        assert!(json!(logins).to_string().len() < ROOM_FOR_GUESTS + 1000);
     }
 }

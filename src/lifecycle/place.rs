@@ -156,7 +156,7 @@ impl Kind {
         });
         let key = self.about.credential.as_ref().map(|rule| annotation::of_credential(rule.name));
         if let Some(key) =
-            key.filter(|key| resource.annotation(key).is_none() && resource.status.at_provider.is_none())
+            key.filter(|key| resource.annotation(key).is_none() && resource.may(Policy::Update))
         {
             resource.annotate(&key, annotation::GENERATED);
         }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::hash;
 use crate::{
-    api::{DeletedResource, ResourceName, annotation},
+    api::{DeletedResource, LoginState, Logins, ResourceName, annotation},
     cluster::{Collection, Key},
     lifecycle::Catalog,
 };
@@ -26,6 +26,8 @@ pub enum Topic<'a> {
     HeirsOf(Collection, ResourceName<'a>),
     /// The live resources of this namespace that have [`crate::api::Logins`].
     ListingLogins(Collection, &'a str),
+    /// The live resources that list the login of this id as anything but open.
+    EndingLogin(&'a str),
 }
 
 /// Hashes of the topics that the object belongs to.
@@ -39,7 +41,10 @@ pub fn of(catalog: &Catalog, key: &Key, object: &Value) -> Box<[u64]> {
         old.map(|old| Topic::HeirsOf(key.collection, old)),
         annotation(annotation::LOGINS).map(|_| Topic::ListingLogins(key.collection, key.namespace())),
     ];
-    topics.into_iter().flatten().map(hash).collect()
+    let logins = Logins::read(annotation(annotation::LOGINS));
+    let ending =
+        logins.entries.iter().filter(|it| it.state != LoginState::Open).map(|it| Topic::EndingLogin(&it.id));
+    topics.into_iter().flatten().chain(ending).map(hash).collect()
 }
 
 fn of_record(catalog: &Catalog, object: &Value) -> Option<Box<[u64]>> {

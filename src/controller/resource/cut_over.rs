@@ -11,7 +11,6 @@ use super::{
     logins,
     parent::{self, Parent},
     pass::Pass,
-    ties,
 };
 use crate::{
     api::{LoginState, Policies, Policy, Resolved, Resource},
@@ -39,53 +38,61 @@ pub fn note_departure(pass: &mut Pass) {
 
 /// For once the Secret has switched, or the resource is being deleted.
 pub async fn lock_old_places(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result<(), Interruption> {
-    for place in pass.draft.status.left_behind.clone() {
-        if pass.draft.may(Policy::Update) && lock_at(pass, inputs, &place).await? {
-            pass.draft.status.left_behind.retain(|it| *it != place);
+    let places =
+        if pass.draft.may(Policy::Update) { pass.draft.status.left_behind.clone() } else { Vec::new() };
+    for place in places {
+        let (login, parent) = (as_at(pass, &place), Parent::at(pass, &place));
+        if is_to_be_locked(pass, inputs, &place, parent.as_ref()) {
+            pass.confirm().await?;
+            let id = pass.kind.object_of(&login);
+            let state = lock(pass, inputs, login).await.map_err(|error| {
+                Failure::of(events::CANNOT_UPDATE)(
+                    error.context(format_args!("its login in {} is still open", place.value)),
+                )
+            })?;
+            let will_be_locked =
+                may_lock(pass, inputs) && parent.as_ref().is_some_and(|it| it.resource.may(Policy::Update));
+            if state == LoginState::Locking && !will_be_locked {
+                continue;
+            }
+            if let Some(parent) = &parent {
+                logins::store(pass, parent, id, state).await?;
+            }
         }
+        pass.draft.status.left_behind.retain(|it| *it != place);
     }
     Ok(())
 }
 
-/// `false` if the place is stopped, and has no resource that would lock the login when it runs again.
-async fn lock_at(pass: &mut Pass<'_, '_>, inputs: &Inputs, place: &Resolved) -> Result<bool, Interruption> {
-    let (login, parent) = (as_at(pass, place), Parent::at(pass, place));
-    let has_consent = parent.as_ref().map_or(place.namespace == login.namespace(), |it| it.admits(pass));
-    let is_replica =
-        parent.as_ref().zip(Parent::kind(pass)).is_some_and(|(it, kind)| !kind.holds_data(&it.resource));
-    let is_taken = ties::claimants(pass, &login).any(|it| it.metadata.uid != login.metadata.uid);
-    // Undoing the edit can unlock only a login whose credential the provider holds.
-    let is_held = matches!(inputs.credential, Offer::Given(_) | Offer::Generated { published: Some(_), .. });
-    let may_lock = is_held || pass.draft.is_terminating();
-    let has_no_secret_to_switch = !may_lock && login.spec.write_connection_secret_to_ref.is_none();
-    if !has_consent || is_replica || is_taken || has_no_secret_to_switch {
-        return Ok(true);
-    }
-    pass.confirm().await?;
-    let (id, failed) = (pass.kind.object_of(&login), Failure::of(events::CANNOT_UPDATE));
-    let request = Request::new(login, inputs.connection.clone());
-    let locked = match may_lock {
-        true => pass.context.lifecycle.close(request).await.map(drop),
-        false => pass.context.lifecycle.observe(request).await.and_then(|it| check_gone(pass, it.exists())),
+/// Undoing the edit can unlock only a login whose credential the provider holds.
+fn may_lock(pass: &Pass, inputs: &Inputs) -> bool {
+    matches!(inputs.credential, Offer::Given(_) | Offer::Generated { published: Some(_), .. })
+        || pass.draft.is_terminating()
+}
+
+fn is_to_be_locked(pass: &Pass, inputs: &Inputs, place: &Resolved, parent: Option<&Parent>) -> bool {
+    // Without consent, the owner's resource has locked it.
+    let has_consent = parent.map_or(place.namespace == pass.draft.namespace(), |it| it.admits(pass));
+    // After a switchover it is the very login that is in use.
+    let is_replica = parent.zip(Parent::kind(pass)).is_some_and(|(it, kind)| !kind.holds_data(&it.resource));
+    let leads_apps = may_lock(pass, inputs) || pass.draft.spec.write_connection_secret_to_ref.is_some();
+    has_consent && !is_replica && leads_apps
+}
+
+/// `Locking` means that the place takes no lock now, as when it is stopped.
+async fn lock(pass: &Pass<'_, '_>, inputs: &Inputs, login: Resource) -> Result<LoginState> {
+    let (lifecycle, request) = (&pass.context.lifecycle, Request::new(login, inputs.connection.clone()));
+    let locked = match may_lock(pass, inputs) {
+        true => lifecycle.close(request).await.map(drop),
+        false => lifecycle.observe(request).await.and_then(|it| check_gone(pass, it.exists())),
     };
-    let (state, is_done) = match locked {
-        Ok(()) => (LoginState::Locked, true),
-        Err(error) if error.reason == Reason::WaitingForReference => (
-            LoginState::Locking,
-            may_lock && parent.as_ref().is_some_and(|it| it.resource.may(Policy::Update)),
-        ),
+    match locked.map_err(|error| (error.reason, error)) {
+        Ok(()) => Ok(LoginState::Locked),
+        Err((Reason::WaitingForReference, _)) => Ok(LoginState::Locking),
         // An old place that refuses must not hold up a deletion for ever.
-        Err(error) if pass.draft.is_terminating() && error.reason == Reason::DeletionBlocked => {
-            (LoginState::Locking, true)
-        }
-        Err(error) => {
-            return Err(failed(error.context(format_args!("its login in {} is still open", place.value))));
-        }
-    };
-    if let Some(parent) = parent.filter(|_| is_done) {
-        logins::store(pass, &parent, id, state).await?;
+        Err((Reason::DeletionBlocked, _)) if pass.draft.is_terminating() => Ok(LoginState::Locking),
+        Err((_, error)) => Err(error),
     }
-    Ok(is_done)
 }
 
 fn check_gone(pass: &Pass, exists: bool) -> Result<()> {

@@ -23,9 +23,7 @@ pub async fn carry_out(pass: &mut Pass<'_, '_>, inputs: &mut Inputs) -> Result<C
         let outcome = act::observe(pass, inputs).await?;
         return super::act_on(pass, inputs, outcome).await;
     }
-    if let Some(parent) = &inputs.parent {
-        logins::note_deletion(pass, parent).await?;
-    }
+    logins::note_deletion(pass, inputs).await?;
     cut_over::lock_old_places(pass, inputs).await?;
     let time = time_to_keep(pass, inputs);
     if time.is_some() && pass.kind.holds_data(&pass.draft) && ties::has_contents_to_delete(pass) {

@@ -45,7 +45,7 @@ async fn lock_own_login(pass: &mut Pass<'_, '_>, connection: Connection) -> Resu
     let login = cut_over::as_at(pass, &place);
     let (id, logins) = (pass.kind.object_of(&login), Logins::of(&parent.resource));
     let entry = id.as_ref().and_then(|id| logins.get(id));
-    let is_open = entry.is_some_and(|it| it.state == LoginState::Open && it.namespace == login.namespace());
+    let is_open = entry.is_some_and(|it| it.state.may_still_work() && it.namespace == login.namespace());
     if !is_open || parent.admits(pass) || parent.resource.may(Policy::Update) {
         return Ok(());
     }

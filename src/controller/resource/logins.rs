@@ -5,9 +5,10 @@ use serde_json::json;
 use super::{
     events,
     failure::{Failure, Interruption},
-    parent::Parent,
+    gather::Inputs,
+    parent::{self, Parent},
     pass::Pass,
-    status, ties,
+    rivals, status, ties,
 };
 use crate::{
     api::{LoginEntry, LoginState, Logins, Policy, Resource},
@@ -16,59 +17,65 @@ use crate::{
     lifecycle::{Kind, Reason},
 };
 
-/// Whether the object is, or has been, a copy or a replica of another.
+/// Whether the spec makes the object a copy or a replica of another, and it has logins.
 fn has_origin(kind: &Kind, resource: &Resource) -> bool {
     let is_given =
         kind.about.references.iter().any(|it| it.is_origin && !it.given_in(&resource.spec).is_null());
     is_given && kind.about.credential.is_some()
 }
 
-/// What must not work in a copy: the logins that its source has ended, and those of its source's guests.
+/// What must not work in a copy: the logins that its namespace has ended in the source, and those that the source's
+/// guests had when it was made. What a guest does in the source afterwards is no concern of the copy's.
 pub fn ended_in_origins(pass: &mut Pass) -> Vec<String> {
     if !has_origin(pass.kind, &pass.draft) {
         return Vec::new();
     }
-    let here = pass.draft.namespace();
+    let (here, is_new) = (pass.draft.namespace(), !Logins::of(&pass.draft).has_inherited);
     let neighbours = ties::parsed(pass.view.about(Topic::ListingLogins(Collection::of(pass.kind), here)));
     let entries =
         neighbours.filter(|it| it.name() != pass.draft.name()).flat_map(|it| Logins::of(&it).entries);
-    entries.filter(|it| it.state != LoginState::Open || it.namespace != here).map(|it| it.id).collect()
+    let counts = |it: &LoginEntry| if it.namespace == here { it.state != LoginState::Open } else { is_new };
+    entries.filter(counts).map(|it| it.id).collect()
 }
 
 fn entry_in(parent: &Parent, kind: &Kind, login: &Resource) -> Option<LoginEntry> {
     Logins::of(&parent.resource).get(&kind.object_of(login)?).cloned()
 }
 
-/// For before the resource is observed. A login that has been locked needs its credential set again.
-pub fn heed_lock(pass: &mut Pass, parent: &Parent) -> Result<(), Interruption> {
-    if credential::name_of(pass.kind, &pass.draft).is_none() {
-        return Ok(());
-    }
-    match entry_in(parent, pass.kind, &pass.draft).map(|entry| entry.state) {
+/// For before a login is observed. If it has been locked, its credential must be set again.
+pub fn read_parent(pass: &mut Pass) -> Result<Option<Parent>, Interruption> {
+    let Some(id) = parent::reference(pass.kind).and_then(|_| pass.kind.object_of(&pass.draft)) else {
+        return Ok(None);
+    };
+    // The parent's other changes wake its referrers, and those of its list do not.
+    pass.view.about(Topic::EndingLogin(&id));
+    let Some(parent) = Parent::of(pass) else { return Ok(None) };
+    let has_credential = credential::name_of(pass.kind, &pass.draft).is_some();
+    match Logins::of(&parent.resource).get(&id).filter(|_| has_credential).map(|entry| entry.state) {
         Some(LoginState::Locking) => {
             let why = format!("{} is locking this login", parent.key);
             status::set_not_ready(&mut pass.draft, &why);
             return Err(Failure::of(events::CANNOT_RESOLVE)(Reason::Busy.because(why)));
         }
-        Some(LoginState::Locked) => pass.kind.note_credential_locked(&mut pass.draft),
+        Some(LoginState::Locked | LoginState::Deleted) => pass.kind.note_credential_locked(&mut pass.draft),
         Some(LoginState::Open) | None => {}
     }
-    Ok(())
+    Ok(Some(parent))
 }
 
 /// For before the resource's write, once it is known to have no rival. A guest is listed so that it can be locked. In a
 /// copy, each login is listed so that it is not locked for what has happened in the source.
 pub async fn enter(pass: &mut Pass<'_, '_>, parent: &Parent) -> Result<(), Interruption> {
     let (resource, entry) = (&pass.draft, entry_in(parent, pass.kind, &pass.draft));
+    let may_write = resource.may(Policy::Create) || resource.may(Policy::Update);
     let is_due = match &entry {
-        Some(entry) => entry.state != LoginState::Open || entry.namespace != resource.namespace(),
-        None => {
-            resource.namespace() != parent.resource.namespace()
-                || Parent::kind(pass).is_some_and(|kind| has_origin(kind, &parent.resource))
+        Some(entry) => {
+            may_write && (entry.state != LoginState::Open || entry.namespace != resource.namespace())
         }
+        None if resource.namespace() != parent.resource.namespace() => may_write,
+        None => Parent::kind(pass).is_some_and(|kind| has_origin(kind, &parent.resource)),
     };
-    if !is_due || resource.is_terminating() || !resource.may(Policy::Create) && !resource.may(Policy::Update)
-    {
+    if !is_due || resource.is_terminating() || pass.context.options.read_only {
         return Ok(());
     }
     // Once the entry is open, only the status says that the credential must be set again.
@@ -79,13 +86,16 @@ pub async fn enter(pass: &mut Pass<'_, '_>, parent: &Parent) -> Result<(), Inter
 }
 
 /// For a login that is being deleted, so that no backup brings it back.
-pub async fn note_deletion(pass: &mut Pass<'_, '_>, parent: &Parent) -> Result<(), Interruption> {
+pub async fn note_deletion(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result<(), Interruption> {
+    let Some(parent) = &inputs.parent else { return Ok(()) };
     let is_noted = entry_in(parent, pass.kind, &pass.draft).is_some_and(|it| it.state != LoginState::Open);
-    if is_noted || pass.draft.status.at_provider.is_none() {
+    let has_it =
+        pass.draft.status.at_provider.is_some() && pass.kind.displacement(&pass.draft, None).is_none();
+    if is_noted || !has_it || rivals::has_rival(pass, inputs) {
         return Ok(());
     }
     pass.confirm().await?;
-    store(pass, parent, pass.kind.object_of(&pass.draft), LoginState::Locked).await
+    store(pass, parent, pass.kind.object_of(&pass.draft), LoginState::Deleted).await
 }
 
 /// Fails if the parent has changed since the pass read it.
@@ -102,7 +112,14 @@ pub async fn store(
     if logins.get(&entry.id) == Some(&entry) {
         return Ok(());
     }
-    logins.put(entry);
+    let is_guests_new_login = state == LoginState::Open && entry.namespace != edited.namespace();
+    if !logins.put(entry, edited.namespace()) && is_guests_new_login {
+        let problem = format!(
+            "{} has as many guests' logins as it can keep track of; use another instance",
+            parent.key
+        );
+        return Err(Failure::of(events::CANNOT_SAVE)(Reason::OverLimit.because(problem)));
+    }
     logins.store_in(&mut edited);
     let (version, fields) = (
         edited.metadata.resource_version.unwrap_or_default(),

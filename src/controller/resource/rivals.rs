@@ -41,6 +41,11 @@ pub fn unless_anothers(pass: &mut Pass, inputs: &Inputs, mut outcome: Outcome) -
     Outcome::new(outcome.resource, Observation::Absent)
 }
 
+/// Going by the status alone.
+pub fn has_rival(pass: &mut Pass, inputs: &Inputs) -> bool {
+    check(pass, inputs, &Outcome::new(pass.draft.clone(), Observation::Absent)).is_err()
+}
+
 fn check(pass: &mut Pass, inputs: &Inputs, outcome: &Outcome) -> Result<()> {
     let Some(claim) = pass.kind.claim(&outcome.resource) else { return Ok(()) };
     let tags = outcome.observation.state().map_or(&[][..], |state| &state.tags);

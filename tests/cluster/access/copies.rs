@@ -77,6 +77,18 @@ fn a_cut_over_locks_the_old_place_and_undoing_it_unlocks(version: &str) {
 }
 
 #[test]
+fn a_user_that_takes_up_the_login_at_the_old_place_keeps_no_old_pod_writing() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let shop = Shop::open(&world);
+    let (old, cloned) = (shop.user.data(), copy(&world, "cloned", json!({"instanceRef": {"name": "db"}})));
+    let archivist = world.make_with("User", "archivist", of(&shop.instance), named("app"));
+    archivist.fails_with("Conflict");
+    shop.cut_over_to(&cloned);
+    assert!(is_refused(&old));
+    new_password(&archivist, &old["password"]);
+}
+
+#[test]
 fn a_login_that_cannot_be_locked_at_the_old_place_is_named() {
     let world = World::unpolled(Door::InProcess).with_sql_records(&[]);
     let instance = world.instance("db", json!({}));

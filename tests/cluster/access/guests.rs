@@ -1,12 +1,13 @@
 //! Consent that is withdrawn.
 
-use rig::{Garage, eventually};
+use rig::{Fault, Garage, eventually};
 use serde_json::{Value, json};
 
 use super::{ALLOWED, is_refused, look_at, of, until_refused};
 use crate::{
     databases::signs_in,
     ownership::named,
+    recovery::copy,
     support::{Door, Object, OpenSession, POSTGRES, World, assert_has, query},
 };
 
@@ -72,6 +73,32 @@ fn a_guest_is_locked_when_the_owner_lets_the_instance_go_or_only_observes(door: 
     user.annotate("crossplane.io/paused", "true").fails_with("ReconcilePaused");
     instance.delete().until_gone();
     assert!(is_refused(&user.data()));
+}
+
+#[test]
+fn a_guest_whose_deletion_is_cut_short_by_the_end_of_consent_is_locked() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let instance = shared_instance(&world, POSTGRES, "db");
+    let user = guest(&world, "guest", &instance);
+    let secret = user.data();
+    world.sql().proxy.intercept(|call| call.is_write().then(|| Fault::Refuse(503, String::new())));
+    user.delete().fails_with("ReconcileError");
+    instance.annotate(ALLOWED, Value::Null);
+    user.until_gone();
+    world.sql().proxy.heal();
+    until_refused(&secret);
+}
+
+#[test]
+fn what_a_guest_does_in_the_source_locks_nothing_in_a_finished_copy() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let instance = shared_instance(&world, POSTGRES, "db");
+    let cloned = copy(&world, "cloned", json!({"instanceRef": {"name": "db"}}));
+    signs_in(&cloned);
+    let by_hand = world.login_by_hand(&cloned, "reports");
+    guest(&world, "reports", &instance).delete().until_gone();
+    look_at(&cloned).ready();
+    query(&by_hand, "SELECT 1").unwrap();
 }
 
 #[test]

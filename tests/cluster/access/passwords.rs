@@ -53,6 +53,18 @@ fn a_password_that_may_not_be_set_is_tried_once_and_is_not_green() {
     query(&real, "SELECT 1").expect("the account is not locked");
 }
 
+#[test]
+fn without_updates_a_password_that_works_again_is_green_again() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let user = world.child("User", "app", &world.instance("db", json!({})), json!({}));
+    let password = signs_in(&user);
+    user.patch(json!({"spec": {"managementPolicies": ["Observe"]}})).ready();
+    world.edit_login_by_hand("PUT", &user.data(), json!({"password": "Sw0-by-hand"}));
+    look_at(&user).shows("/status/conditions/1/status", "False");
+    world.edit_login_by_hand("PUT", &user.data(), json!({"password": password}));
+    signs_in(look_at(&user));
+}
+
 fn a_user_never_takes_roots_password(version: &str) {
     let world = World::unpolled(Door::InProcess).with_sql();
     let instance = world.instance_of(version, "db", json!({}));

@@ -84,12 +84,14 @@ fn upgrade(world: &World) {
 }
 
 /// All that an upgrade must leave alone in Kubernetes: the Secrets, and the resources but for their status and the note
-/// that their data has been seen.
+/// that their data has been seen, and where a user has its rights from.
 fn snapshot(world: &World, resources: &[&Object]) -> Vec<Value> {
     let path = format!("/api/v1/namespaces/{}/secrets", world.home.name);
     let secrets = world.home.cluster.api.get(&path).success()["items"].take();
     let resources = resources.iter().map(|it| it.get()).map(|mut it| {
-        it["metadata"]["annotations"].as_object_mut().map(|all| all.remove("stowage.crossplane.io/seen"));
+        it["metadata"]["annotations"].as_object_mut().map(|all| {
+            ["seen", "rights-from"].map(|name| all.remove(&format!("stowage.crossplane.io/{name}")))
+        });
         json!([
             it["metadata"]["name"],
             it["metadata"]["annotations"],

@@ -20,13 +20,16 @@ pub const CREATED_LABEL: &str = "stowage-created";
 /// The label of an instance that the provider made or named, and that has since changed namespace. It holds a digest of the
 /// instance's name, for the same reason.
 pub const MOVED_LABEL: &str = "stowage-moved";
-/// The label of an instance that has changed namespace, until its old passwords are gone. It holds the same digest.
+/// The label of an instance that has changed namespace, until its old passwords and sessions are gone. It holds the same
+/// digest, and [`LOCKED`] after that once the passwords are.
 pub const MOVING_LABEL: &str = "stowage-moving";
 /// The label that leads a resource to an instance which was named for another. It holds that digest too, and one of
 /// how the resource's marks start.
 pub const SIGNPOST_LABEL: &str = "stowage-signpost";
 /// These are hidden from spec and status.
 pub const OWN_LABELS: [&str; 5] = [OWNER_LABEL, CREATED_LABEL, MOVED_LABEL, MOVING_LABEL, SIGNPOST_LABEL];
+
+pub const LOCKED: &str = "-locked";
 
 /// What [`CREATED_LABEL`] holds on a copy, until that has a root password and settings of its own.
 pub const UNFINISHED: &str = "unfinished";
@@ -149,7 +152,12 @@ impl Instance {
     }
 
     pub fn has_passwords_of_former_owner(&self) -> bool {
-        self.0["settings"]["userLabels"][MOVING_LABEL] == created_label_for(self.name())
+        self.state_of_move().is_some()
+    }
+
+    /// What follows the digest in [`MOVING_LABEL`].
+    pub fn state_of_move(&self) -> Option<&str> {
+        self.0["settings"]["userLabels"][MOVING_LABEL].as_str()?.strip_prefix(&created_label_for(self.name()))
     }
 
     pub fn is_unfinished_copy(&self) -> bool {

@@ -20,6 +20,7 @@ use crate::{
 const MOST_IN_ONE_CALL: usize = 20;
 /// A copy is often made because its source is down. It waits this long for the source's list, and then locks all.
 const PATIENCE_WITH_SOURCE: Duration = Duration::from_secs(120);
+const CANNOT_LIST: &str = "cannot list the users of its source, and will soon lock all of its own";
 
 /// Google may list its own accounts and our groups, and refuses to change those.
 pub fn is_nobodys(login: &Login) -> bool {
@@ -39,19 +40,19 @@ fn account_of(login: &Login) -> String {
 fn is_meant(login: &Login, account: &str) -> bool {
     let Some((name, host)) = account.rsplit_once('@') else { return false };
     if login.is_iam() {
-        return login.name == name || name.split('@').next() == Some(&login.name);
+        return host == "%" && (login.name == name || name.split('@').next() == Some(&login.name));
     }
     (login.name == name || login.name == second_login::name_for(name))
         && (login.host == host || login.host.is_empty() && host == "%")
 }
 
 fn has_lost_consent(entry: &LoginEntry, instance: &Resource) -> bool {
-    entry.state == LoginState::Open && !api::admits(instance, &entry.namespace)
+    entry.state.may_still_work() && !api::admits(instance, &entry.namespace)
 }
 
 /// The accounts that would be locked if the resource had the `Update` policy.
 pub fn left_open(instance: &Instance, resource: &Resource) -> Vec<String> {
-    accounts(instance, resource, |entry| has_lost_consent(entry, resource))
+    accounts(instance, resource, |entry| entry.state == LoginState::Open && has_lost_consent(entry, resource))
 }
 
 pub fn to_be_locked(instance: &Instance, resource: &Resource) -> Vec<String> {
@@ -88,7 +89,7 @@ pub async fn review(instance: &Instance, call: &mut Call<DatabaseInstance>) -> R
     let was_restored = last_restore.is_some() && logins.last_restore != last_restore;
     logins.last_restore = last_restore.or(logins.last_restore);
     for entry in &mut logins.entries {
-        if has_lost_consent(entry, &call.resource) || was_restored && entry.state == LoginState::Locked {
+        if has_lost_consent(entry, &call.resource) || was_restored && entry.state.has_ended() {
             entry.state = LoginState::Locking;
         }
     }
@@ -101,13 +102,15 @@ pub async fn review(instance: &Instance, call: &mut Call<DatabaseInstance>) -> R
     }
     for id in inherited.iter().map(|account| parent::claim_in(instance.name(), account)) {
         if logins.get(&id).is_none() {
-            logins.put(LoginEntry {
+            logins.entries.push(LoginEntry {
                 id,
                 namespace: call.resource.namespace().into(),
                 state: LoginState::Locking,
             });
         }
     }
+    logins.has_inherited |=
+        !origin.is_empty() && !instance.is_unfinished_copy() && !source::is_unlabelled_copy(instance, call);
     logins.store_in(&mut call.resource);
     Ok(())
 }
@@ -119,14 +122,12 @@ async fn not_in_source(copy: &Instance, call: &Call<DatabaseInstance>) -> Result
         Some(name) => client.instance(name, Duration::ZERO).await?,
         None => None,
     };
-    let is_foreign = source.as_ref().is_some_and(|it| call.owner.standing(&it.tags()) == Standing::Foreign);
-    let conditions = &call.resource.status.conditions;
-    let has_waited =
-        conditions.is_empty() || conditions.false_for(Condition::SYNCED) > Some(PATIENCE_WITH_SOURCE);
+    let is_foreign = source.as_ref().is_some_and(|it| call.owner.standing(&it.tags()) == Standing::Foreign)
+        || call.parameters.source.as_ref().is_some_and(|it| it.is_outside(call.resource.namespace()));
     let vouched = match source.filter(|it| it.is_running() && !is_foreign) {
         Some(source) => match client.users(source.name(), Duration::ZERO, |_| false).await {
-            Err(_) if has_waited => None,
-            listed => Some(listed?),
+            Err(_) if has_waited_for_source(&call.resource) => None,
+            listed => Some(listed.map_err(|error| error.context(CANNOT_LIST))?),
         },
         None => None,
     };
@@ -147,6 +148,15 @@ async fn not_in_source(copy: &Instance, call: &Call<DatabaseInstance>) -> Result
         .filter(|it| !host.facts().has_built_in(it) && !follows_another(it))
         .cloned()
         .collect())
+}
+
+/// A caller that keeps no conditions does not wait.
+fn has_waited_for_source(copy: &Resource) -> bool {
+    let conditions = &copy.status.conditions;
+    let message = conditions.get(Condition::SYNCED).and_then(|it| it.message.as_ref());
+    conditions.is_empty()
+        || message.is_some_and(|it| it.contains(CANNOT_LIST))
+            && conditions.false_for(Condition::SYNCED) > Some(PATIENCE_WITH_SOURCE)
 }
 
 #[derive(Default)]
@@ -213,6 +223,7 @@ mod tests {
             (Login::new("app", "%"), "app@", false),
             (Login::new("jo", "%"), "jo@example.com@%", false),
             (iam("jo"), "jo@example.com@%", true),
+            (iam("jo"), "jo@10.0.0.1", false),
             (iam("jo@example.com"), "jo@example.com@%", true),
             (iam("jo@example.org"), "jo@example.com@%", false),
         ] {

@@ -12,12 +12,12 @@ use crate::{
             client::Request,
             host::InstanceHost,
             operation::Length,
-            wire::{Instance, MOVED_LABEL, MOVING_LABEL, OWNER_LABEL, created_label_for},
+            wire::{Instance, LOCKED, MOVED_LABEL, MOVING_LABEL, OWNER_LABEL, created_label_for},
         },
         host::Host,
         password::lock,
     },
-    lifecycle::{Call, Progress, Reason, Result, Tag},
+    lifecycle::{Call, Reason, Result, Tag},
 };
 
 /// A protected instance runs on, and so does one that Google will not stop, such as a primary with replicas.
@@ -44,9 +44,10 @@ pub fn must_relabel(instance: &Instance, call: &Call<DatabaseInstance>) -> bool 
     is_moving_in(instance, call) || instance.has_passwords_of_former_owner()
 }
 
-/// Gives the labels that make the instance this resource's. A move takes two steps, since the old namespace can set a
-/// password for as long as the instance has its label: first the label changes, and then the logins are locked.
-pub async fn prepare_relabelling(instance: &Instance, call: &mut Call<DatabaseInstance>) -> Result<Value> {
+/// Takes the next step of a move, and gives the labels that record it. The old namespace can set a password for as long as
+/// the instance has its label, so first the label changes. Then the logins are locked, and then a restart ends their
+/// sessions, which needs no way to the instance. `None` if the step was that restart.
+pub async fn advance_move(instance: &Instance, call: &mut Call<DatabaseInstance>) -> Result<Option<Value>> {
     let digest = created_label_for(instance.name());
     let mut labels = json!({OWNER_LABEL: call.owner.tag()?.to_string()});
     if instance.is_made_by_provider() || Tag::in_mark(instance.name()).is_some() {
@@ -61,13 +62,18 @@ pub async fn prepare_relabelling(instance: &Instance, call: &mut Call<DatabaseIn
             return Err(Reason::WaitingForReference.because(problem));
         }
         labels[MOVING_LABEL] = digest.into();
-    } else {
-        let host = InstanceHost::new(call.client.cloudsql.clone(), instance);
-        lock_every_login(&host).await?;
-        end_every_session(&host, call).await?;
+    } else if instance.state_of_move() != Some(LOCKED) {
+        lock_every_login(&InstanceHost::new(call.client.cloudsql.clone(), instance)).await?;
+        labels[MOVING_LABEL] = (digest + LOCKED).into();
+    } else if has_restarted_since_last_patch(instance, call).await? {
         labels[MOVING_LABEL] = Value::Null;
+    } else {
+        let path = ["instances", instance.name(), "restart"];
+        let request = Request::new("instances.restart", Method::POST, &path);
+        call.client.cloudsql.write(instance.name(), request, Length::Minutes, &mut call.progress).await?;
+        return Ok(None);
     }
-    Ok(labels)
+    Ok(Some(labels))
 }
 
 /// The old namespace may know any password, and be any IAM user, also of a login that it made by hand. Each User that
@@ -89,10 +95,9 @@ async fn lock_every_login(host: &dyn Host) -> Result<()> {
     Ok(())
 }
 
-/// By a restart, which needs no way to the instance.
-async fn end_every_session(host: &dyn Host, call: &Call<DatabaseInstance>) -> Result<()> {
-    let (path, mut progress) = (["instances", host.name(), "restart"], Progress::default());
-    let request = Request::new("instances.restart", Method::POST, &path);
-    call.client.cloudsql.write(host.name(), request, Length::Minutes, &mut progress).await?;
-    host.see_through(progress).await
+async fn has_restarted_since_last_patch(instance: &Instance, call: &Call<DatabaseInstance>) -> Result<bool> {
+    let newest_first = call.client.cloudsql.newest_operations(Some(instance.name())).await?;
+    let mut since =
+        newest_first.iter().filter(|it| it.error.is_none()).take_while(|it| it.operation_type != "UPDATE");
+    Ok(since.any(|it| it.operation_type == "RESTART"))
 }

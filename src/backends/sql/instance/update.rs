@@ -108,7 +108,10 @@ pub async fn send(
     let labels = match stage {
         Stage::Password => return set_password(instance, call).await,
         Stage::Promote => return promote(instance, call).await,
-        Stage::Relabel => Some(succession::prepare_relabelling(instance, call).await?),
+        Stage::Relabel => match succession::advance_move(instance, call).await? {
+            None => return Ok(()),
+            labels => labels,
+        },
         Stage::LabelCopy => {
             Some(json!({OWNER_LABEL: call.owner.tag()?.to_string(), CREATED_LABEL: UNFINISHED}))
         }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::{
-    api::annotation,
+    api::{Policy, annotation},
     backends::sql::{
         backend::Sql,
         host::{Host, Login},
@@ -26,6 +26,7 @@ pub struct Checkup {
     /// A backup has been restored over the host since the last look.
     was_restored: bool,
     verdict: Verdict,
+    may_set: bool,
 }
 
 impl Checkup {
@@ -43,25 +44,27 @@ impl Checkup {
         {
             return Ok(Self::default());
         }
+        let mut checkup = Self { may_set: call.resource.may(Policy::Update), ..Self::default() };
         if call.resource.status.is_created() {
             let born = call.resource.metadata.creation_timestamp.as_ref().map(|time| time.0);
             let restore =
                 host.last_restore().await?.filter(|time| Some(*time) > born).map(|time| time.to_string());
-            if restore.is_some() && restore != *last_restore {
-                *last_restore = restore;
-                return Ok(Self { was_restored: true, ..Self::default() });
-            }
+            checkup.was_restored = restore.is_some() && restore != *last_restore;
+            *last_restore = restore.or(last_restore.take());
         }
         // `plan` opens no connection.
-        let is_due = call.credential.is_trusted && !matches!(call.borrowed, Borrowed::Forgone);
-        let Some((login, database)) = login.filter(|_| is_due) else { return Ok(Self::default()) };
-        let max_age = call.max_age.saturating_mul(POLLS_BETWEEN_TRIES);
-        Ok(Self { verdict: verdict(call, host, login, database, max_age).await, ..Self::default() })
+        let is_due =
+            call.credential.is_trusted && !checkup.is_lost() && !matches!(call.borrowed, Borrowed::Forgone);
+        if let Some((login, database)) = login.filter(|_| is_due) {
+            let polls = if checkup.was_restored { 0 } else { POLLS_BETWEEN_TRIES };
+            checkup.verdict = verdict(call, host, login, database, call.max_age.saturating_mul(polls)).await;
+        }
+        Ok(checkup)
     }
 
     /// Whether the password is to be set again.
     pub fn is_lost(self) -> bool {
-        self.was_restored || self.verdict == Verdict::Refused
+        self.may_set && (self.was_restored || self.verdict == Verdict::Refused)
     }
 
     pub fn why_unusable(self) -> Option<String> {

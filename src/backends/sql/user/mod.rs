@@ -152,6 +152,7 @@ impl External for User {
             self.awaits_admission.then_some(Chore::Admit),
             self.must_link_logins(call).then_some(Chore::LinkLogins),
         ];
+        let has_lost = |field| withdrawal::has_lost(&call.resource, field);
         let report = Report {
             chores: chores.into_iter().flatten().collect(),
             // Nothing announces a database that is made by hand.
@@ -170,7 +171,8 @@ impl External for User {
             memory: Memory {
                 second_login,
                 secret_database,
-                left_confined: self.is_seen_without_rights(call).then_some(true),
+                left_confined: (has_lost(withdrawal::ACCESS) && !self.needs_mending()).then_some(true),
+                left_without_roles: (has_lost(withdrawal::ROLES) && !self.must_revoke_roles).then_some(true),
                 awaits_admission: self.awaits_admission.then_some(true),
                 last_restore: call.memory.last_restore.clone(),
                 ..Memory::default()
@@ -287,7 +289,8 @@ impl User {
             && call.memory.name.as_ref() == Some(&self.user.name)
             && call.progress.failure.is_none()
             && !self.checkup.is_lost();
-        let is_without_rights = is_remembered && call.memory.left_confined == Some(true);
+        let is_without_rights =
+            is_remembered && call.memory.left_confined.or(call.memory.left_without_roles) == Some(true);
         // While the removal itself is being carried out, the diff shows what is left to revoke.
         if !is_without_rights && !rights::are_managed(&call.resource) {
             withdrawal::assume_no_access(call);

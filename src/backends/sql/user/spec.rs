@@ -76,8 +76,10 @@ pub struct Observed {
 pub struct Memory {
     /// On PostgreSQL, the login that takes turns with it, once that acts as the user.
     pub second_login: Option<String>,
-    /// Set once `access` or `databaseRoles` has been removed, and the user has been seen without rights in this instance.
+    /// Set once `access` has been removed, and the user has been seen without rights in this instance.
     pub left_confined: Option<bool>,
+    /// The same for `databaseRoles`.
+    pub left_without_roles: Option<bool>,
     /// Set until the user has been let into the databases that are closed to confined users.
     pub awaits_admission: Option<bool>,
     /// When a backup was last restored over the instance.

@@ -47,9 +47,4 @@ impl User {
             note(&mut call.resource, ROLES);
         }
     }
-
-    pub(super) fn is_seen_without_rights(&self, call: &Call<Self>) -> bool {
-        has_lost(&call.resource, ACCESS) && !self.needs_mending()
-            || has_lost(&call.resource, ROLES) && !self.must_revoke_roles
-    }
 }

@@ -47,6 +47,13 @@ impl Source {
         self.backup.is_some() || self.backup_ref.is_some()
     }
 
+    pub fn is_outside(&self, namespace: &str) -> bool {
+        self.instance_ref
+            .iter()
+            .chain(&self.backup_ref)
+            .any(|it| it.namespace.as_ref().is_some_and(|it| it != namespace))
+    }
+
     pub fn time(&self) -> Result<Option<Timestamp>> {
         self.point_in_time.as_deref().map(str::parse).transpose().map_err(|_| {
             Error::invalid_field(
