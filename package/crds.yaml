@@ -4213,6 +4213,11 @@ spec:
                   gceZone:
                     description: The zone that the instance runs in.
                     type: string
+                  hasSignedIn:
+                    description: >-
+                      With the `already-set` annotation, set once the password has been seen to sign
+                      in.
+                    type: boolean
                   inheritedNetworks:
                     description: "On a replica: the networks and projects that have their way in from its primary, and lose it with that."
                     items:
@@ -4237,7 +4242,7 @@ spec:
                     description: "Set while the spec's `backupConfiguration.enabled: false` dates from the instance's time as a replica."
                     type: boolean
                   lastRestore:
-                    description: When a backup was last restored over it.
+                    description: When a backup was last restored over the instance.
                     type: string
                   madeFrom:
                     description: The `source` that it was made from.
@@ -5748,6 +5753,11 @@ spec:
                     items:
                       type: string
                     type: array
+                  hasSignedIn:
+                    description: >-
+                      With the `already-set` annotation, set once the password has been seen to sign
+                      in.
+                    type: boolean
                   host:
                     description: "For MySQL: where the user may connect from, in lower case. The default is `%`. A user that was made without a host has the host `\"\"`."
                     type: string

@@ -155,11 +155,12 @@ fn a_custom_tier_needs_its_edition_from_8_4_on() {
 #[test]
 fn root_at_another_host_is_deleted_and_the_instances_own_is_kept() {
     let (world, instance, path) = with_mysql();
-    for (name, host) in [("office", "10.%"), ("own", "%")] {
-        let root = user(&world, name, "root", json!({"host": host}));
-        root.ready();
-        root.delete().until_gone();
-    }
+    let [office, own] = [("office", "10.%"), ("own", "%")]
+        .map(|(name, host)| user(&world, name, "root", json!({"host": host})));
+    office.ready();
+    office.delete().until_gone();
+    own.fails_with("Conflict");
+    own.delete().until_gone();
     assert_eq!(accounts(&world, &path), ["root@%"]);
     signs_in(&instance);
 }

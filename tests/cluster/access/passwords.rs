@@ -146,3 +146,30 @@ fn the_word_that_a_password_is_set_already_is_taken_only_once() {
     lose_status(&world, &user);
     eventually("the password to be set", || world.sql().proxy.writes().pop().ok_or(()));
 }
+
+#[test]
+fn a_password_that_is_said_to_be_set_is_set_again_only_if_it_has_once_worked() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let instance = world.instance("db", json!({}));
+    signs_in(&instance);
+    let [(right, _), (wrong, real)] = ["right", "wrong"].map(|name| {
+        let real = world.login_by_hand(&instance, name);
+        let given = if name == "right" { &real["password"] } else { "out-of-date" };
+        let secret = world.home.sibling("Secret", &format!("{name}-given"));
+        secret.apply(json!({"stringData": {"key": given}}));
+        let fields =
+            json!({"instanceRef": {"name": "db"}, "passwordSecretRef": {"name": secret.name, "key": "key"}});
+        let word = json!({"metadata": {"annotations": {"stowage.crossplane.io/password": "already-set"}}});
+        (world.make_with("User", name, fields, word), real)
+    });
+
+    let password = signs_in(&right);
+    world.edit_login_by_hand("PUT", &right.data(), json!({"password": "Sw0-by-hand"}));
+    assert_eq!(new_password(look_at(&right), ""), password);
+
+    wrong.until("name the remedy", |it| condition(it, "Ready").to_string().contains("remove the annotation"));
+    look_at(&wrong);
+    query(&real, "SELECT 1").expect("the real password stays");
+    wrong.annotate("stowage.crossplane.io/password", None::<&str>);
+    assert_eq!(new_password(&wrong, ""), "out-of-date");
+}

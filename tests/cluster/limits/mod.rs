@@ -64,7 +64,7 @@ fn the_example_gives_defaults_and_refuses_the_rest(door: Door) {
     assert_eq!((world.garage.writes().len(), world.sql().proxy.writes().len()), (0, 0));
 
     outside(&world.make("Bucket", "plain", none()).external_name(), "/quotas/maxSize", 10_u64 << 30);
-    world.make("Bucket", "named", json!({"nameOverride": format!("{}-exact", world.home.name)})).ready();
+    world.make("Bucket", "named", json!({"nameOverride": format!("{}.exact", world.home.name)})).ready();
     world.make("AccessKey", "key", none()).ready();
     huge.set(json!({"settings": {"tier": "db-custom-1-3840", "dataDiskSizeGb": null}}));
     let settings = world.sql().settings(&huge.external_name());

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{OldSecret, outside_writes, sql_world};
-use crate::support::{Door, World, assert_has, query};
+use crate::support::{Door, World, assert_has, condition, query};
 
 #[test]
 fn a_secret_is_taken_only_without_a_controller_and_only_by_the_resource_that_it_names() {
@@ -53,7 +53,11 @@ fn a_password_found_in_a_secret_is_not_set_and_one_given_after_first_sight_is() 
         world.forget_calls();
         let vouched = json!({"metadata": {"annotations": {"stowage.crossplane.io/password": "already-set"}}});
         let user = world.make_with("User", name, json!({"instanceRef": {"name": instance.name}}), vouched);
-        user.ready();
+        if name == "stale" {
+            user.until("say so", |it| condition(it, "Ready").to_string().contains("does not sign in"));
+        } else {
+            user.ready();
+        }
         world.await_reads(4);
         assert!(outside_writes(&world).is_empty());
 

@@ -90,8 +90,7 @@ fn from_config_connector() {
     let world = sql_world(Door::InProcess);
     let instance = make_outside(&world, json!({"team": "shop", "managed-by-cnrm": "true"}));
     let address = instance["ipAddresses"][0]["ipAddress"].as_str().unwrap();
-    // Config Connector's root password is a first value, so the Secret's may be long out of date.
-    let given = json!({"stringData": {"root": "stale", "app": "app-s3cret"}});
+    let given = json!({"stringData": {"root": "root-s3cret", "app": "app-s3cret"}});
     let given = world.home.sibling("Secret", "given").apply(given);
     let before = given.get();
     let writes = move_in(&world, include_str!("config_connector.yaml"), &[], || {

@@ -126,7 +126,7 @@ fn nobody_copies_another_namespaces_data() {
     let world = World::unpolled(Door::InProcess).with_sql();
     world.reconfigure(json!({"allowAdoption": true}));
     let (living, doomed) = (world.instance("db", recoverable()), world.instance("doomed", recoverable()));
-    living.annotate("stowage.crossplane.io/allowed-namespaces", "*");
+    living.annotate("stowage.crossplane.io/allowed-namespaces", "another");
     let (instance, deleted) = (living.external_name(), doomed.external_name());
     backup_of(&world, "nightly", &living).ready();
     doomed.delete().until_gone();

@@ -85,7 +85,7 @@ pub async fn review(instance: &Instance, call: &mut Call<DatabaseInstance>) -> R
     let mut logins = Logins::of(&call.resource);
     // The resource may have had another instance before.
     logins.entries.retain(|entry| account_in(&entry.id, instance.name()).is_some());
-    let last_restore = call.memory.last_restore.clone().filter(|_| !logins.entries.is_empty());
+    let last_restore = call.memory.checkups.last_restore.clone().filter(|_| !logins.entries.is_empty());
     let was_restored = last_restore.is_some() && logins.last_restore != last_restore;
     logins.last_restore = last_restore.or(logins.last_restore);
     for entry in &mut logins.entries {

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::window::Window;
+use crate::backends::sql::password::check::History;
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -14,8 +15,8 @@ pub struct Memory {
     pub made_from: Option<String>,
     /// The name of the instance that it is a copy of, or was a replica of. Empty if Cloud SQL no longer shows that.
     pub copied_from: Option<String>,
-    /// When a backup was last restored over it.
-    pub last_restore: Option<String>,
+    #[serde(flatten)]
+    pub checkups: History,
     /// On a replica: the networks and projects that have their way in from its primary, and lose it with that.
     pub inherited_networks: Option<Vec<String>>,
     /// Set on a primary that has been a replica.

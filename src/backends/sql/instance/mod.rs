@@ -243,7 +243,7 @@ impl External for DatabaseInstance {
             recovery_window: self.window.clone().or_else(|| window::recorded(instance, call)),
             made_from: source::made_from(instance, call),
             copied_from: call.memory.copied_from.clone(),
-            last_restore: call.memory.last_restore.clone(),
+            checkups: call.memory.checkups.clone(),
             inherited_networks: call.memory.inherited_networks.clone(),
             was_replica: was_replica.then_some(true),
             promoted: role::is_promote_spent(instance, call).then_some(true),
@@ -409,16 +409,12 @@ impl DatabaseInstance {
         };
         let instance = &found.instance;
         if instance.is_running() && !instance.has_passwords_of_former_owner() {
-            let (host, mut last_restore) =
-                (InstanceHost::new(call.client.cloudsql.clone(), instance), call.memory.last_restore.clone());
-            found.checkup = Checkup::of(
-                call,
-                &host,
-                Some((&host.facts().root_login(), FIRST_DATABASE)),
-                &mut last_restore,
-            )
-            .await?;
-            call.memory.last_restore = last_restore;
+            let (host, mut history) =
+                (InstanceHost::new(call.client.cloudsql.clone(), instance), call.memory.checkups.clone());
+            found.checkup =
+                Checkup::of(call, &host, Some((&host.facts().root_login(), FIRST_DATABASE)), &mut history)
+                    .await?;
+            call.memory.checkups = history;
         }
         call.memory.copied_from = source::copied_from(instance, call).await?;
         logins::review(instance, call).await?;

@@ -2,6 +2,9 @@
 
 use std::time::Duration;
 
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::{
     api::{Policy, annotation},
     backends::sql::{
@@ -20,6 +23,16 @@ const POLLS_BETWEEN_TRIES: u32 = 40;
 /// No list shows a password, so it needs a pass of its own. By then the last verdict has run out.
 pub const BETWEEN_PASSES: Duration = LONGEST_TRUST.saturating_add(Duration::from_secs(60));
 
+/// What earlier checkups have found.
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct History {
+    /// When a backup was last restored over the instance.
+    pub last_restore: Option<String>,
+    /// With the `already-set` annotation, set once the password has been seen to sign in.
+    has_signed_in: Option<bool>,
+}
+
 /// What one Observe has found out. A write goes by the status that this has led to.
 #[derive(Clone, Copy, Default)]
 pub struct Checkup {
@@ -27,15 +40,18 @@ pub struct Checkup {
     was_restored: bool,
     verdict: Verdict,
     may_set: bool,
+    /// Only the user's word says that the password ever worked. If that word is wrong, setting the password would
+    /// shut out whatever uses the real one, and might bring back one that was replaced for a reason.
+    is_hearsay: bool,
 }
 
 impl Checkup {
-    /// `last_restore` is what the resource remembers, and is brought up to date. Without a `login`, none is tried.
+    /// `history` is what the resource remembers, and is brought up to date. Without a `login`, none is tried.
     pub async fn of<E: External<Backend = Sql>>(
         call: &Call<E>,
         host: &dyn Host,
         login: Option<(&Login, &str)>,
-        last_restore: &mut Option<String>,
+        history: &mut History,
     ) -> Result<Self> {
         if call.is_writing
             || call.is_deleting
@@ -49,8 +65,8 @@ impl Checkup {
             let born = call.resource.metadata.creation_timestamp.as_ref().map(|time| time.0);
             let restore =
                 host.last_restore().await?.filter(|time| Some(*time) > born).map(|time| time.to_string());
-            checkup.was_restored = restore.is_some() && restore != *last_restore;
-            *last_restore = restore.or(last_restore.take());
+            checkup.was_restored = restore.is_some() && restore != history.last_restore;
+            history.last_restore = restore.or(history.last_restore.take());
         }
         // `plan` opens no connection.
         let is_due =
@@ -59,16 +75,27 @@ impl Checkup {
             let polls = if checkup.was_restored { 0 } else { POLLS_BETWEEN_TRIES };
             checkup.verdict = verdict(call, host, login, database, call.max_age.saturating_mul(polls)).await;
         }
+        if call.resource.annotation(&annotation::of_credential(super::PASSWORD))
+            == Some(annotation::ALREADY_SET)
+        {
+            history.has_signed_in =
+                history.has_signed_in.or((checkup.verdict == Verdict::Works).then_some(true));
+            checkup.is_hearsay = history.has_signed_in.is_none();
+        }
         Ok(checkup)
     }
 
     /// Whether the password is to be set again.
     pub fn is_lost(self) -> bool {
-        self.may_set && (self.was_restored || self.verdict == Verdict::Refused)
+        self.may_set && (self.was_restored || self.verdict == Verdict::Refused && !self.is_hearsay)
     }
 
     pub fn why_unusable(self) -> Option<String> {
         let remedy = match self.verdict {
+            Verdict::Refused if self.is_hearsay => {
+                "it never has, so it is not set. To have it set, remove the annotation that says already-set. \
+                 Otherwise correct it"
+            }
             Verdict::Refused => "with the Update policy it is set again. Otherwise correct it",
             Verdict::RefusedAgain => {
                 "setting it again has not helped, so see whether the account is locked or has expired"

@@ -174,7 +174,7 @@ impl External for User {
                 left_confined: (has_lost(withdrawal::ACCESS) && !self.needs_mending()).then_some(true),
                 left_without_roles: (has_lost(withdrawal::ROLES) && !self.must_revoke_roles).then_some(true),
                 awaits_admission: self.awaits_admission.then_some(true),
-                last_restore: call.memory.last_restore.clone(),
+                checkups: call.memory.checkups.clone(),
                 ..Memory::default()
             },
             ..Report::ready(parameters, Observed { name })
@@ -273,12 +273,12 @@ impl User {
     }
 
     async fn check_password(&mut self, call: &mut Call<Self>, can_be_tried: bool) -> Result<()> {
-        let (login, mut last_restore) =
-            (Login::new(&self.login(call), &self.user.host), call.memory.last_restore.clone());
+        let (login, mut history) =
+            (Login::new(&self.login(call), &self.user.host), call.memory.checkups.clone());
         let database = self.default_database(call).unwrap_or_default();
         let login = Some((&login, database)).filter(|_| can_be_tried && !self.has_lost_login);
-        self.checkup = Checkup::of(call, &*self.host, login, &mut last_restore).await?;
-        call.memory.last_restore = last_restore;
+        self.checkup = Checkup::of(call, &*self.host, login, &mut history).await?;
+        call.memory.checkups = history;
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use crate::{
     api::{Policy, Resource, Rotation, SecretKeyRef, cel},
     backends::sql::{
         database, parent,
+        password::check::History,
         postgres::{FIRST_DATABASE, GROUP_PREFIX, second_login},
         resource::{EXTERNAL_NAME, check_not_initial},
         rights::Access,
@@ -82,8 +83,8 @@ pub struct Memory {
     pub left_without_roles: Option<bool>,
     /// Set until the user has been let into the databases that are closed to confined users.
     pub awaits_admission: Option<bool>,
-    /// When a backup was last restored over the instance.
-    pub last_restore: Option<String>,
+    #[serde(flatten)]
+    pub checkups: History,
     /// The database that the connection Secret names. Empty if it names none.
     pub secret_database: Option<String>,
     /// The roles that were last sent. No API shows them.
