@@ -18,8 +18,9 @@ pub const ALLOWED: &str = "stowage.crossplane.io/allowed-namespaces";
 
 /// Whether the server says that the password is wrong. It says something else of a database that is closed.
 pub fn is_refused(secret: &Secret) -> bool {
-    query(secret, "SELECT 1")
-        .is_err_and(|error| error.contains("password authentication failed") || error.contains("ERROR 1045"))
+    // MySQL picks a plugin at random for a user that does not exist, and says 1524 if that one is not loaded.
+    let refusals = ["password authentication failed", "ERROR 1045", "ERROR 1524"];
+    query(secret, "SELECT 1").is_err_and(|error| refusals.iter().any(|it| error.contains(it)))
 }
 
 /// The same login and password at another instance.
