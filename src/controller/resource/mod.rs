@@ -8,8 +8,9 @@
 //!    absorbed too.
 //! 6. [`status::report`] writes the status if it has changed, and says how the pass ended.
 //!
-//! After a cut-over, [`cut_over::lock_old_places`] follows step 5. If a step is refused as `NotAllowed`, [`guest::give_up_access`] comes before the last. For a resource that is being
-//! deleted, [`deletion::carry_out`] has the order of steps 3 to 5.
+//! After a cut-over, [`cut_over::lock_old_places`] follows step 5. If a step is refused as `NotAllowed`,
+//! [`guest::give_up_access`] comes before the last. For a resource that is being deleted,
+//! [`deletion::carry_out`] has the order of steps 3 to 5.
 
 mod absorb;
 mod act;

@@ -228,7 +228,7 @@ fn access_and_rotation_follow_a_cut_over(version: &str) {
         until_refused(&stale);
         rotate(user, "2");
         query(&user.data(), &format!("DROP TABLE {}", user.name)).unwrap();
-        query(&at_the_source, "SELECT 1").expect("nothing at the source is touched");
+        until_refused(&at_the_source);
     }
     query(&user.data(), "ALTER TABLE t ADD m INT").unwrap();
     super::run(&user, "hr", "SELECT 1").unwrap();

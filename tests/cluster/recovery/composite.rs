@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::{backup_of, now, writes_to};
 use crate::{
+    access::is_refused,
     support::{Composed, Door, World, assert_has, query},
     vanishing::halts,
 };
@@ -52,8 +53,8 @@ fn a_sql_database_is_copied_looked_at_and_switched_with_approval() {
     }
     assert_eq!(rows(&app, "app").as_deref(), Ok("2"));
     app.parts["copy.friday.replica-1"].shows("/status/atProvider/masterInstanceName", &*new);
-    assert_eq!(writes_to(&world, &old), [] as [String; 0]);
-    query(&old_secret, "SELECT 1").expect("the old instance is kept");
+    assert_eq!(writes_to(&world, &old), [format!("PUT /v1/projects/acme/instances/{old}/users?name=app")]);
+    assert!(is_refused(&old_secret), "the old instance is kept, and its login is locked");
     assert_has(app.edit(json!({})).unwrap()["desired"]["composite"].to_string(), &new);
 
     // Dropping the original only lets it go.

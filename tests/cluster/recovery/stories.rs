@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Shop, backup_of, copy, now, opens_with_password_of, writes_to};
 use crate::{
-    access::is_refused,
+    access::{is_refused, look_at},
     databases::{new_password, signs_in},
     keys::ROTATE,
     ownership::named,
@@ -72,7 +72,7 @@ fn a_deleted_primary_comes_back(door: Door) {
     });
     shop.cut_over_to(&copy(&world, "restored", json!({"backupRef": {"name": backup.name}})));
     assert_eq!(shop.rows(), "1");
-    signs_in(&cloned);
+    signs_in(look_at(&cloned));
     world.assert_quiet();
 }
 

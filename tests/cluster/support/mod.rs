@@ -43,7 +43,11 @@ pub fn composite_crds() -> Vec<Value> {
     let as_crd = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": {"defaultCompositionRef": null}});
     for crd in &mut crds {
         json_patch::merge(crd, &as_crd);
-        json_patch::merge(&mut crd["spec"]["versions"][0], &json!({"referenceable": null, "storage": true}));
+        let version = &mut crd["spec"]["versions"][0];
+        json_patch::merge(version, &json!({"referenceable": null, "storage": true}));
+        // Crossplane puts a composite's name into a label.
+        version["schema"]["openAPIV3Schema"]["properties"]["metadata"] =
+            json!({"type": "object", "properties": {"name": {"type": "string", "maxLength": 63}}});
     }
     crds
 }

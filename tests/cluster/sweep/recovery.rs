@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Extent, sweep};
 use crate::{
+    access::is_refused,
     databases::{new_password, signs_in},
     keys::ROTATE,
     recovery::{Shop, backup_of, copy, now, opens_with_password_of, recoverable},
@@ -118,7 +119,8 @@ fn a_cut_over() {
         world.forget_calls();
         run.phase(|| shop.cut_over_to(to));
         assert_eq!(shop.rows(), if is_on_original { "1" } else { "2" });
-        assert!(world.sql().proxy.writes().iter().all(|call| !call.path.contains(&old)));
-        query(&old_secret, "SELECT * FROM orders").expect("the old place is as it was");
+        let is_harmless = |call: &rig::Call| !call.path.contains(&old) || call.method == "PUT";
+        assert!(world.sql().proxy.writes().iter().all(is_harmless));
+        assert!(is_refused(&old_secret));
     });
 }
