@@ -115,9 +115,9 @@ fn a_forged_status_makes_no_earlier_guest_of_a_bucket() {
     });
     let access = world.make_in(&world.away, "BucketAccess", "guest", fields, json!({}));
     access.fails_with("NotAllowed");
-    eventually("the forgery", || {
-        access.try_patch("/status", &json!({"status": {"lastSeen": {"holdsData": false}}}))
-    });
-    assert_has(look_at(&access).fails_with("NotAllowed"), "could never revoke");
+    let seen = json!({"backend": bucket.get()["status"]["lastSeen"]["backend"]});
+    eventually("the forgery", || access.try_patch("/status", &json!({"status": {"lastSeen": seen}})));
+    // A pass answers a request before it writes, so only the second answer shows that the first pass is over.
+    assert_has(look_at(look_at(&access)).fails_with("NotAllowed"), "could never revoke");
     assert_eq!(Garage::shared().bucket(&name).unwrap()["keys"], json!([]));
 }

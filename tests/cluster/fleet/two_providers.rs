@@ -82,9 +82,10 @@ fn a_rotation_does_not_bring_back_a_grant_that_the_other_revokes() {
     let bucket = trio.bucket.external_name();
     trio.access.ready();
     // The second provider is to delete the grant, and leave the rotation to the first.
-    let (held, _new) = overtake(&world, is_import, || {
+    let copies_grant = |call: &Call| call.path.contains("AllowBucketKey");
+    let (held, _new) = overtake(&world, copies_grant, || {
         trio.key.annotate(ROTATE, "1");
-        eventually("the import", || world.garage.calls().into_iter().find(is_import).ok_or(()));
+        eventually("the copy", || world.garage.calls().into_iter().find(copies_grant).ok_or(()));
         trio.key.annotate("crossplane.io/paused", "true");
         trio.access.delete();
     });
