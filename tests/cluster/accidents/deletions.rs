@@ -178,12 +178,8 @@ impl Trial<'_> {
                     Some("Vanished" | "Moved") if is_purged => _ = object.annotate(RECREATE, token),
                     _ if is_purged && message.contains("leads nowhere") => {
                         // Only once: each apply of an empty map makes a new version, and a slow pass would never get to save.
-                        if manifest["metadata"]["annotations"]
-                            .as_object_mut()
-                            .unwrap()
-                            .remove(MOVED_FROM)
-                            .is_some()
-                        {
+                        let annotations = manifest["metadata"]["annotations"].as_object_mut().unwrap();
+                        if annotations.remove(MOVED_FROM).is_some() {
                             object.apply(manifest.clone());
                         }
                     }
