@@ -49,19 +49,18 @@ uri=$(secret checkout-sql uri)
 psql "$uri" -Xqc "CREATE TABLE greetings AS SELECT 'hello from the primary' AS text"
 patiently psql "$uri&host=$(secret shop-replica endpoint)" -Xc "SELECT text, pg_is_in_recovery() AS on_a_replica FROM greetings"
 
-say "Someone changes the quotas behind our back"
+say "Someone changes the quota behind our back"
 id=$(bucket .status.atProvider.id)
-garage "UpdateBucket?id=$id" '{"quotas": {"maxSize": 1, "maxObjects": 500}}' | pick quotas
+garage "UpdateBucket?id=$id" '{"quotas": {"maxSize": 1}}' | pick quotas
 is_repaired() { garage "GetBucketInfo?id=$id" | pick quotas | grep 1610612736; }
 echo "The size is put back:"
 patiently is_repaired
-echo "The count, on which the spec had no opinion, is late-initialized:"
-bucket .spec.forProvider && echo
 
 say "The same four steps, as gRPC calls"
 kubectl annotate bucket photos crossplane.io/paused=true
 kubectl wait bucket photos --for=condition=Synced=False >/dev/null
-garage "UpdateBucket?id=$id" '{"quotas": {"maxSize": 1, "maxObjects": 500}, "websiteAccess": {"enabled": true, "indexDocument": "index.html"}}' >/dev/null
+echo "Someone changes the size again, and sets a count, on which the spec has no opinion:"
+garage "UpdateBucket?id=$id" '{"quotas": {"maxSize": 1, "maxObjects": 500}}' >/dev/null
 connection="{\"config\": {\"garage\": {\"endpoint\": \"$GARAGE_URL\"}}, \"secrets\": {\"credentials\": \"$(printf %s "$GARAGE_TOKEN" | base64)\"}}"
 reply=$(rpc Observe "{\"resource\": $(kubectl get bucket photos -o json), \"connection\": $connection}")
 pick resource <<<"$reply" | pick status | pick atProvider | pick quotas

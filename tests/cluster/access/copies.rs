@@ -100,7 +100,9 @@ fn a_login_that_cannot_be_locked_at_the_old_place_is_named() {
     assert_has(message, &format!("its login in {} is still open", instance.external_name()));
     user.shows("/status/conditions/1/status", "True");
     instance.delete().until_gone();
-    assert_eq!(user.ready()["status"]["leftBehind"], Value::Null);
+    // It is Synced from the moment that the instance stops running, and forgets the place once that has gone.
+    look_at(&user).until("forget the old place", |it| it["status"]["leftBehind"] == Value::Null);
+    user.ready();
 }
 
 fn a_restore_in_place_leaves_the_secrets_working_and_the_deleted_out(version: &str) {
