@@ -22,9 +22,13 @@ const MOST_IN_ONE_CALL: usize = 20;
 const PATIENCE_WITH_SOURCE: Duration = Duration::from_secs(120);
 const CANNOT_LIST: &str = "cannot list the users of its source, and will soon lock all of its own";
 
-/// Google may list its own accounts and our groups, and refuses to change those.
-pub fn is_nobodys(login: &Login) -> bool {
-    ["cloudsql", "mysql.", "stowage:"].iter().any(|start| login.name.starts_with(start))
+/// Google may list its own accounts and our groups, and refuses to change those. That refusal is no failure.
+pub fn unless_nobodys(login: &Login, locked: Result<()>) -> Result<()> {
+    let is_nobodys = ["cloudsql", "mysql.", "stowage:"].iter().any(|start| login.name.starts_with(start));
+    match locked {
+        Err(error) if error.reason == Reason::InvalidSpec && is_nobodys => Ok(()),
+        locked => locked,
+    }
 }
 
 /// The part of an entry's id that follows the instance's name.
@@ -200,9 +204,7 @@ async fn lock_all(host: &dyn Host, logins: &[&Login], call: &Call<DatabaseInstan
             true => lock::remove_iam_user(host, login).await,
             false => lock::lock(&call.client.engines, host, login, &[]).await,
         };
-        locked.or_else(|error| {
-            if error.reason == Reason::InvalidSpec && is_nobodys(login) { Ok(()) } else { Err(error) }
-        })?;
+        unless_nobodys(login, locked)?;
     }
     Ok(())
 }

@@ -85,12 +85,8 @@ async fn lock_every_login(host: &dyn Host) -> Result<()> {
         } else {
             lock::take_password(host, login).await.map(drop)
         };
-        match locked {
-            Err(error) if error.reason == Reason::InvalidSpec && logins::is_nobodys(login) => {}
-            locked => {
-                locked.map_err(|error| error.context(format_args!("cannot lock the user {}", login.name)))?
-            }
-        }
+        logins::unless_nobodys(login, locked)
+            .map_err(|error| error.context(format_args!("cannot lock the user {}", login.name)))?;
     }
     Ok(())
 }
