@@ -9,6 +9,7 @@ use std::collections::BTreeSet;
 
 use rig::eventually;
 use serde_json::{Value, json};
+use strum::VariantArray;
 
 use crate::{
     access::{ALLOWED, at, is_refused, look_at, of},
@@ -30,7 +31,7 @@ const STATEMENTS: [&str; 4] = [
     "CREATE ROLE mine",
 ];
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, VariantArray)]
 enum Accident {
     Rotate,
     ChangeLevel,
@@ -97,21 +98,10 @@ fn only_the_credentials_in_green_secrets_work(version: &str) {
     trial.check();
     backup_of(world, "first", instance).ready();
 
-    use Accident::*;
-    let mut accidents = [
-        Rotate,
-        ChangeLevel,
-        RemoveAccess,
-        DeleteOrApply,
-        ToggleConsent,
-        CutOver,
-        RestoreInPlace,
-        PasswordByHand,
-        GrantByHand,
-    ];
+    let mut accidents = Accident::VARIANTS.to_vec();
     for _ in 0..if is_whole() { 4 } else { 1 } {
         trial.random.shuffle(&mut accidents);
-        for accident in accidents {
+        for &accident in &accidents {
             let index = trial.random.usize(..trial.logins.len());
             let mishap =
                 trial.random.bool().then(|| (trial.random.usize(..16), MISHAPS[trial.random.usize(..3)]));
