@@ -1614,7 +1614,7 @@ spec:
                     type: string
                 type: object
               conditions:
-                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured."
+                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured. `AccessVerified` appears, as false, while somebody may have a way in that the provider cannot check or end."
                 items:
                   properties:
                     lastTransitionTime:
@@ -2013,7 +2013,7 @@ spec:
                     type: string
                 type: object
               conditions:
-                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured."
+                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured. `AccessVerified` appears, as false, while somebody may have a way in that the provider cannot check or end."
                 items:
                   properties:
                     lastTransitionTime:
@@ -2559,7 +2559,7 @@ spec:
                     type: string
                 type: object
               conditions:
-                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured."
+                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured. `AccessVerified` appears, as false, while somebody may have a way in that the provider cannot check or end."
                 items:
                   properties:
                     lastTransitionTime:
@@ -4666,7 +4666,7 @@ spec:
                     type: string
                 type: object
               conditions:
-                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured."
+                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured. `AccessVerified` appears, as false, while somebody may have a way in that the provider cannot check or end."
                 items:
                   properties:
                     lastTransitionTime:
@@ -4789,6 +4789,11 @@ spec:
               password:
                 description: Which credential the provider last set.
                 properties:
+                  changedAt:
+                    description: >-
+                      When the provider last set a credential or retired one. An earlier copy of the
+                      parent may take one that has ended.
+                    type: string
                   id:
                     default: ""
                     description: A salted digest of the credential. Empty while it is unknown which one is set.
@@ -5193,7 +5198,7 @@ spec:
                     type: string
                 type: object
               conditions:
-                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured."
+                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured. `AccessVerified` appears, as false, while somebody may have a way in that the provider cannot check or end."
                 items:
                   properties:
                     lastTransitionTime:
@@ -5823,7 +5828,7 @@ spec:
                     type: string
                 type: object
               conditions:
-                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured."
+                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured. `AccessVerified` appears, as false, while somebody may have a way in that the provider cannot check or end."
                 items:
                   properties:
                     lastTransitionTime:
@@ -5966,6 +5971,11 @@ spec:
               password:
                 description: Which credential the provider last set.
                 properties:
+                  changedAt:
+                    description: >-
+                      When the provider last set a credential or retired one. An earlier copy of the
+                      parent may take one that has ended.
+                    type: string
                   id:
                     default: ""
                     description: A salted digest of the credential. Empty while it is unknown which one is set.
@@ -6364,7 +6374,7 @@ spec:
                     type: string
                 type: object
               conditions:
-                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured."
+                description: "`Ready` says whether it can be used, and `Synced` whether the spec is being honoured. `AccessVerified` appears, as false, while somebody may have a way in that the provider cannot check or end."
                 items:
                   properties:
                     lastTransitionTime:

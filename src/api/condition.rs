@@ -30,6 +30,8 @@ pub struct Condition {
 impl Condition {
     pub const READY: &str = "Ready";
     pub const SYNCED: &str = "Synced";
+    /// Present only while it is false: somebody may have a way in that the provider cannot check or end.
+    pub const ACCESS_VERIFIED: &str = "AccessVerified";
     /// The reason of `Ready` until the resource has first been ready.
     pub const CREATING: &str = "Creating";
     /// The reason of `Ready` until a pass has got far enough to tell.
@@ -99,6 +101,10 @@ impl Conditions {
             None => self.0.push(new),
         }
         // Argo CD's older health check stops at a true `Ready`, and would miss a refused edit behind it.
-        self.0.sort_by_key(|condition| condition.name != Condition::SYNCED);
+        self.0.sort_by_key(|it| (it.name != Condition::SYNCED, it.name != Condition::READY));
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        self.0.retain(|condition| condition.name != name);
     }
 }

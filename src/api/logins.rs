@@ -3,6 +3,7 @@
 //! A login takes no mark outside, and its own resource may be paused, edited or gone by the time that it must be
 //! locked. No guest can write this annotation, and unlike the status it outlives a restore of the cluster.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -24,6 +25,18 @@ pub struct Logins {
     /// Set on a copy or a promoted replica, once the guests of its source have been listed.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_inherited: bool,
+    /// Likewise: whose logins it was born with, and as they were when.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<Snapshot>,
+    /// Set once the instance has had guests. The owner's logins are then listed too, so that the others stand out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_shared: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub instance: String,
+    pub at: Timestamp,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -25,7 +25,7 @@ pub use config::{ConfigKind, ConfigRef, ConfigSpec, Credentials, URL_PATTERN};
 pub use deleted::{DeletedResource, DeletedSpec, DeletedStatus};
 pub use keeping::{KeepDeleted, ResourceName};
 pub use kind_name::{CompositeName, KindName, api_version_of};
-pub use logins::{LoginEntry, LoginState, Logins};
+pub use logins::{LoginEntry, LoginState, Logins, Snapshot};
 pub use name::{is_namespace, is_object_name};
 pub use policy::{Policies, Policy};
 pub use reference::{

@@ -29,6 +29,9 @@ pub struct Reference {
     pub is_grant: bool,
     /// The target takes one write at a time, so the resources that refer to it had better take turns.
     pub takes_turns: bool,
+    /// A kind, and those of its fields by which limits confine it in the target. Following the reference would get past
+    /// them, so under such a limit it must stay in its namespace.
+    pub gets_past: Option<(&'static str, &'static [&'static str])>,
 }
 
 impl Reference {
@@ -43,6 +46,7 @@ impl Reference {
             is_origin: false,
             is_grant: false,
             takes_turns: false,
+            gets_past: None,
         }
     }
 
@@ -68,6 +72,10 @@ impl Reference {
 
     pub const fn taking_turns(self) -> Self {
         Self { takes_turns: true, ..self }
+    }
+
+    pub const fn getting_past(self, kind: &'static str, fields: &'static [&'static str]) -> Self {
+        Self { gets_past: Some((kind, fields)), ..self }
     }
 
     /// Whether the object cannot exist without its target.

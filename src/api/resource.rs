@@ -209,6 +209,11 @@ impl Resource {
         }
     }
 
+    /// Whether a reference field leads into another namespace.
+    pub fn is_guest_by(&self, field: &str) -> bool {
+        self.referent(field).is_some_and(|it| it.namespace != self.namespace())
+    }
+
     /// One text field of `status.atProvider`.
     pub fn observed(&self, field: &str) -> Option<&str> {
         self.status.at_provider.as_ref()?[field].as_str()

@@ -20,7 +20,8 @@ use crate::engine::Path;
 pub struct Status {
     /// The outside object: every settable field, and those that can only be observed.
     pub at_provider: Option<Value>,
-    /// `Ready` says whether it can be used, and `Synced` whether the spec is being honoured.
+    /// `Ready` says whether it can be used, and `Synced` whether the spec is being honoured. `AccessVerified` appears,
+    /// as false, while somebody may have a way in that the provider cannot check or end.
     #[serde(default, skip_serializing_if = "Conditions::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
     pub conditions: Conditions,
@@ -135,6 +136,9 @@ pub struct CredentialRecord {
     pub set_at: Option<Place>,
     /// Where earlier releases stored `setAt`, as `backend/parent/name`.
     pub set_for: Option<String>,
+    /// When the provider last set a credential or retired one. An earlier copy of the parent may take one that has ended.
+    #[schemars(with = "Option<String>")]
+    pub changed_at: Option<Timestamp>,
     /// After a rotation, whether an older credential may still work.
     pub overlapping: Option<bool>,
     /// How the overlap ends. The Secret says the same, and may be gone by then.

@@ -1,7 +1,10 @@
-//! Saying what somebody has opened by hand. The spec is silent on it, so the provider neither keeps it open nor closes it.
+//! Saying what is open that the spec is silent on. The provider neither keeps it open nor closes it.
 
 use super::{Kind, Outcome, Warning};
-use crate::{api::Resource, engine::Change};
+use crate::{
+    api::{Condition, Resource},
+    engine::Change,
+};
 
 impl Kind {
     /// As the status shows them, less those that the object was born with.
@@ -22,6 +25,15 @@ impl Kind {
         let lines = |changes: Vec<Change>| changes.iter().map(ToString::to_string).collect();
         (resource.status.born_open, resource.status.drift) = (lines(born_open), lines(opened));
     }
+}
+
+pub(super) fn record_doubts(resource: &mut Resource, doubts: &[Warning]) {
+    let Some(first) = doubts.first() else {
+        return resource.status.conditions.remove(Condition::ACCESS_VERIFIED);
+    };
+    let message = doubts.iter().map(|it| it.message.as_str()).collect::<Vec<_>>().join(". Also, ");
+    let condition = Condition::new(Condition::ACCESS_VERIFIED, false, &first.reason, Some(message));
+    resource.status.conditions.set(condition, resource.metadata.generation);
 }
 
 fn in_words(Change { path, observed, .. }: &Change) -> String {

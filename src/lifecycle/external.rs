@@ -208,6 +208,8 @@ pub struct Report<E: External> {
     pub listed: Vec<Listed>,
     /// Each becomes an event, so leave out what the resource's status shows to have been said.
     pub warnings: Vec<Warning>,
+    /// Ways in that the provider cannot check or end. They stand in a condition for as long as an Observe reports them.
+    pub doubts: Vec<Warning>,
 }
 
 /// Why an object that exists is not yet what its create is to make of it.
@@ -235,6 +237,7 @@ impl<E: External> Report<E> {
             tags: Vec::new(),
             listed: Vec::new(),
             warnings: Vec::new(),
+            doubts: Vec::new(),
         }
     }
 }

@@ -28,6 +28,8 @@ pub enum Topic<'a> {
     ListingLogins(Collection, &'a str),
     /// The live resources that list the login of this id as anything but open.
     EndingLogin(&'a str),
+    /// The live resources of this namespace whose credential was set in the parent of this external name.
+    CredentialsIn(&'a str, &'a str),
 }
 
 /// Hashes of the topics that the object belongs to.
@@ -37,14 +39,21 @@ pub fn of(catalog: &Catalog, key: &Key, object: &Value) -> Box<[u64]> {
     }
     let annotation = |name| object["metadata"]["annotations"][name].as_str();
     let old = annotation(annotation::MOVED_FROM).and_then(|text| ResourceName::parse(text, key.namespace()));
+    let kind = catalog.kinds().iter().find(|kind| Collection::of(kind) == key.collection);
+    let credential = kind.and_then(|it| it.about.credential.as_ref()).map(|it| &object["status"][it.name]);
     let topics = [
+        credential
+            .and_then(|it| it["setAt"]["parent"].as_str())
+            .map(|it| Topic::CredentialsIn(key.namespace(), it)),
         old.map(|old| Topic::HeirsOf(key.collection, old)),
         annotation(annotation::LOGINS).map(|_| Topic::ListingLogins(key.collection, key.namespace())),
     ];
     let logins = Logins::read(annotation(annotation::LOGINS));
     let ending =
         logins.entries.iter().filter(|it| it.state != LoginState::Open).map(|it| Topic::EndingLogin(&it.id));
-    topics.into_iter().flatten().chain(ending).map(hash).collect()
+    // A topic's followers are woken by a member's edits and by a change of its hashes, and not by its status.
+    let changed_at = credential.and_then(|it| it["changedAt"].as_str());
+    topics.into_iter().flatten().chain(ending).map(hash).chain(changed_at.map(hash)).collect()
 }
 
 fn of_record(catalog: &Catalog, object: &Value) -> Option<Box<[u64]>> {

@@ -11,7 +11,7 @@ use super::{
     rivals, status, ties,
 };
 use crate::{
-    api::{LoginEntry, LoginState, Logins, Policy, Resource},
+    api::{self, LoginEntry, LoginState, Logins, Policy, Resource, Snapshot},
     cluster::{Collection, credential},
     controller::cache::Topic,
     lifecycle::{Kind, Reason},
@@ -24,8 +24,9 @@ fn has_origin(kind: &Kind, resource: &Resource) -> bool {
     is_given && kind.about.credential.is_some()
 }
 
-/// What must not work in a copy: the logins that its namespace has ended in the source, and those that the source's
-/// guests had when it was made. What a guest does in the source afterwards is no concern of the copy's.
+/// What must not work in a copy: the logins that its namespace has ended in the source, or has given another credential
+/// since, and those that the source's guests had when it was made.
+/// What a guest does in the source afterwards is no concern of the copy's.
 pub fn ended_in_origins(pass: &mut Pass) -> Vec<String> {
     if !has_origin(pass.kind, &pass.draft) {
         return Vec::new();
@@ -35,7 +36,19 @@ pub fn ended_in_origins(pass: &mut Pass) -> Vec<String> {
     let entries =
         neighbours.filter(|it| it.name() != pass.draft.name()).flat_map(|it| Logins::of(&it).entries);
     let counts = |it: &LoginEntry| if it.namespace == here { it.state != LoginState::Open } else { is_new };
-    entries.filter(counts).map(|it| it.id).collect()
+    let ended: Vec<_> = entries.filter(counts).map(|it| it.id).collect();
+    [ended, changed_since_snapshot(pass)].concat()
+}
+
+fn changed_since_snapshot(pass: &mut Pass) -> Vec<String> {
+    let Some(Snapshot { instance, at }) = Logins::of(&pass.draft).snapshot else { return Vec::new() };
+    let logins = ties::parsed(pass.view.about(Topic::CredentialsIn(pass.draft.namespace(), &instance)));
+    let changed = |login: Resource| {
+        let kind = pass.context.catalog.kind_of(&login).ok()?;
+        kind.object_of(&login)
+            .filter(|_| credential::record_of(kind, &login).and_then(|it| it.changed_at) > Some(at))
+    };
+    logins.filter_map(changed).collect()
 }
 
 fn entry_in(parent: &Parent, kind: &Kind, login: &Resource) -> Option<LoginEntry> {
@@ -64,7 +77,8 @@ pub fn read_parent(pass: &mut Pass) -> Result<Option<Parent>, Interruption> {
 }
 
 /// For before the resource's write, once it is known to have no rival. A guest is listed so that it can be locked. In a
-/// copy, each login is listed so that it is not locked for what has happened in the source.
+/// copy, each login is listed so that it is not locked for what has happened in the source; and in an instance that has
+/// guests, so that it is not reported as unknown.
 pub async fn enter(pass: &mut Pass<'_, '_>, parent: &Parent) -> Result<(), Interruption> {
     let (resource, entry) = (&pass.draft, entry_in(parent, pass.kind, &pass.draft));
     let may_write = resource.may(Policy::Create) || resource.may(Policy::Update);
@@ -73,7 +87,11 @@ pub async fn enter(pass: &mut Pass<'_, '_>, parent: &Parent) -> Result<(), Inter
             may_write && (entry.state != LoginState::Open || entry.namespace != resource.namespace())
         }
         None if resource.namespace() != parent.resource.namespace() => may_write,
-        None => Parent::kind(pass).is_some_and(|kind| has_origin(kind, &parent.resource)),
+        None => {
+            api::admitted_namespaces(&parent.resource).next().is_some()
+                || Logins::of(&parent.resource).is_shared
+                || Parent::kind(pass).is_some_and(|kind| has_origin(kind, &parent.resource))
+        }
     };
     if !is_due || resource.is_terminating() || pass.context.options.read_only {
         return Ok(());

@@ -168,6 +168,10 @@ impl Demand {
 }
 
 impl Breach {
+    pub fn new(path: Path, found: String, demand: String) -> Self {
+        Self { path, switch: None, is_unset: false, found, demand }
+    }
+
     /// Whether a change at `path` would carry it or bring it about.
     pub fn follows_from(&self, path: &Path) -> bool {
         self.path.is_within(path.as_str()) || self.switch.as_ref() == Some(path)

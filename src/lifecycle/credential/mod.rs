@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 pub(super) use self::{
-    state::State,
+    state::{Phase, State},
     step::{Next, Operation, Seen, order, step},
     wish::{Past, Wish},
 };

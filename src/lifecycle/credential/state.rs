@@ -71,7 +71,7 @@ impl State {
             overlapping: self.has_overlapped.then_some(!matches!(self.phase, Phase::Settled(_))),
             retirement: self.retirement,
             set_at: Some(place.clone()),
-            set_for: None,
+            ..CredentialRecord::default()
         })
     }
 }

@@ -3,11 +3,11 @@
 use jiff::Timestamp;
 
 use crate::{
-    api::{self, Place, Policy, Resource, Rotation, annotation},
+    api::{self, CredentialRecord, Place, Policy, Resource, Rotation, annotation},
     lifecycle::{
         self, Credential, CredentialOrder, CredentialReply, CredentialRule, CredentialValue, Kind, Offer,
         Outcome, Owner, Readiness, Request, Result, Warning,
-        credential::{self, Next, Operation, Past, Seen, State, Wish},
+        credential::{self, Next, Operation, Past, Phase, Seen, State, Wish},
         random_hex,
     },
 };
@@ -67,7 +67,11 @@ impl Machine {
         let (state, next) = credential::step(&self.state, &self.wish, &seen, fresh, Timestamp::now())?;
 
         if let Some(record) = state.record(&self.place) {
-            outcome.resource.status.set_credential(name, record);
+            let has_changed =
+                seen.reply.is_some() || matches!(self.state.phase, Phase::Sent(_)) && !record.pending;
+            let earlier = outcome.resource.status.credential(name).and_then(|it| it.changed_at);
+            let changed_at = has_changed.then(Timestamp::now).or(earlier);
+            outcome.resource.status.set_credential(name, CredentialRecord { changed_at, ..record });
         }
         let is_staged = matches!(next, Next::Stage { .. });
         if is_staged || self.wish.is_generated() && self.wish.may_create && !outcome.exists() {

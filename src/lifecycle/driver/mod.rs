@@ -10,7 +10,7 @@ pub(super) use self::create::rehearse_create;
 use self::credential::Machine;
 use super::{
     Backend, Call, Error, External, Kind, Limits, Observation, Outcome, Owner, Plan, Readiness, Reason,
-    Request, Result, Standing, State, Unfinished, Warning, backend::config_of, brake, limits::Gate,
+    Request, Result, Standing, State, Unfinished, Warning, backend::config_of, brake, exposure, limits::Gate,
     place::Parent, request::Verb,
 };
 use crate::{
@@ -198,6 +198,9 @@ impl<E: External> Driver<'_, E> {
                 outcome.resource.annotate(annotation::EXTERNAL_NAME, name);
             }
             outcome.warnings = report.warnings;
+            if !self.call.is_writing {
+                exposure::record_doubts(&mut outcome.resource, &report.doubts);
+            }
             is_cut_off = report.unfinished == Some(Unfinished::CutOff);
             let is_moving_in = report.tags.iter().any(|tag| self.call.owner.is_former(tag));
             state = Some(State {

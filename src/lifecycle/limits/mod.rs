@@ -10,13 +10,15 @@ use serde_json::{Value, json};
 pub(super) use self::gate::Gate;
 use super::{Catalog, Kind, Reason, Result, Tag};
 use crate::{
-    api::{ConfigSpec, Resource, annotation},
+    api::{ConfigSpec, Reference, Resource, annotation},
     engine::{Bound, Breach, Change, Invalid, Limit, Path, without_nulls},
 };
 
 pub struct Limits<'a> {
     kind: &'a Kind,
     bounds: Vec<Bound<'a>>,
+    /// The references that would get past the limits on another kind, if they left the namespace.
+    kept_at_home: Vec<&'static Reference>,
     /// A limit that cannot be read, and may be meant for this kind. Nothing is made or changed meanwhile.
     fault: Option<Invalid>,
 }
@@ -50,7 +52,13 @@ impl Catalog {
                 limits.fault.get_or_insert(Invalid { path: all.key(index).field("kind"), problem });
             }
         }
-        limits
+        let gets_past_a_limit = |reference: &&Reference| {
+            let Some((other, fields)) = reference.gets_past else { return false };
+            let Some(other) = self.kind_named(kind.name().backend, other) else { return false };
+            let bounds = self.limits(config, other, namespace).bounds;
+            bounds.iter().any(|bound| fields.iter().any(|field| bound.path().is_within(field)))
+        };
+        Limits { kept_at_home: kind.about.references.iter().filter(gets_past_a_limit).collect(), ..limits }
     }
 }
 
@@ -99,11 +107,11 @@ impl<'a> Origin<'a> {
 
 impl<'a> Limits<'a> {
     pub fn none(kind: &'a Kind) -> Self {
-        Self { kind, bounds: Vec::new(), fault: None }
+        Self { kind, bounds: Vec::new(), kept_at_home: Vec::new(), fault: None }
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.bounds.is_empty() && self.fault.is_none()
+        self.bounds.is_empty() && self.kept_at_home.is_empty() && self.fault.is_none()
     }
 
     fn covers(&self, change: &Change) -> bool {
@@ -170,6 +178,19 @@ impl<'a> Limits<'a> {
         breaches.retain(|breach| !breach.is_unset || !matches!(origin, Origin::Unknown));
         breaches.extend(self.breaches_by_name(resource));
         breaches
+            .extend(self.breaches_by_reference(resource).filter(|_| !matches!(origin, Origin::Itself(_))));
+        breaches
+    }
+
+    fn breaches_by_reference(&self, resource: &Resource) -> impl Iterator<Item = Breach> {
+        self.kept_at_home.iter().filter_map(|reference| {
+            let field = format!("{}.namespace", reference.ref_field());
+            let namespace = resource.spec.field(&field).as_str().filter(|it| *it != resource.namespace())?;
+            let (confined, _) = reference.gets_past?;
+            let demand =
+                format!("this namespace, since a copy would give more than the limits give a {confined}");
+            Some(Breach::new(field.as_str().into(), format!("{namespace:?}"), demand))
+        })
     }
 
     /// Judges the name that a create would give to an object that exists.

@@ -8,12 +8,13 @@ use crate::{
     keys::ROTATE,
     ownership::named,
     recovery::{Shop, backup_of, copy},
-    support::{Door, OpenSession, World, assert_has, query},
+    support::{Door, Object, OpenSession, World, assert_has, query},
 };
 
 crate::on_both_engines!(
     a_copy_brings_back_no_login_that_has_ended,
     a_cut_over_locks_the_old_place_and_undoing_it_unlocks,
+    a_password_that_is_rotated_out_opens_no_copy,
     a_restore_in_place_leaves_the_secrets_working_and_the_deleted_out,
     staging_is_copied_from_production_with_consent_and_no_password,
 );
@@ -51,6 +52,42 @@ fn a_copy_brings_back_no_login_that_has_ended(version: &str) {
     until_refused(&at(&restored, &later));
     signs_in(&shop.user);
     signs_in(&world.child("User", "dropped", &restored, json!({})));
+}
+
+fn a_password_that_is_rotated_out_opens_no_copy(version: &str) {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let shop = shop_on(&world, version);
+    let [before, after] =
+        ["before", "after"].map(|name| world.child("User", name, &shop.instance, json!({})));
+    let [first, second] = [&before, &after].map(|user| (signs_in(user), user.data()).1);
+    backup_of(&world, "nightly", &shop.instance).ready();
+    new_password(before.annotate(ROTATE, "1"), &first["password"]);
+
+    let restored = copy(&world, "restored", json!({"backupRef": {"name": "nightly"}}));
+    signs_in(&restored);
+    assert!(is_refused(&at(&restored, &first)));
+    query(&at(&restored, &second), "SELECT 1").unwrap();
+    new_password(after.annotate(ROTATE, "1"), &second["password"]);
+    until_refused(&at(&restored, &second));
+    query(&at(&restored, &shop.user.data()), "SELECT 1").unwrap();
+    signs_in(after.set(of(&restored)));
+}
+
+#[test]
+fn a_guest_that_limits_confine_copies_only_a_backup_that_admits_it() {
+    let world = World::unpolled(Door::InProcess).with_sql_records(&[]);
+    let instance = world.instance("db", json!({}));
+    let backup = backup_of(&world, "nightly", &instance);
+    [&instance, &backup].iter().for_each(|origin| drop(origin.annotate(ALLOWED, "*").ready()));
+    world.reconfigure(json!({"limits": [{"kind": "User", "path": "access[].level", "oneOf": ["ReadOnly"]}]}));
+    let from = |field: &str, origin: &Object| {
+        let source = json!({"source": {field: {"name": origin.name, "namespace": origin.namespace}}});
+        world.make_in(&world.away, "DatabaseInstance", &origin.name, source, json!({}))
+    };
+    assert_has(from("instanceRef", &instance).fails_with("OverLimit"), "source.instanceRef.namespace");
+    assert_eq!(world.sql().names("").len(), 1);
+    from("backupRef", &backup).ready();
+    copy(&world, "own", json!({"instanceRef": {"name": "db"}})).ready();
 }
 
 fn a_cut_over_locks_the_old_place_and_undoing_it_unlocks(version: &str) {

@@ -2,6 +2,7 @@
 
 mod copies;
 mod deleting;
+mod doubts;
 mod exposure;
 mod guests;
 mod passwords;

@@ -71,7 +71,7 @@ impl External for BucketAccess {
     };
 
     fn validate(resource: &Resource, parameters: &Parameters, _: &Owner) -> Result<()> {
-        if is_guest(resource) && parameters.permissions.to_wire().owner {
+        if resource.is_guest_by("bucket") && parameters.permissions.to_wire().owner {
             let problem =
                 "a grant across namespaces never includes owner, which could strip the bucket's mark";
             return Err(Reason::NotAllowed.because(format!("spec.forProvider.permissions.owner: {problem}")));
@@ -177,10 +177,6 @@ impl External for BucketAccess {
     }
 }
 
-fn is_guest(resource: &Resource) -> bool {
-    resource.referent("bucket").is_some_and(|it| it.namespace != resource.namespace())
-}
-
 fn grant_on<'a>(key: &'a KeyInfo, bucket: &str) -> Option<&'a Grant> {
     key.buckets
         .iter()
@@ -200,7 +196,7 @@ impl BucketAccess {
         let ring = ring
             .ok_or_else(|| Reason::MissingParent.because(format!("waiting for the key {key_id} to exist")))?;
         owner.admit_referent(format_args!("the key {key_id}"), &ring.current.name.tags())?;
-        if is_guest(&call.resource) && !call.is_deleting && ring.current.name.mark.is_none() {
+        if call.resource.is_guest_by("bucket") && !call.is_deleting && ring.current.name.mark.is_none() {
             let problem = "has no owner's mark, so the bucket's owner could never revoke it; adopt it with an AccessKey";
             return Err(Reason::NotAllowed.because(format!("the key {key_id} {problem}")));
         }

@@ -26,8 +26,11 @@ pub const MOVING_LABEL: &str = "stowage-moving";
 /// The label that leads a resource to an instance which was named for another. It holds that digest too, and one of
 /// how the resource's marks start.
 pub const SIGNPOST_LABEL: &str = "stowage-signpost";
+/// The label of an instance that has ever admitted another namespace. A copy is born with it, as with the logins.
+pub const SHARED_LABEL: &str = "stowage-shared";
 /// These are hidden from spec and status.
-pub const OWN_LABELS: [&str; 5] = [OWNER_LABEL, CREATED_LABEL, MOVED_LABEL, MOVING_LABEL, SIGNPOST_LABEL];
+pub const OWN_LABELS: [&str; 6] =
+    [OWNER_LABEL, CREATED_LABEL, MOVED_LABEL, MOVING_LABEL, SIGNPOST_LABEL, SHARED_LABEL];
 
 pub const LOCKED: &str = "-locked";
 
@@ -158,6 +161,10 @@ impl Instance {
     /// What follows the digest in [`MOVING_LABEL`].
     pub fn state_of_move(&self) -> Option<&str> {
         self.0["settings"]["userLabels"][MOVING_LABEL].as_str()?.strip_prefix(&created_label_for(self.name()))
+    }
+
+    pub fn has_been_shared(&self) -> bool {
+        self.0["settings"]["userLabels"][SHARED_LABEL].is_string()
     }
 
     pub fn is_unfinished_copy(&self) -> bool {

@@ -22,6 +22,8 @@ pub enum Chore {
     Relabel,
     #[strum(to_string = "label it so that a rebuilt cluster finds it")]
     Signpost,
+    #[strum(to_string = "label it as shared, so that a rebuilt cluster looks for its guests' logins")]
+    LabelShared,
     #[strum(to_string = "lock the login {0}")]
     Lock(String),
     #[strum(to_string = "shut out {0}, as its primary has")]
@@ -50,6 +52,7 @@ impl DatabaseInstance {
             (Chore::Start, succession::must_start(instance, call)),
             (Chore::Relabel, succession::must_relabel(instance, call)),
             (Chore::Signpost, predecessors::lacks_signpost(instance, call)),
+            (Chore::LabelShared, logins::lacks_shared_label(instance, call)),
         ];
         let locks = logins::to_be_locked(instance, &call.resource).into_iter().map(Chore::Lock);
         let networks = self.following.stale.iter().cloned().map(Chore::FollowPrimary);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::{DatabaseInstance, source};
 use crate::{
-    api::{self, Condition, LoginEntry, LoginState, Logins, Policy, Resource},
+    api::{self, Condition, LoginEntry, LoginState, Logins, Policy, Resource, Snapshot},
     backends::sql::{
         cloudsql::{host::InstanceHost, wire::Instance},
         host::{Host, Login},
@@ -22,11 +22,15 @@ const MOST_IN_ONE_CALL: usize = 20;
 const PATIENCE_WITH_SOURCE: Duration = Duration::from_secs(120);
 const CANNOT_LIST: &str = "cannot list the users of its source, and will soon lock all of its own";
 
-/// Google may list its own accounts and our groups, and refuses to change those. That refusal is no failure.
+/// Google may list its own accounts, and our groups.
+fn is_nobodys(login: &Login) -> bool {
+    ["cloudsql", "mysql.", "stowage:"].iter().any(|start| login.name.starts_with(start))
+}
+
+/// Google refuses to change an account that is nobody's, which is no failure.
 pub fn unless_nobodys(login: &Login, locked: Result<()>) -> Result<()> {
-    let is_nobodys = ["cloudsql", "mysql.", "stowage:"].iter().any(|start| login.name.starts_with(start));
     match locked {
-        Err(error) if error.reason == Reason::InvalidSpec && is_nobodys => Ok(()),
+        Err(error) if error.reason == Reason::InvalidSpec && is_nobodys(login) => Ok(()),
         locked => locked,
     }
 }
@@ -63,6 +67,30 @@ pub fn to_be_locked(instance: &Instance, resource: &Resource) -> Vec<String> {
     accounts(instance, resource, |entry| entry.state == LoginState::Locking && takes_locks(instance))
 }
 
+/// A guest may have made these by SQL, or left them behind before the cluster was rebuilt. Nothing tells them from the
+/// owner's own, so they are named and not locked.
+pub async fn unlisted(instance: &Instance, call: &Call<DatabaseInstance>) -> Result<Vec<String>> {
+    if !Logins::of(&call.resource).is_shared || !takes_locks(instance) || call.is_writing || call.is_deleting
+    {
+        return Ok(Vec::new());
+    }
+    let host = InstanceHost::new(call.client.cloudsql.clone(), instance);
+    let listed = accounts(instance, &call.resource, |_| true);
+    let is_known = |login: &Login| {
+        host.facts().has_built_in(login) || is_nobodys(login) || listed.iter().any(|it| is_meant(login, it))
+    };
+    let all = host.logins(call.max_age, &|all| all.iter().all(is_known)).await?;
+    Ok(all.iter().filter(|login| !is_known(login)).map(|login| login.name.clone()).collect())
+}
+
+/// The annotation is lost with the cluster, so a label says the same outside.
+pub fn lacks_shared_label(instance: &Instance, call: &Call<DatabaseInstance>) -> bool {
+    Logins::of(&call.resource).is_shared
+        && !instance.has_been_shared()
+        && takes_locks(instance)
+        && !call.is_deleting
+}
+
 fn accounts(
     instance: &Instance,
     resource: &Resource,
@@ -89,6 +117,8 @@ pub async fn review(instance: &Instance, call: &mut Call<DatabaseInstance>) -> R
     let mut logins = Logins::of(&call.resource);
     // The resource may have had another instance before.
     logins.entries.retain(|entry| account_in(&entry.id, instance.name()).is_some());
+    logins.is_shared |=
+        instance.has_been_shared() || api::admitted_namespaces(&call.resource).next().is_some();
     let last_restore = call.memory.checkups.last_restore.clone().filter(|_| !logins.entries.is_empty());
     let was_restored = last_restore.is_some() && logins.last_restore != last_restore;
     logins.last_restore = last_restore.or(logins.last_restore);
@@ -98,6 +128,10 @@ pub async fn review(instance: &Instance, call: &mut Call<DatabaseInstance>) -> R
         }
     }
     let origin = call.memory.copied_from.as_deref().unwrap_or_default();
+    if !origin.is_empty() && logins.snapshot.as_ref().is_none_or(|it| it.instance != origin) {
+        logins.snapshot =
+            Some(Snapshot { instance: origin.into(), at: source::moment(instance, call).await? });
+    }
     let mut inherited: Vec<_> =
         call.ended_logins.iter().filter_map(|id| account_in(id, origin)).map(String::from).collect();
     let is_ready_for_locks = takes_locks(instance) && call.progress.operation.is_none() && !call.is_deleting;
@@ -157,10 +191,10 @@ async fn not_in_source(copy: &Instance, call: &Call<DatabaseInstance>) -> Result
 /// A caller that keeps no conditions does not wait.
 fn has_waited_for_source(copy: &Resource) -> bool {
     let conditions = &copy.status.conditions;
-    let message = conditions.get(Condition::SYNCED).and_then(|it| it.message.as_ref());
-    conditions.is_empty()
-        || message.is_some_and(|it| it.contains(CANNOT_LIST))
+    conditions.get(Condition::SYNCED).is_none_or(|synced| {
+        synced.message.as_ref().is_some_and(|it| it.contains(CANNOT_LIST))
             && conditions.false_for(Condition::SYNCED) > Some(PATIENCE_WITH_SOURCE)
+    })
 }
 
 #[derive(Default)]

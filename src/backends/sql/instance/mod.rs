@@ -67,8 +67,9 @@ pub struct DatabaseInstance {
     window: Option<Window>,
     /// Likewise: it is a clone that another resource began, and left as it was born.
     is_abandoned_clone: bool,
-    /// These two are empty after a write.
+    /// These three are empty after a write.
     checkup: Checkup,
+    unlisted_logins: Vec<String>,
     following: Following,
 }
 
@@ -94,6 +95,8 @@ impl External for DatabaseInstance {
             Reference::to("DatabaseInstance", "masterInstanceName", "masterInstance").optional().origin(),
             Reference::to("DatabaseInstance", "source.instance", "source.instance")
                 .across_namespaces()
+                // Whoever copies an instance is root on the copy.
+                .getting_past("User", &["access", "databaseRoles", "instance"])
                 .optional()
                 .origin()
                 .changeable(),
@@ -235,6 +238,9 @@ impl External for DatabaseInstance {
         };
         Report {
             warnings: warnings::unsaid(standing, call),
+            doubts: warnings::of_logins(instance, &self.unlisted_logins, call)
+                .chain(self.checkup.doubt())
+                .collect(),
             external_name: Some(instance.name().into()),
             readiness: self.readiness(call, &chores),
             connection_details: match is_unfinished {
@@ -244,7 +250,8 @@ impl External for DatabaseInstance {
             unfinished: is_unfinished.then_some(Unfinished::Copy),
             next_chore: window::next_look(instance, memory.recovery_window.as_ref())
                 .into_iter()
-                .chain(password.map(|_| check::BETWEEN_PASSES))
+                // No list that this follows shows a password or a login.
+                .chain((password.is_some() || instance.has_been_shared()).then_some(check::BETWEEN_PASSES))
                 .min(),
             credential: CredentialClues {
                 is_made_by_provider: instance.is_made_by_provider(),
@@ -373,6 +380,7 @@ impl From<Instance> for DatabaseInstance {
             window: None,
             is_abandoned_clone: false,
             checkup: Checkup::default(),
+            unlisted_logins: Vec::new(),
             following: Following::default(),
         }
     }
@@ -398,6 +406,7 @@ impl DatabaseInstance {
         }
         call.memory.copied_from = source::copied_from(instance, call).await?;
         logins::review(instance, call).await?;
+        found.unlisted_logins = logins::unlisted(instance, call).await?;
         replica::note_backups_kept_on(instance, call);
         Ok(found)
     }

@@ -14,7 +14,7 @@ use crate::{
             client::Request,
             host::InstanceHost,
             operation::Length,
-            wire::{CREATED_LABEL, Instance, OWNER_LABEL, UNFINISHED},
+            wire::{CREATED_LABEL, Instance, OWNER_LABEL, SHARED_LABEL, UNFINISHED},
         },
         host::Host,
         password,
@@ -78,9 +78,12 @@ pub async fn send(
     let has = |chore| plan.chores.contains(&chore);
     let stage_of_chore = |chore: &Chore| match chore {
         Chore::Mark if has(Chore::FinishCopy) => Some(Stage::LabelCopy),
-        Chore::Mark | Chore::FinishCopy | Chore::Safeguard | Chore::Signpost | Chore::FollowPrimary(_) => {
-            Some(Stage::TheRest)
-        }
+        Chore::Mark
+        | Chore::FinishCopy
+        | Chore::Safeguard
+        | Chore::Signpost
+        | Chore::LabelShared
+        | Chore::FollowPrimary(_) => Some(Stage::TheRest),
         Chore::Start => Some(Stage::Start),
         Chore::Relabel => Some(Stage::Relabel),
         Chore::Promote => Some(Stage::Promote),
@@ -123,10 +126,15 @@ pub async fn send(
         _ => None,
     };
     let mut body = mapping::patch_body(&changes);
-    let signpost = (stage == Stage::TheRest && has(Chore::Signpost))
-        .then(|| predecessors::signpost_label(instance, &call.owner));
+    let more_labels =
+        plan.chores.iter().filter(|_| stage == Stage::TheRest).filter_map(|chore| match chore {
+            Chore::Signpost => Some(predecessors::signpost_label(instance, &call.owner)),
+            Chore::LabelShared => Some(json!({SHARED_LABEL: "true"})),
+            _ => None,
+        });
+    let labels: Vec<_> = labels.into_iter().chain(more_labels).collect();
     // A merge would drop the null that removes a label.
-    for (key, value) in labels.iter().chain(&signpost).filter_map(Value::as_object).flatten() {
+    for (key, value) in labels.iter().filter_map(Value::as_object).flatten() {
         body["settings"]["userLabels"][key] = value.clone();
     }
     if stage == Stage::Start {

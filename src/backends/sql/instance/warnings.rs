@@ -10,6 +10,7 @@ use crate::{
 
 /// Google copies the labels to each backup's snapshot, which takes fewer than an instance does.
 const MOST_LABELS_FOR_BACKUPS: usize = 50;
+const MOST_NAMED: usize = 20;
 
 /// All that hold now.
 pub fn standing(instance: &Instance, call: &Call<DatabaseInstance>) -> Vec<Warning> {
@@ -30,12 +31,7 @@ pub fn standing(instance: &Instance, call: &Call<DatabaseInstance>) -> Vec<Warni
                        set it to true, and after that to false if backups are to be off";
         warnings.push(Warning { reason: "BackupsKeptOn".into(), message: message.into() });
     }
-    for account in logins::left_open(instance, &call.resource) {
-        let message = format!(
-            "the login {account} of a guest that has lost consent may still work; add Update to spec.managementPolicies to lock it"
-        );
-        warnings.push(Warning { reason: "GuestNotLocked".into(), message });
-    }
+    warnings.extend(of_logins(instance, &[], call));
     if let Some(source) = call.parameters.source.as_ref().map(ToString::to_string)
         && source::made_from(instance, call).as_ref() != Some(&source)
     {
@@ -46,6 +42,29 @@ pub fn standing(instance: &Instance, call: &Call<DatabaseInstance>) -> Vec<Warni
         warnings.push(Warning { reason: "SourceIgnored".into(), message });
     }
     warnings
+}
+
+/// The logins that the end of consent has not locked, or would not.
+pub fn of_logins(
+    instance: &Instance,
+    unlisted: &[String],
+    call: &Call<DatabaseInstance>,
+) -> impl Iterator<Item = Warning> {
+    let warning = |reason: &str, logins: &[String], text: &str| {
+        let more = if logins.len() > MOST_NAMED { ", …" } else { "" };
+        let names = logins[..logins.len().min(MOST_NAMED)].join(", ");
+        (!logins.is_empty())
+            .then(|| Warning { reason: reason.into(), message: format!("{text}: {names}{more}") })
+    };
+    let left_open = "these logins of guests that have lost consent may still work, until spec.managementPolicies has Update";
+    let unknown = "the instance has had guests, and the end of consent locks no login without a resource; delete each of \
+                   these, or give it a User, which may be one that only observes";
+    [
+        warning("GuestNotLocked", &logins::left_open(instance, &call.resource), left_open),
+        warning("UnknownLogins", unlisted, unknown),
+    ]
+    .into_iter()
+    .flatten()
 }
 
 /// Those that the status does not show yet.

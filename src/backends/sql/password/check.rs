@@ -14,7 +14,7 @@ use crate::{
         session::{Answer, LONGEST_TRUST, Server, Trial, Verdict},
     },
     engine::digest,
-    lifecycle::{Borrowed, Call, External, Result},
+    lifecycle::{Borrowed, Call, External, Result, Warning},
 };
 
 /// A pass that nobody has asked for signs in only once in about this many polls. At the default poll that is
@@ -38,7 +38,8 @@ pub struct History {
 pub struct Checkup {
     /// A backup has been restored over the host since the last look.
     was_restored: bool,
-    verdict: Verdict,
+    /// `None` if no try was due.
+    verdict: Option<Verdict>,
     may_set: bool,
     /// Only the user's word says that the password ever worked. If that word is wrong, setting the password would
     /// shut out whatever uses the real one, and might bring back one that was replaced for a reason.
@@ -71,15 +72,19 @@ impl Checkup {
         // `plan` opens no connection.
         let is_due =
             call.credential.is_trusted && !checkup.is_lost() && !matches!(call.borrowed, Borrowed::Forgone);
-        if let Some((login, database)) = login.filter(|_| is_due) {
-            let polls = if checkup.was_restored { 0 } else { POLLS_BETWEEN_TRIES };
-            checkup.verdict = verdict(call, host, login, database, call.max_age.saturating_mul(polls)).await;
-        }
+        let polls = if checkup.was_restored { 0 } else { POLLS_BETWEEN_TRIES };
+        checkup.verdict = match login {
+            _ if !is_due => None,
+            Some((login, database)) => {
+                Some(verdict(call, host, login, database, call.max_age.saturating_mul(polls)).await)
+            }
+            None => Some(Verdict::Unknown),
+        };
         if call.resource.annotation(&annotation::of_credential(super::PASSWORD))
             == Some(annotation::ALREADY_SET)
         {
             history.has_signed_in =
-                history.has_signed_in.or((checkup.verdict == Verdict::Works).then_some(true));
+                history.has_signed_in.or((checkup.verdict == Some(Verdict::Works)).then_some(true));
             checkup.is_hearsay = history.has_signed_in.is_none();
         }
         Ok(checkup)
@@ -87,11 +92,19 @@ impl Checkup {
 
     /// Whether the password is to be set again.
     pub fn is_lost(self) -> bool {
-        self.may_set && (self.was_restored || self.verdict == Verdict::Refused && !self.is_hearsay)
+        self.may_set && (self.was_restored || self.verdict == Some(Verdict::Refused) && !self.is_hearsay)
+    }
+
+    pub fn doubt(self) -> Option<Warning> {
+        let message = "the provider cannot sign in with its password, so it would neither notice a change by hand nor \
+                       end a locked login's sessions; let the provider reach the instance with a password alone, or \
+                       restart the instance after taking access away";
+        (self.verdict == Some(Verdict::Unknown))
+            .then(|| Warning { reason: "PasswordNotTried".into(), message: message.into() })
     }
 
     pub fn why_unusable(self) -> Option<String> {
-        let remedy = match self.verdict {
+        let remedy = match self.verdict? {
             Verdict::Refused if self.is_hearsay => {
                 "it never has, so it is not set. To have it set, remove the annotation that says already-set. \
                  Otherwise correct it"

@@ -19,9 +19,13 @@ const MOST_DATABASES_TRIED: usize = 100;
 /// `databases` are some that the login may be confined to.
 pub async fn lock(engines: &Engines, host: &dyn Host, login: &Login, databases: &[&str]) -> Result<()> {
     let password = take_password(host, login).await?;
-    if let Err(error) = end_sessions(engines, host, login, &password, databases).await {
-        tracing::debug!("the sessions of {} go on: {error}", login.name);
+    let Err(error) = end_sessions(engines, host, login, &password, databases).await else { return Ok(()) };
+    if error.reason == Reason::Unavailable
+        && host.target().is_ok_and(|it| engines.trials.may_come_back(it.key))
+    {
+        return Err(error.context(format_args!("the sessions of {} have yet to be ended", login.name)));
     }
+    tracing::debug!("the sessions of {} go on: {error}", login.name);
     Ok(())
 }
 
@@ -52,14 +56,15 @@ async fn end_sessions(
         return mysql::end_own_sessions(&server).await;
     }
     let is_shut_out = |ended: &Result<()>| ended.as_ref().is_err_and(|error| error.reason == Reason::Refused);
-    let mut ended =
-        postgres::end_own_sessions(&server, likely.first().unwrap_or(&postgres::FIRST_DATABASE)).await;
+    let first = *likely.first().unwrap_or(&postgres::FIRST_DATABASE);
+    let mut ended = postgres::end_own_sessions(&server, first).await;
     if is_shut_out(&ended) {
         let all = host.databases(Duration::ZERO, &[]).await?;
         let candidates: Vec<_> = likely
             .iter()
             .copied()
             .chain(all.iter().map(|it| it.name.as_str()))
+            .filter(|name| *name != first)
             .take(MOST_DATABASES_TRIED)
             .collect();
         for database in candidates {

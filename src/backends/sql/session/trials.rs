@@ -11,6 +11,9 @@ use crate::lifecycle::pacing::Pool;
 /// How long a verdict serves at most. A wrong password is to be found within an hour.
 pub const LONGEST_TRUST: Duration = Duration::from_secs(50 * 60);
 
+/// How long work that needs a session waits for a server that has answered before.
+const LONGEST_OUTAGE: Duration = Duration::from_secs(60);
+
 /// What a server has said to one try.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Answer {
@@ -48,6 +51,10 @@ enum Last {
 #[derive(Clone, Copy)]
 enum Contact {
     HasAnswered,
+    /// It has answered before, and a lock has found it out of reach since this time.
+    DownSince(Instant),
+    /// It has never judged a password, but says so at once.
+    Refuses,
     /// It has never answered, so the provider most likely has no way to it.
     SilentAt(Instant),
 }
@@ -87,9 +94,13 @@ impl Trials {
             return Verdict::Unknown;
         }
         let answer = sign_in.await;
-        let has_answered = answer != Answer::Silence || matches!(*contact.lock(), Some(Contact::HasAnswered));
-        *contact.lock() =
-            Some(if has_answered { Contact::HasAnswered } else { Contact::SilentAt(Instant::now()) });
+        let known = *contact.lock();
+        *contact.lock() = Some(match (answer, known) {
+            (Answer::Yes | Answer::No, _) => Contact::HasAnswered,
+            (_, Some(known @ (Contact::HasAnswered | Contact::DownSince(_)))) => known,
+            (Answer::Unclear, _) => Contact::Refuses,
+            (Answer::Silence, _) => Contact::SilentAt(Instant::now()),
+        });
         let verdict = match (answer, before) {
             (Answer::Yes, _) => Verdict::Works,
             (Answer::No, Some(Last::SetAfterRefusal)) => Verdict::RefusedAgain,
@@ -99,6 +110,16 @@ impl Trials {
         *last.lock() =
             Some(Last::Tried { verdict, at: Instant::now(), request: trial.request.map(Into::into) });
         verdict
+    }
+
+    /// For a server that has just been out of reach: whether that is more likely an outage than a firewall.
+    pub fn may_come_back(&self, server: String) -> bool {
+        let contact = self.servers.get(server, Mutex::default);
+        let mut contact = contact.lock();
+        if matches!(*contact, Some(Contact::HasAnswered)) {
+            *contact = Some(Contact::DownSince(Instant::now()));
+        }
+        matches!(*contact, Some(Contact::DownSince(time)) if time.elapsed() < LONGEST_OUTAGE)
     }
 
     /// For a password that may just have been set.
@@ -131,6 +152,18 @@ mod tests {
         Set,
         Ask,
         Wait,
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn only_a_server_that_has_answered_is_waited_for_and_not_for_long() {
+        for (answer, is_waited_for) in [(Yes, true), (No, true), (Unclear, false), (Silence, false)] {
+            let trials = Trials::default();
+            let trial = Trial { server: "server".into(), credentials: "app".into(), request: None };
+            trials.verdict(trial, Duration::ZERO, async { answer }).await;
+            assert_eq!(trials.may_come_back("server".into()), is_waited_for, "{answer:?}");
+            tokio::time::advance(LONGEST_OUTAGE).await;
+            assert!(!trials.may_come_back("server".into()), "{answer:?}");
+        }
     }
 
     #[tokio::test(start_paused = true)]

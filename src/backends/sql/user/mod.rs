@@ -162,6 +162,7 @@ impl External for User {
                 .as_ref()
                 .map(|_| check::BETWEEN_PASSES)),
             external_name: call.name(),
+            doubts: self.checkup.doubt().filter(|_| !self.has_lost_login).into_iter().collect(),
             listed: self.listed(call),
             credential: CredentialClues {
                 is_made_by_provider: host.facts().is_made_by_provider,

@@ -20,10 +20,9 @@ pub fn check(call: &Call<User>) -> Result<()> {
         let problem = "access and rotation are not for the instance's root user; choose another name";
         return Err(Error::invalid("spec.forProvider", problem));
     }
-    let is_guest =
-        call.resource.referent("instance").is_some_and(|it| it.namespace != call.resource.namespace());
     let would_replace_password = matches!(&call.borrowed, Borrowed::Lent { value, .. } if Some(value) != call.credential.value.as_ref());
-    if call.resource.may(Policy::Update) && (is_guest || would_replace_password) {
+    if call.resource.may(Policy::Update) && (call.resource.is_guest_by("instance") || would_replace_password)
+    {
         return Err(Reason::Conflict.because(
             "it names the instance's root user, whose password is the DatabaseInstance's to set; choose another name, or use that resource's Secret",
         ));

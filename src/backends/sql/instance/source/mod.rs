@@ -10,6 +10,7 @@ mod spec;
 
 use std::time::Duration;
 
+use jiff::Timestamp;
 use reqwest::Method;
 use serde_json::json;
 
@@ -189,6 +190,22 @@ pub async fn copied_from(instance: &Instance, call: &Call<DatabaseInstance>) -> 
         }
         None => referent("source.instance"),
     })
+}
+
+/// When the instance that this is a copy of, or was a replica of, had the passwords that this was born with. Where Google
+/// no longer shows that, it is as early as can be.
+pub async fn moment(instance: &Instance, call: &Call<DatabaseInstance>) -> Result<Timestamp> {
+    let time = match (&call.parameters.source, call.resource.referent("source.backup")) {
+        _ if role::was_replica(instance, call) => Some(Timestamp::now()),
+        (_, Some(backup)) => {
+            call.client.cloudsql.backup(&backup.value).await?.and_then(|it| it.backup_interval.start_time)
+        }
+        (Some(source), None) => {
+            source.time()?.or(instance.text("/createTime").and_then(|it| it.parse().ok()))
+        }
+        (None, None) => None,
+    };
+    Ok(time.unwrap_or(Timestamp::UNIX_EPOCH))
 }
 
 /// What takes the place of [`UNFINISHED`].
