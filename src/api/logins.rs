@@ -40,12 +40,16 @@ pub struct Snapshot {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct LoginEntry {
     /// `<instance>/<name>@<host>`, which is the claim of the login's kind.
     pub id: String,
     /// Of the resource that has the login, or had it last.
     pub namespace: String,
     pub state: LoginState,
+    /// Its resource sets no credential, so in a copy it still has the one that it was born with.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_only_observed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -124,6 +128,7 @@ mod tests {
             id: format!("{id:0200}"),
             namespace: namespace.into(),
             state,
+            is_only_observed: false,
         };
         let mut logins = Logins::default();
         assert!(

@@ -136,9 +136,11 @@ pub struct CredentialRecord {
     pub set_at: Option<Place>,
     /// Where earlier releases stored `setAt`, as `backend/parent/name`.
     pub set_for: Option<String>,
-    /// When the provider last set a credential or retired one. An earlier copy of the parent may take one that has ended.
+    /// When the provider last set a new credential or retired one. An earlier copy of the parent may take one that has ended.
     #[schemars(with = "Option<String>")]
     pub changed_at: Option<Timestamp>,
+    /// The digest of the last credential that was the only one to work. Setting that again is no change.
+    pub last_settled: Option<String>,
     /// After a rotation, whether an older credential may still work.
     pub overlapping: Option<bool>,
     /// How the overlap ends. The Secret says the same, and may be gone by then.

@@ -51,6 +51,10 @@ fn changed_since_snapshot(pass: &mut Pass) -> Vec<String> {
     logins.filter_map(changed).collect()
 }
 
+fn may_write(login: &Resource) -> bool {
+    login.may(Policy::Create) || login.may(Policy::Update)
+}
+
 fn entry_in(parent: &Parent, kind: &Kind, login: &Resource) -> Option<LoginEntry> {
     Logins::of(&parent.resource).get(&kind.object_of(login)?).cloned()
 }
@@ -81,10 +85,13 @@ pub fn read_parent(pass: &mut Pass) -> Result<Option<Parent>, Interruption> {
 /// guests, so that it is not reported as unknown.
 pub async fn enter(pass: &mut Pass<'_, '_>, parent: &Parent) -> Result<(), Interruption> {
     let (resource, entry) = (&pass.draft, entry_in(parent, pass.kind, &pass.draft));
-    let may_write = resource.may(Policy::Create) || resource.may(Policy::Update);
+    let may_write = may_write(resource);
     let is_due = match &entry {
         Some(entry) => {
-            may_write && (entry.state != LoginState::Open || entry.namespace != resource.namespace())
+            may_write
+                && (entry.state != LoginState::Open
+                    || entry.namespace != resource.namespace()
+                    || entry.is_only_observed)
         }
         None if resource.namespace() != parent.resource.namespace() => may_write,
         None => {
@@ -124,7 +131,9 @@ pub async fn store(
     state: LoginState,
 ) -> Result<(), Interruption> {
     let (mut edited, mut logins) = (parent.resource.clone(), Logins::of(&parent.resource));
-    let Some(entry) = id.map(|id| LoginEntry { id, namespace: pass.draft.namespace().into(), state }) else {
+    let (namespace, is_only_observed) =
+        (pass.draft.namespace().into(), state == LoginState::Open && !may_write(&pass.draft));
+    let Some(entry) = id.map(|id| LoginEntry { id, namespace, state, is_only_observed }) else {
         return Ok(());
     };
     if logins.get(&entry.id) == Some(&entry) {

@@ -67,11 +67,9 @@ impl Machine {
         let (state, next) = credential::step(&self.state, &self.wish, &seen, fresh, Timestamp::now())?;
 
         if let Some(record) = state.record(&self.place) {
-            let has_changed =
-                seen.reply.is_some() || matches!(self.state.phase, Phase::Sent(_)) && !record.pending;
-            let earlier = outcome.resource.status.credential(name).and_then(|it| it.changed_at);
-            let changed_at = has_changed.then(Timestamp::now).or(earlier);
-            outcome.resource.status.set_credential(name, CredentialRecord { changed_at, ..record });
+            let earlier = outcome.resource.status.credential(name).unwrap_or_default();
+            let record = with_last_change(record, earlier, &self.state.phase, &state.phase);
+            outcome.resource.status.set_credential(name, record);
         }
         let is_staged = matches!(next, Next::Stage { .. });
         if is_staged || self.wish.is_generated() && self.wish.may_create && !outcome.exists() {
@@ -121,6 +119,20 @@ impl Machine {
         }
         Ok(())
     }
+}
+
+/// A value that is set again, as after a restore, is no change. Nor is one that the user says was there already.
+fn with_last_change(
+    record: CredentialRecord,
+    earlier: CredentialRecord,
+    from: &Phase,
+    to: &Phase,
+) -> CredentialRecord {
+    let is_new = from != to && to.id().is_some_and(|id| Some(id) != earlier.last_settled.as_ref());
+    let changed_at = (is_new && *from != Phase::Unset).then(Timestamp::now).or(earlier.changed_at);
+    let last_settled =
+        to.id().filter(|_| is_new && matches!(to, Phase::Settled(_))).cloned().or(earlier.last_settled);
+    CredentialRecord { changed_at, last_settled, ..record }
 }
 
 fn past_of(resource: &Resource, rule: &CredentialRule, has_control_plane_id: bool) -> Past {

@@ -55,8 +55,9 @@ impl Catalog {
         let gets_past_a_limit = |reference: &&Reference| {
             let Some((other, fields)) = reference.gets_past else { return false };
             let Some(other) = self.kind_named(kind.name().backend, other) else { return false };
-            let bounds = self.limits(config, other, namespace).bounds;
-            bounds.iter().any(|bound| fields.iter().any(|field| bound.path().is_within(field)))
+            let Limits { bounds, fault, .. } = self.limits(config, other, namespace);
+            fault.is_some()
+                || bounds.iter().any(|bound| fields.iter().any(|field| bound.path().is_within(field)))
         };
         Limits { kept_at_home: kind.about.references.iter().filter(gets_past_a_limit).collect(), ..limits }
     }

@@ -66,11 +66,33 @@ fn a_password_that_is_rotated_out_opens_no_copy(version: &str) {
     let restored = copy(&world, "restored", json!({"backupRef": {"name": "nightly"}}));
     signs_in(&restored);
     assert!(is_refused(&at(&restored, &first)));
+    // Neither an observer nor the same password, set again, changes what the copy takes.
+    let observer =
+        json!({"spec": {"managementPolicies": ["Observe"]}, "metadata": named("after")["metadata"]});
+    world.make_with("User", "observer", of(&restored), observer).ready();
+    for user in [&shop.user, &after] {
+        world.edit_login_by_hand("PUT", &user.data(), json!({"password": "Sw0-by-hand"}));
+        new_password(look_at(user), "");
+    }
+    look_at(&restored).ready();
     query(&at(&restored, &second), "SELECT 1").unwrap();
     new_password(after.annotate(ROTATE, "1"), &second["password"]);
     until_refused(&at(&restored, &second));
     query(&at(&restored, &shop.user.data()), "SELECT 1").unwrap();
-    signs_in(after.set(of(&restored)));
+    signs_in(before.set(of(&restored)));
+}
+
+#[test]
+fn a_user_that_takes_up_a_login_in_a_copy_ends_its_second_login_too() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let instance = world.instance("db", json!({}));
+    let user = world.child("User", "app", &instance, json!({"rotation": {}}));
+    let first = signs_in(&user);
+    new_password(user.annotate(ROTATE, "1"), &first);
+    let cloned = copy(&world, "cloned", json!({"instanceRef": {"name": "db"}}));
+    signs_in(&world.make_with("User", "preview", of(&cloned), named("app")));
+    assert_ne!(user.data()["username"], "app");
+    assert!(is_refused(&at(&cloned, &user.data())));
 }
 
 #[test]

@@ -68,25 +68,28 @@ pub fn to_be_locked(instance: &Instance, resource: &Resource) -> Vec<String> {
 }
 
 /// A guest may have made these by SQL, or left them behind before the cluster was rebuilt. Nothing tells them from the
-/// owner's own, so they are named and not locked.
-pub async fn unlisted(instance: &Instance, call: &Call<DatabaseInstance>) -> Result<Vec<String>> {
+/// owner's own, so they are named and not locked. An instance that cannot list its logins must still take edits.
+pub async fn unlisted(instance: &Instance, call: &Call<DatabaseInstance>) -> Vec<String> {
     if !Logins::of(&call.resource).is_shared || !takes_locks(instance) || call.is_writing || call.is_deleting
     {
-        return Ok(Vec::new());
+        return Vec::new();
     }
     let host = InstanceHost::new(call.client.cloudsql.clone(), instance);
     let listed = accounts(instance, &call.resource, |_| true);
     let is_known = |login: &Login| {
         host.facts().has_built_in(login) || is_nobodys(login) || listed.iter().any(|it| is_meant(login, it))
     };
-    let all = host.logins(call.max_age, &|all| all.iter().all(is_known)).await?;
-    Ok(all.iter().filter(|login| !is_known(login)).map(|login| login.name.clone()).collect())
+    match host.logins(call.max_age, &|all| all.iter().all(is_known)).await {
+        Ok(all) => all.iter().filter(|login| !is_known(login)).map(|login| login.name.clone()).collect(),
+        Err(_) => vec!["(Cloud SQL cannot list them now)".into()],
+    }
 }
 
 /// The annotation is lost with the cluster, so a label says the same outside.
 pub fn lacks_shared_label(instance: &Instance, call: &Call<DatabaseInstance>) -> bool {
     Logins::of(&call.resource).is_shared
         && !instance.has_been_shared()
+        && call.resource.may(Policy::Update)
         && takes_locks(instance)
         && !call.is_deleting
 }
@@ -111,14 +114,17 @@ fn takes_locks(instance: &Instance) -> bool {
 
 /// Lists as `Locking` each login that must not work any more.
 pub async fn review(instance: &Instance, call: &mut Call<DatabaseInstance>) -> Result<()> {
-    if !call.resource.may(Policy::Update) || instance.primary().is_some() {
-        return Ok(());
-    }
     let mut logins = Logins::of(&call.resource);
-    // The resource may have had another instance before.
-    logins.entries.retain(|entry| account_in(&entry.id, instance.name()).is_some());
     logins.is_shared |=
         instance.has_been_shared() || api::admitted_namespaces(&call.resource).next().is_some();
+    // A replica has its primary's passwords of this very moment.
+    logins.snapshot.take_if(|_| instance.primary().is_some());
+    if !call.resource.may(Policy::Update) || instance.primary().is_some() {
+        logins.store_in(&mut call.resource);
+        return Ok(());
+    }
+    // The resource may have had another instance before.
+    logins.entries.retain(|entry| account_in(&entry.id, instance.name()).is_some());
     let last_restore = call.memory.checkups.last_restore.clone().filter(|_| !logins.entries.is_empty());
     let was_restored = last_restore.is_some() && logins.last_restore != last_restore;
     logins.last_restore = last_restore.or(logins.last_restore);
@@ -129,6 +135,8 @@ pub async fn review(instance: &Instance, call: &mut Call<DatabaseInstance>) -> R
     }
     let origin = call.memory.copied_from.as_deref().unwrap_or_default();
     if !origin.is_empty() && logins.snapshot.as_ref().is_none_or(|it| it.instance != origin) {
+        let source = call.client.cloudsql.instance(origin, call.max_age).await.ok().flatten();
+        logins.is_shared |= source.is_some_and(|it| it.has_been_shared());
         logins.snapshot =
             Some(Snapshot { instance: origin.into(), at: source::moment(instance, call).await? });
     }
@@ -139,11 +147,14 @@ pub async fn review(instance: &Instance, call: &mut Call<DatabaseInstance>) -> R
         inherited.extend(not_in_source(instance, call).await?.iter().map(account_of));
     }
     for id in inherited.iter().map(|account| parent::claim_in(instance.name(), account)) {
-        if logins.get(&id).is_none() {
+        if logins.get(&id).is_none_or(|entry| entry.is_only_observed) {
+            logins.entries.retain(|entry| entry.id != id);
+            let namespace = call.resource.namespace().into();
             logins.entries.push(LoginEntry {
                 id,
-                namespace: call.resource.namespace().into(),
+                namespace,
                 state: LoginState::Locking,
+                is_only_observed: false,
             });
         }
     }
@@ -233,14 +244,12 @@ pub async fn lock_due(instance: &Instance, call: &mut Call<DatabaseInstance>) ->
 }
 
 async fn lock_all(host: &dyn Host, logins: &[&Login], call: &Call<DatabaseInstance>) -> Result<()> {
-    for login in logins {
-        let locked = match login.is_iam() {
-            true => lock::remove_iam_user(host, login).await,
-            false => lock::lock(&call.client.engines, host, login, &[]).await,
-        };
-        unless_nobodys(login, locked)?;
-    }
-    Ok(())
+    let Some(first) = logins.first() else { return Ok(()) };
+    let locked = match first.is_iam() {
+        true => lock::remove_iam_user(host, first).await,
+        false => lock::lock(&call.client.engines, host, logins, &[]).await,
+    };
+    unless_nobodys(first, locked)
 }
 
 #[cfg(test)]

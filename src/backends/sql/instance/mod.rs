@@ -406,7 +406,7 @@ impl DatabaseInstance {
         }
         call.memory.copied_from = source::copied_from(instance, call).await?;
         logins::review(instance, call).await?;
-        found.unlisted_logins = logins::unlisted(instance, call).await?;
+        found.unlisted_logins = logins::unlisted(instance, call).await;
         replica::note_backups_kept_on(instance, call);
         Ok(found)
     }

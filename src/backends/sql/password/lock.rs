@@ -15,17 +15,25 @@ use crate::{
 /// A confined login gets into few of a server's databases, and each try is a connection.
 const MOST_DATABASES_TRIED: usize = 100;
 
-/// Leaves the login with no password that anybody knows. Where the provider can sign in, that also ends its sessions.
-/// `databases` are some that the login may be confined to.
-pub async fn lock(engines: &Engines, host: &dyn Host, login: &Login, databases: &[&str]) -> Result<()> {
-    let password = take_password(host, login).await?;
-    let Err(error) = end_sessions(engines, host, login, &password, databases).await else { return Ok(()) };
-    if error.reason == Reason::Unavailable
-        && host.target().is_ok_and(|it| engines.trials.may_come_back(it.key))
-    {
-        return Err(error.context(format_args!("the sessions of {} have yet to be ended", login.name)));
+/// Leaves a user's logins with no password that anybody knows. Where the provider can sign in, that also ends their
+/// sessions. `databases` are some that they may be confined to.
+pub async fn lock(engines: &Engines, host: &dyn Host, logins: &[&Login], databases: &[&str]) -> Result<()> {
+    let mut passwords = Vec::new();
+    for login in logins {
+        passwords.push(take_password(host, login).await?);
     }
-    tracing::debug!("the sessions of {} go on: {error}", login.name);
+    let may_come_back = || host.target().is_ok_and(|it| engines.trials.may_come_back(it.key));
+    for (login, password) in logins.iter().zip(passwords) {
+        match end_sessions(engines, host, login, &password, databases).await {
+            Err(error) if error.reason == Reason::Unavailable && may_come_back() => {
+                return Err(
+                    error.context(format_args!("the sessions of {} have yet to be ended", login.name))
+                );
+            }
+            Err(error) => tracing::debug!("the sessions of {} go on: {error}", login.name),
+            Ok(()) => {}
+        }
+    }
     Ok(())
 }
 

@@ -32,10 +32,8 @@ impl User {
         }
         let second = self.has_second_login.then(|| Login::new(&second_login::name_for(&self.user.name), ""));
         let databases: Vec<_> = call.parameters.databases_with_access().map(String::as_str).collect();
-        for login in second.iter().chain([&self.user]) {
-            lock::lock(&call.client.engines, &*self.host, login, &databases).await?;
-        }
-        Ok(())
+        let logins: Vec<_> = second.iter().chain([&self.user]).collect();
+        lock::lock(&call.client.engines, &*self.host, &logins, &databases).await
     }
 
     /// The first login goes last, since it is what leads to the second.

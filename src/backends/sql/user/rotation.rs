@@ -8,7 +8,7 @@ use super::{User, withdrawal};
 use crate::{
     backends::sql::{
         host::{Host, Login, NewLogin, PasswordChange::*},
-        password::{self, policy},
+        password::{self, lock, policy},
         postgres::{self, FIRST_DATABASE, second_login},
         sign_in,
     },
@@ -48,6 +48,10 @@ impl User {
         } else if self.host.is_mysql() && call.credential.turn > 0 {
             self.set_beside_the_old(call, &new).await?;
         } else {
+            // Another resource has rotated it, as in the source of a copy, and no overlap of this one's would end that.
+            if self.has_second_login && call.credential.turn == 0 {
+                lock::take_password(&*self.host, &Login::new(&second_login::name_for(&name), "")).await?;
+            }
             password::set(call, &*self.host, &Login::new(&name, &self.user.host)).await?;
         }
         self.has_lost_login = false;
