@@ -29,10 +29,12 @@ impl PostgresServer<'_> {
             ("ssl", "on"),
             ("shared_buffers", "16MB"),
             ("shared_preload_libraries", preloaded),
-            ("wal_keep_size", "128MB"),
             ("log_min_error_statement", "panic"),
-            ("primary_conninfo", upstream.as_deref().unwrap_or_default()),
         ];
+        let replication =
+            [("wal_keep_size", "128MB"), ("primary_conninfo", upstream.as_deref().unwrap_or_default())];
+        let fixed =
+            fixed.into_iter().chain(replication.into_iter().filter(|_| self.postgres.can_ship_logs()));
         let inherited =
             primary.into_iter().flat_map(Instance::flags).filter(|(name, _)| INHERITED_FLAGS.contains(name));
         let own = self
@@ -49,7 +51,7 @@ impl PostgresServer<'_> {
             last.push(("fsync", "off"));
         }
         let line = |(name, value)| format!("{name} = {}\n", sql::quoted(value));
-        let config: String = fixed.into_iter().chain(inherited).chain(own).chain(last).map(line).collect();
+        let config: String = fixed.chain(inherited).chain(own).chain(last).map(line).collect();
         let needing_restart = |config: &str| {
             let needs_it =
                 |line: &&str| line.split(' ').next().is_some_and(|name| self.postgres.needs_restart(name));
@@ -60,7 +62,7 @@ impl PostgresServer<'_> {
             needing_restart(&fs::read_to_string(&path).unwrap_or_default()) != needing_restart(&config);
         // `md5` means SCRAM too, for a password that is stored so. `password_encryption` chooses which.
         let access = format!(
-            "host all,replication {ADMIN} all scram-sha-256\n{} all all all md5\n",
+            "host all,replication {ADMIN} all md5\n{} all all all md5\n",
             if self.instance.requires_tls() { "hostssl" } else { "host" }
         );
         self.postgres.runner.write(&self.data.join("pg_hba.conf"), &access)?;

@@ -58,9 +58,9 @@ pub fn triggers() -> String {
         DO $$ BEGIN
             IF NOT EXISTS (SELECT FROM pg_event_trigger WHERE evtname = 'cloudsql_before') THEN
                 CREATE EVENT TRIGGER cloudsql_before ON ddl_command_start WHEN TAG IN ('CREATE EXTENSION')
-                EXECUTE FUNCTION cloudsql_extensions();
+                EXECUTE PROCEDURE cloudsql_extensions();
                 CREATE EVENT TRIGGER cloudsql_after ON ddl_command_end WHEN TAG IN ('CREATE EXTENSION')
-                EXECUTE FUNCTION cloudsql_extensions();
+                EXECUTE PROCEDURE cloudsql_extensions();
                 ALTER EXTENSION plpgsql ADD EVENT TRIGGER cloudsql_before;
                 ALTER EXTENSION plpgsql ADD EVENT TRIGGER cloudsql_after;
             END IF;

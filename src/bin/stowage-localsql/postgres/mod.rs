@@ -20,7 +20,7 @@ use anyhow::Context;
 pub use self::statements::{CHARSET, COLLATION, PostgresStatements};
 use crate::{
     engine::{Engine, Server, Statements, bad_flag_value, unknown_flag},
-    error::Result,
+    error::{Refusal, Result},
     runner::{Runner, finish, on_path},
     state::Instance,
 };
@@ -39,6 +39,7 @@ pub struct Postgres {
     pub major: u32,
     version: String,
     installed_version: String,
+    statements: PostgresStatements,
     runner: Runner,
     programs: PathBuf,
     /// Whether `pg_stat_statements` is there to be loaded.
@@ -72,8 +73,9 @@ impl Postgres {
         let has_statistics =
             libraries.is_ok_and(|it| Path::new(it.trim()).join("pg_stat_statements.so").exists());
         Ok(Self {
-            version: format!("POSTGRES_{major}"),
+            version: if major == 9 { "POSTGRES_9_6".into() } else { format!("POSTGRES_{major}") },
             installed_version: format!("POSTGRES_{}", number.replace('.', "_")),
+            statements: PostgresStatements { has_scram: major >= 10 },
             major,
             runner,
             programs,
@@ -86,6 +88,11 @@ impl Postgres {
         let mut command = self.runner.command(&self.programs.join(program));
         command.env("PGCLIENTENCODING", "UTF8");
         command
+    }
+
+    /// Replicas, backups and recovery use options that came with version 13.
+    fn can_ship_logs(&self) -> bool {
+        self.major >= 13
     }
 
     fn needs_restart(&self, flag: &str) -> bool {
@@ -122,12 +129,16 @@ impl Engine for Postgres {
         if is_valid { Ok(()) } else { Err(bad_flag_value(name)) }
     }
 
-    fn check_log_shipping(&self, _method: &str) -> Result<()> {
-        Ok(())
+    fn check_log_shipping(&self, method: &str) -> Result<()> {
+        if self.can_ship_logs() {
+            Ok(())
+        } else {
+            Err(Refusal::not_served(&format!("{method} for {}", self.version)))
+        }
     }
 
     fn statements(&self) -> &dyn Statements {
-        &PostgresStatements
+        &self.statements
     }
 
     fn server<'a>(&'a self, instance: &'a Instance) -> Box<dyn Server + 'a> {

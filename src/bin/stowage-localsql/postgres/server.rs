@@ -86,16 +86,9 @@ impl<'a> PostgresServer<'a> {
             let password_file = draft.with_extension("password");
             self.postgres.runner.write(&password_file, &self.instance.admin_password)?;
             let mut initdb = self.postgres.command("initdb");
-            initdb.args([
-                "--no-sync",
-                // Each snapshot and each recovery ends a log, which is archived at its full size.
-                "--wal-segsize=1",
-                "--encoding=UTF8",
-                "--locale=C",
-                "--auth=scram-sha-256",
-                "--username",
-                ADMIN,
-            ]);
+            initdb.args(["-N", "--encoding=UTF8", "--locale=C", "--auth=password", "--username", ADMIN]);
+            // Each snapshot and each recovery ends a log, which is archived at its full size.
+            initdb.args(self.postgres.can_ship_logs().then_some("--wal-segsize=1"));
             finish(initdb.arg("--pwfile").arg(&password_file).arg(draft), "")?;
         }
         Ok(())
@@ -142,13 +135,21 @@ impl Server for PostgresServer<'_> {
         if !self.run(&format!("SELECT 1 FROM pg_roles WHERE rolname = '{OWNER}';"))?.is_empty() {
             return Ok(());
         }
-        let password = self.instance.root_password.as_deref().map_or("NULL".into(), sql::password);
+        let password = self
+            .instance
+            .root_password
+            .as_deref()
+            .map_or("NULL".into(), |it| self.postgres.statements.password(it));
         self.run(&format!(
             "BEGIN; CREATE ROLE {OWNER} CREATEDB CREATEROLE; ALTER DATABASE postgres OWNER TO {OWNER};
              ALTER DATABASE template1 OWNER TO {OWNER};
              CREATE ROLE postgres LOGIN CREATEDB CREATEROLE IN ROLE {OWNER} PASSWORD {password}; COMMIT;"
-        ))
-        .map(drop)
+        ))?;
+        // From version 15, this schema goes with its database.
+        for database in ["postgres", "template1"].into_iter().filter(|_| self.postgres.major < 15) {
+            self.run_in(database, &format!("ALTER SCHEMA public OWNER TO {OWNER};"))?;
+        }
+        Ok(())
     }
 
     fn remove(&self) -> anyhow::Result<()> {

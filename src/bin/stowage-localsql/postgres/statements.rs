@@ -15,7 +15,16 @@ use crate::{
 pub const CHARSET: &str = "UTF8";
 pub const COLLATION: &str = "en_US.UTF8";
 
-pub struct PostgresStatements;
+pub struct PostgresStatements {
+    /// False before version 10.
+    pub has_scram: bool,
+}
+
+impl PostgresStatements {
+    pub fn password(&self, text: &str) -> String {
+        if self.has_scram { sql::password(text) } else { literal(text) }
+    }
+}
 
 fn as_json(query: &str) -> String {
     format!("SELECT row_to_json(r) FROM ({query} ORDER BY 1) r;")
@@ -38,8 +47,9 @@ impl Statements for PostgresStatements {
         Ok(format!("CREATE DATABASE {} OWNER {OWNER};", identifier(name)))
     }
 
+    /// Google's agent is no superuser, so it cannot drop a database that another role owns.
     fn drop_database(&self, name: &str) -> Result<String> {
-        Ok(format!("DROP DATABASE {};", identifier(name)))
+        Ok(format!("SET ROLE {OWNER}; DROP DATABASE {};", identifier(name)))
     }
 
     fn list_users(&self) -> String {
@@ -58,7 +68,7 @@ impl Statements for PostgresStatements {
     fn create_user(&self, account: Account, password: Option<&str>, roles: &[&str]) -> Result<String> {
         let password = password.ok_or_else(|| Refusal::invalid("a built-in user needs a password"))?;
         let grants = self.grant_roles(account, if roles.is_empty() { &[OWNER] } else { roles })?;
-        let (name, password) = (identifier(account.name), sql::password(password));
+        let (name, password) = (identifier(account.name), self.password(password));
         Ok(format!(
             "BEGIN; CREATE ROLE {name} LOGIN CREATEDB CREATEROLE PASSWORD {password}; {grants} COMMIT;"
         ))
@@ -106,7 +116,7 @@ impl Statements for PostgresStatements {
     }
 
     fn set_password(&self, account: Account, password: &str) -> Result<String> {
-        Ok(format!("ALTER ROLE {} PASSWORD {};", identifier(account.name), sql::password(password)))
+        Ok(format!("ALTER ROLE {} PASSWORD {};", identifier(account.name), self.password(password)))
     }
 
     fn drop_user(&self, account: Account) -> Result<String> {

@@ -18,7 +18,7 @@ use crate::{
 
 impl Records {
     fn real(&self) -> &dyn Statements {
-        if self.is_mysql() { &MysqlStatements } else { &PostgresStatements }
+        if self.is_mysql() { &MysqlStatements } else { &PostgresStatements { has_scram: true } }
     }
 
     /// What a new instance lists.
