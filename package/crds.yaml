@@ -4791,12 +4791,17 @@ spec:
                 properties:
                   changedAt:
                     description: >-
-                      When the provider last set a credential or retired one. An earlier copy of the
-                      parent may take one that has ended.
+                      When the provider last set a new credential or retired one. An earlier copy of
+                      the parent may take one that has ended.
                     type: string
                   id:
                     default: ""
                     description: A salted digest of the credential. Empty while it is unknown which one is set.
+                    type: string
+                  lastSettled:
+                    description: >-
+                      The digest of the last credential that was the only one to work. Setting that
+                      again is no change.
                     type: string
                   overlapping:
                     description: After a rotation, whether an older credential may still work.
@@ -5973,12 +5978,17 @@ spec:
                 properties:
                   changedAt:
                     description: >-
-                      When the provider last set a credential or retired one. An earlier copy of the
-                      parent may take one that has ended.
+                      When the provider last set a new credential or retired one. An earlier copy of
+                      the parent may take one that has ended.
                     type: string
                   id:
                     default: ""
                     description: A salted digest of the credential. Empty while it is unknown which one is set.
+                    type: string
+                  lastSettled:
+                    description: >-
+                      The digest of the last credential that was the only one to work. Setting that
+                      again is no change.
                     type: string
                   overlapping:
                     description: After a rotation, whether an older credential may still work.

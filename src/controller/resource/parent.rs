@@ -1,4 +1,4 @@
-//! The resource of the object that a login lives in.
+//! The resource of the object that a login or a database lives in.
 
 use super::{pass::Pass, ties};
 use crate::{
@@ -15,13 +15,17 @@ pub struct Parent {
 
 /// `None` unless the kind is one of logins: it has a credential, and lives in a parent.
 pub fn reference(kind: &Kind) -> Option<&'static Reference> {
-    kind.about.references.iter().find(|it| it.is_parent() && kind.about.credential.is_some())
+    of_any_kind(kind).filter(|_| kind.about.credential.is_some())
+}
+
+fn of_any_kind(kind: &Kind) -> Option<&'static Reference> {
+    kind.about.references.iter().find(|it| it.is_parent())
 }
 
 impl Parent {
     /// Of the place that the resource means now, if that admits the resource's namespace.
     pub fn of(pass: &mut Pass) -> Option<Self> {
-        let place = pass.draft.referent(reference(pass.kind)?.field)?;
+        let place = pass.draft.referent(of_any_kind(pass.kind)?.field)?;
         Self::at(pass, &place).filter(|parent| parent.admits(pass))
     }
 
@@ -43,7 +47,7 @@ impl Parent {
     }
 
     pub fn kind<'a>(pass: &Pass<'a, '_>) -> Option<&'a Kind> {
-        references::target_kind(&pass.context.catalog, &pass.draft, reference(pass.kind)?).ok()
+        references::target_kind(&pass.context.catalog, &pass.draft, of_any_kind(pass.kind)?).ok()
     }
 
     pub fn admits(&self, pass: &Pass) -> bool {

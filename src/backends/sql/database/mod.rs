@@ -14,14 +14,17 @@ pub use self::signpost::is_signpost;
 use super::{
     backend::Sql,
     host::{self, Host},
-    parent,
+    parent, postgres,
     resource::check_not_initial,
     sign_in,
 };
 use crate::{
     api::Resource,
     engine::{Marker::*, Normalizer},
-    lifecycle::{About, Call, Data, DefaultName, External, Owner, Plan, Predecessor, Reason, Report, Result},
+    lifecycle::{
+        About, BorrowRule, Borrowed, Call, Data, DefaultName, External, Owner, Plan, Predecessor, Reason,
+        Report, Result,
+    },
 };
 
 /// The engines' own. A resource may observe one, and never deletes it.
@@ -55,10 +58,10 @@ pub struct Parameters {
     #[serde(flatten)]
     instance: parent::Fields,
     /// The character set. PostgreSQL takes only `UTF8`.
-    #[schemars(extend("x-stowage" = [Immutable, ENCODING.marker()]))]
+    #[schemars(extend("x-stowage" = [Immutable, NoLateInit, ENCODING.marker()]))]
     charset: Option<String>,
     /// The collation. PostgreSQL takes only `en_US.UTF8`.
-    #[schemars(extend("x-stowage" = [Immutable, ENCODING.marker()]))]
+    #[schemars(extend("x-stowage" = [Immutable, NoLateInit, ENCODING.marker()]))]
     collation: Option<String>,
     /// The PostgreSQL extensions to install. This needs `instanceRef`, and the provider must be able to reach the
     /// instance's address. An extension that is removed from the list is dropped, unless something depends on it.
@@ -107,7 +110,10 @@ impl External for Database {
     const ABOUT: &About = &About {
         columns: &[("INSTANCE", "instance")],
         normalizers: &[ENCODING, extensions::LOSS],
-        borrows: Some(sign_in::borrow_root("extensions", extensions::are_managed)),
+        borrows: Some(BorrowRule {
+            is_wanted: Resource::is_terminating,
+            ..sign_in::borrow_root("extensions", extensions::are_managed)
+        }),
         references: parent::REFERENCES,
         default_name: DefaultName::ResourceName,
         claim: parent::claim,
@@ -199,13 +205,29 @@ impl External for Database {
         for name in &self.signposts {
             signpost::take_down(&*self.host, name).await?;
         }
-        let deleted = self.host.delete_database(&self.database.name, &mut call.progress).await;
+        let mut deleted = self.host.delete_database(&self.database.name, &mut call.progress).await;
+        let is_refused = call.progress.failure.is_some()
+            || deleted.as_ref().is_err_and(|it| it.reason == Reason::InvalidSpec);
+        if is_refused && self.hand_back(call).await? {
+            call.progress.failure = None;
+            deleted = self.host.delete_database(&self.database.name, &mut call.progress).await;
+        }
         deleted.map_err(parent::as_deletion_blocked)?;
         Ok(Some(self).filter(|_| !call.progress.has_succeeded()))
     }
 }
 
 impl Database {
+    /// Google's API is no superuser, and cannot drop a database that an app owns. `false` if this is no help.
+    async fn hand_back(&self, call: &Call<Self>) -> Result<bool> {
+        if self.host.is_mysql() || !matches!(call.borrowed, Borrowed::Lent { .. }) {
+            return Ok(false);
+        }
+        let handed =
+            postgres::hand_back(&sign_in::as_administrator(call, &*self.host)?, &self.database.name).await;
+        handed.map_err(|error| error.context("Cloud SQL refuses to drop it, and its owner cannot be changed"))
+    }
+
     async fn look_in(host: Box<dyn Host>, call: &Call<Self>) -> Result<Option<Self>> {
         let name = parent::name_of(&call.resource);
         let all = host.databases(call.max_age, &[name]).await?;

@@ -1,5 +1,6 @@
 //! In MySQL a level is a grant on `database.*`, which covers the tables made later. There is no `PUBLIC`.
 
+mod definers;
 mod driver;
 
 use std::{
@@ -7,9 +8,10 @@ use std::{
     time::Duration,
 };
 
-use self::driver::Session;
+pub use self::definers::defined_by;
+use self::{definers::Defined, driver::Session};
 use super::{
-    rights::{Access, Fix, Level, Mending, Rights, Wish},
+    rights::{Access, Aim, Fix, Level, Mending, Rights, Wish},
     session::{Answer, Server},
 };
 use crate::{
@@ -19,7 +21,9 @@ use crate::{
 
 const READING: [&str; 2] = ["SELECT", "SHOW VIEW"];
 const WRITING: [&str; 4] = ["INSERT", "UPDATE", "DELETE", "EXECUTE"];
-const OWNING: [&str; 12] = [
+/// A writer is given these too, but is known as one without them.
+const WORKING: [&str; 2] = ["CREATE TEMPORARY TABLES", "LOCK TABLES"];
+const OWNING: [&str; 10] = [
     "CREATE",
     "ALTER",
     "DROP",
@@ -27,12 +31,14 @@ const OWNING: [&str; 12] = [
     "REFERENCES",
     "TRIGGER",
     "EVENT",
-    "LOCK TABLES",
     "CREATE VIEW",
     "CREATE ROUTINE",
     "ALTER ROUTINE",
-    "CREATE TEMPORARY TABLES",
 ];
+
+/// A grant on this database, which does not exist, says that the user's sessions may have rights that it has lost. It is
+/// made before a revoke, and goes once those sessions have ended.
+const STALE_SESSIONS: &str = "stowage:sessions";
 
 /// Every account's grants: the grantee, the kind of object, its name in two parts, and the privileges.
 const GRANTS: [&str; 6] = [
@@ -50,7 +56,12 @@ const GRANTS: [&str; 6] = [
 type Grants = BTreeMap<String, BTreeSet<String>>;
 
 fn privileges(level: Level) -> BTreeSet<String> {
-    let parts = [(Level::ReadOnly, &READING[..]), (Level::ReadWrite, &WRITING), (Level::Owner, &OWNING)];
+    let parts = [
+        (Level::ReadOnly, &READING[..]),
+        (Level::ReadWrite, &WRITING),
+        (Level::ReadWrite, &WORKING),
+        (Level::Owner, &OWNING),
+    ];
     parts
         .iter()
         .filter(|(least, _)| *least <= level)
@@ -68,13 +79,16 @@ struct Catalogue {
     has_patterns: bool,
     /// By `'user'@'host'`.
     accounts: BTreeMap<String, Account>,
+    defined: Vec<Defined>,
 }
 
 #[derive(Clone, Default)]
 struct Account {
     databases: Grants,
-    /// The account's roles, and its privileges on anything but a database, each as `REVOKE` takes it.
+    /// Its privileges on anything but a database, and its roles, each as `REVOKE` takes it.
     others: BTreeSet<String>,
+    roles: BTreeSet<String>,
+    has_stale_sessions: bool,
 }
 
 fn quote_name(name: &str) -> String {
@@ -101,8 +115,9 @@ impl Catalogue {
                 let privileges = list.split(',').filter(|it| !matches!(*it, "" | "USAGE"));
                 let privileges = privileges.map(|it| if it == "Grant" { "GRANT OPTION" } else { it });
                 match kind.as_str() {
+                    "database" if first == STALE_SESSIONS => held.has_stale_sessions = true,
                     "database" => held.databases.entry(first).or_default().extend(privileges.map(Into::into)),
-                    "role" => _ = held.others.insert(account(&first, &second)),
+                    "role" => _ = held.roles.insert(account(&first, &second)),
                     "global" => held.others.extend(privileges.map(|it| format!("{it} ON *.*"))),
                     _ => {
                         let object = format!("{kind} {}.{}", quote_name(&first), quote_name(&second));
@@ -111,7 +126,7 @@ impl Catalogue {
                 }
             }
         }
-        Ok(Self { has_patterns, accounts })
+        Ok(Self { has_patterns, accounts, defined: Defined::all(session).await? })
     }
 
     fn held(&self, wish: &Wish) -> Account {
@@ -127,8 +142,9 @@ impl Catalogue {
 
     fn levels(&self, wish: &Wish) -> Vec<Access> {
         let entry = |(spelled, held): (String, BTreeSet<String>)| {
-            let level =
-                Level::HIGHEST_FIRST.into_iter().find(|level| held.is_superset(&privileges(*level)))?;
+            let is_held =
+                |level: &Level| privileges(*level).difference(&held).all(|it| WORKING.contains(&it.as_str()));
+            let level = Level::HIGHEST_FIRST.into_iter().find(is_held)?;
             let unescaped = spelled.replace('\\', "");
             let database =
                 wish.levels.keys().chain([&unescaped]).find(|name| self.spelled(name) == spelled).cloned();
@@ -143,9 +159,38 @@ impl Catalogue {
         let wanted =
             wish.levels.iter().map(|(name, level)| (self.spelled(name), privileges(*level))).collect();
         let grants = surplus(&wanted, &held.databases).map(|it| Fix::widen(format!("GRANT {it} TO {user}")));
-        let others = held.others.iter().filter(|_| !wish.is_withdrawn).cloned();
+        let others = held.others.iter().chain(&held.roles).filter(|_| wish.aim == Aim::Confine).cloned();
         let revokes = surplus(&held.databases, &wanted).chain(others);
-        grants.chain(revokes.map(|it| Fix::narrow(format!("REVOKE {it} FROM {user}")))).collect()
+        let revoke = |it| Fix { sql: format!("REVOKE {it} FROM {user}"), narrows: wish.aim != Aim::Widen };
+        grants.chain(revokes.map(revoke)).collect()
+    }
+
+    /// An open session loses a role at once, except in its current database. So if only roles are revoked, as when a running
+    /// app is confined, its sessions keep nothing of them in the databases that it is to own.
+    fn unaffected_databases<'a>(&self, wish: &'a Wish) -> Vec<&'a String> {
+        let revokes = self.fixes(wish).iter().filter(|fix| fix.narrows).count();
+        let owned = wish.levels.iter().filter(|(_, level)| **level == Level::Owner).map(|(name, _)| name);
+        owned.filter(|_| revokes == self.held(wish).roles.len()).collect()
+    }
+
+    /// No statement mends this, so it stands in `Synced` until somebody does.
+    fn check_definer(&self, wish: &Wish) -> Result<()> {
+        let broken: Vec<_> = self.defined.iter().filter(|it| it.is_broken_by(wish)).collect();
+        let Some(first) = broken.first().filter(|_| wish.aim == Aim::Confine) else { return Ok(()) };
+        Err(Reason::Refused.because(format!(
+            "it is the DEFINER of {} objects that need more than its level, such as {first}; make those again as an Owner",
+            broken.len()
+        )))
+    }
+
+    fn rights(&self, wish: &Wish) -> Rights {
+        let (rights, has_stale_sessions) =
+            (Rights::new(self.levels(wish), &self.fixes(wish), None), self.held(wish).has_stale_sessions);
+        Rights {
+            is_too_wide: rights.is_too_wide || has_stale_sessions,
+            needs_mending: rights.needs_mending || has_stale_sessions || self.check_definer(wish).is_err(),
+            ..rights
+        }
     }
 }
 
@@ -166,37 +211,50 @@ pub async fn read(
     max_age: Duration,
 ) -> Result<Rights> {
     let session = &mut Session::new(server, "");
-    let is_in_order = |it: &Catalogue| it.fixes(wish).is_empty();
+    let is_in_order = |it: &Catalogue| !it.rights(wish).needs_mending;
     let catalogue =
         shared.0.get(server.cache_key.clone(), max_age, is_in_order, Catalogue::read(session)).await?;
-    Ok(Rights::new(catalogue.levels(wish), &catalogue.fixes(wish), None))
+    Ok(catalogue.rights(wish))
 }
 
 pub async fn mend(server: &Server, wish: &Wish) -> Result<()> {
     let _turn = server.turn().await?;
     let (session, mut mending) = (&mut Session::new(server, ""), Mending::new());
+    let (note, user) =
+        (format!("SHOW VIEW ON {}.*", quote_name(STALE_SESSIONS)), account(&wish.user, &wish.host));
     loop {
-        let fixes = Catalogue::read(session).await?.fixes(wish);
+        let catalogue = Catalogue::read(session).await?;
+        let (fixes, was_noted) = (catalogue.fixes(wish), catalogue.held(wish).has_stale_sessions);
+        let is_noted = was_noted || fixes.iter().any(|fix| fix.narrows);
+        if is_noted {
+            session.run(&format!("GRANT {note} TO {user}")).await?;
+        }
         let goes_on = mending.round(session, fixes).await;
-        // End the sessions now. The next read would not show a right that only an open session still has.
-        if mending.may_have_narrowed {
-            end_sessions(session, &wish.user).await?;
+        if was_noted || mending.may_have_narrowed {
+            let spared = if was_noted { Vec::new() } else { catalogue.unaffected_databases(wish) };
+            end_sessions(session, &wish.user, &spared).await?;
+        }
+        if is_noted {
+            session.run(&format!("REVOKE {note} FROM {user}")).await?;
         }
         if !goes_on? {
-            return Ok(());
+            return catalogue.check_definer(wish);
         }
     }
 }
 
 /// A session keeps its rights in its current database after a revoke, so the session must end. The process list does
 /// not show a session's account, so sessions of the same user name at other hosts end too.
-async fn end_sessions(session: &mut Session<'_>, user: &str) -> Result<()> {
+async fn end_sessions(session: &mut Session<'_>, user: &str, spared_databases: &[&String]) -> Result<()> {
     let query = format!(
-        "SELECT id FROM information_schema.processlist WHERE user = {} AND id <> CONNECTION_ID()",
+        "SELECT id, db FROM information_schema.processlist WHERE user = {} AND id <> CONNECTION_ID()",
         quote_text(user)
     );
-    let ids: Vec<u64> =
-        session.run(&query).await?.iter().flatten().filter_map(|id| id.parse().ok()).collect();
+    let rows = session.run(&query).await?.into_iter().filter_map(|row| <[_; 2]>::try_from(row).ok());
+    let ids: Vec<u64> = rows
+        .filter(|[_, database]| !spared_databases.contains(&database))
+        .filter_map(|[id, _]| id.parse().ok())
+        .collect();
     for id in ids {
         match session.run(&format!("KILL {id}")).await {
             Err(error) if error.reason != Reason::Refused => return Err(error),
@@ -209,7 +267,7 @@ async fn end_sessions(session: &mut Session<'_>, user: &str) -> Result<()> {
 
 /// Ends the other sessions of the login that signs in, which takes no right.
 pub async fn end_own_sessions(server: &Server) -> Result<()> {
-    end_sessions(&mut Session::new(server, ""), &server.user).await
+    end_sessions(&mut Session::new(server, ""), &server.user, &[]).await
 }
 
 pub async fn try_password(server: &Server) -> Answer {
@@ -233,10 +291,10 @@ mod tests {
     #[test]
     fn a_name_is_escaped_only_where_grants_are_patterns() {
         let levels = [("a_b%".into(), Level::ReadOnly)].into();
-        let wish =
-            Wish { user: "u".into(), host: "%".into(), second_login: None, levels, is_withdrawn: false };
+        let wish = Wish { user: "u".into(), host: "%".into(), second_login: None, levels, aim: Aim::Confine };
         for (has_patterns, spelled) in [(true, r"`a\_b\%`"), (false, "`a_b%`")] {
-            let fixes = Catalogue { has_patterns, accounts: BTreeMap::new() }.fixes(&wish);
+            let fixes =
+                Catalogue { has_patterns, accounts: BTreeMap::new(), defined: Vec::new() }.fixes(&wish);
             assert_eq!(fixes, [Fix::widen(format!("GRANT SELECT, SHOW VIEW ON {spelled}.* TO `u`@`%`"))]);
         }
     }

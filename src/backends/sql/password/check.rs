@@ -95,6 +95,10 @@ impl Checkup {
         self.may_set && (self.was_restored || self.verdict == Some(Verdict::Refused) && !self.is_hearsay)
     }
 
+    pub fn has_signed_in(self) -> bool {
+        self.verdict == Some(Verdict::Works)
+    }
+
     pub fn doubt(self) -> Option<Warning> {
         let message = "the provider cannot sign in with its password, so it would neither notice a change by hand nor \
                        end a locked login's sessions; let the provider reach the instance with a password alone, or \

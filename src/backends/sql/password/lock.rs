@@ -22,19 +22,23 @@ pub async fn lock(engines: &Engines, host: &dyn Host, logins: &[&Login], databas
     for login in logins {
         passwords.push(take_password(host, login).await?);
     }
-    let may_come_back = || host.target().is_ok_and(|it| engines.trials.may_come_back(it.key));
     for (login, password) in logins.iter().zip(passwords) {
         match end_sessions(engines, host, login, &password, databases).await {
-            Err(error) if error.reason == Reason::Unavailable && may_come_back() => {
+            Err(error) if is_outage(engines, host, &error) => {
                 return Err(
                     error.context(format_args!("the sessions of {} have yet to be ended", login.name))
                 );
             }
             Err(error) => tracing::debug!("the sessions of {} go on: {error}", login.name),
-            Ok(()) => {}
+            Ok(()) => host.target().into_iter().for_each(|it| engines.trials.note_answer(it.key)),
         }
     }
     Ok(())
+}
+
+/// Whether a session has failed on a server that is worth waiting for.
+pub fn is_outage(engines: &Engines, host: &dyn Host, error: &Error) -> bool {
+    error.reason == Reason::Unavailable && host.target().is_ok_and(|it| engines.trials.may_come_back(it.key))
 }
 
 /// Returns only once no earlier password works. Gives the new one, which is not to be stored.

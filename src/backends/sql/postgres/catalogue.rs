@@ -1,6 +1,6 @@
 //! What is the same in every database of a server: its roles, and who may connect to what.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use postgres_protocol::escape::escape_literal;
 use serde::Deserialize;
@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{CONFINED, driver::Session, group, read_json};
 use crate::{
     backends::sql::{
-        rights::{Access, Fix, Level, Wish},
+        rights::{Access, Aim, Fix, Level, Wish},
         session::HostRoles,
     },
     lifecycle::Result,
@@ -37,11 +37,15 @@ pub(super) struct Role {
     pub powers: Vec<String>,
     /// The role's direct memberships, and whether the administrator can revoke each.
     pub member_of: BTreeMap<String, bool>,
-    /// The role that its sessions start as, by database. `""` is for all others.
-    pub acts_as: BTreeMap<String, String>,
+    pub settings: Settings,
+    pub connection_limit: i32,
+    pub valid_until: String,
     /// The databases in which the role owns or has been granted something.
     pub involved_in: Vec<String>,
 }
+
+/// What a login's sessions start with, by database and name. The database `""` stands for all.
+pub(super) type Settings = BTreeMap<String, BTreeMap<String, String>>;
 
 #[derive(Deserialize)]
 pub(super) struct Database {
@@ -73,29 +77,45 @@ impl Catalogue {
         self.is_member(role, CONFINED) || wish.logins().any(|login| login == role)
     }
 
+    pub(super) fn level_of(&self, role: &str, database: &str) -> Option<Level> {
+        Level::HIGHEST_FIRST.into_iter().find(|level| self.is_member(role, &group(database, *level)))
+    }
+
+    /// A user that has been widened has none, though it stays in the Owners' groups.
     pub(super) fn levels(&self, wish: &Wish) -> Vec<Access> {
+        let is_widened = wish.aim == Aim::Widen && !self.is_member(&wish.user, CONFINED);
         let entry = |database: &String| {
-            let has = |level: &Level| self.is_member(&wish.user, &group(database, *level));
-            Some(Access { database: database.clone(), level: Level::HIGHEST_FIRST.into_iter().find(has)? })
+            Some(Access { database: database.clone(), level: self.level_of(&wish.user, database)? })
         };
-        self.databases.keys().filter_map(entry).collect()
+        self.databases.keys().filter(|_| !is_widened).filter_map(entry).collect()
+    }
+
+    pub(super) fn owner_groups(&self, wish: &Wish) -> Vec<String> {
+        let groups = self.databases.keys().map(|database| group(database, Level::Owner));
+        groups.filter(|group| self.is_member(&wish.user, group)).collect()
     }
 
     pub(super) fn involving(&self, wish: &Wish) -> Vec<String> {
         let roles = wish.logins().filter_map(|login| self.roles.get(login));
-        roles.flat_map(|role| role.involved_in.clone()).collect()
+        roles.flat_map(|role| role.involved_in.clone()).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
-    pub(super) fn fixes(&self, wish: &Wish, more_databases: &[String]) -> Vec<Fix> {
-        if wish.is_withdrawn {
-            return self.withdraw(wish);
+    /// `databases` are those that are to have groups.
+    pub(super) fn fixes(&self, wish: &Wish, databases: &[String]) -> Vec<Fix> {
+        match wish.aim {
+            Aim::Confine | Aim::Delete => [
+                self.fixes_for_groups(databases),
+                self.fixes_for_logins(wish),
+                self.fixes_for_databases(wish, databases),
+            ]
+            .concat(),
+            // It may own a database, or have let `PUBLIC` into one.
+            Aim::Withdraw if self.is_member(&wish.user, CONFINED) => {
+                [self.withdraw(wish), self.fixes_for_databases(wish, &[])].concat()
+            }
+            Aim::Withdraw => self.withdraw(wish),
+            // The host replaces all of its roles at once.
+            Aim::Widen => Vec::new(),
         }
-        let databases: Vec<_> = wish.levels.keys().chain(more_databases).collect();
-        [
-            self.fixes_for_groups(&databases),
-            self.fixes_for_logins(wish),
-            self.fixes_for_databases(wish, &databases),
-        ]
-        .concat()
     }
 }

@@ -22,11 +22,15 @@ SELECT json_build_object(
                     FROM pg_auth_members WHERE member = r.oid AND rolname <> current_user GROUP BY roleid
                 ) memberships
             ),
-            'acts_as', (
-                SELECT coalesce(json_object_agg(coalesce(datname, ''), substr(setting, 6)), '{}')
-                FROM pg_db_role_setting LEFT JOIN pg_database d ON d.oid = setdatabase, unnest(setconfig) setting
-                WHERE setrole = r.oid AND setting LIKE 'role=%'
+            'settings', (
+                SELECT coalesce(json_object_agg(coalesce(datname, ''), (
+                    SELECT json_object_agg(split_part(setting, '=', 1), substr(setting, strpos(setting, '=') + 1))
+                    FROM unnest(setconfig) setting
+                )), '{}')
+                FROM pg_db_role_setting LEFT JOIN pg_database d ON d.oid = setdatabase WHERE setrole = r.oid
             ),
+            'connection_limit', rolconnlimit,
+            'valid_until', coalesce(rolvaliduntil, 'infinity'),
             'involved_in', ARRAY(
                 SELECT DISTINCT datname FROM pg_shdepend JOIN pg_database d ON d.oid = dbid
                 WHERE rolcanlogin AND refclassid = 'pg_authid'::regclass AND refobjid = r.oid

@@ -1,20 +1,27 @@
 //! Who may connect to which database. By default `PUBLIC` may connect, and PostgreSQL has no way to refuse one role.
 //! So the rights of `PUBLIC` are moved to a group of all unconfined users.
 
-use postgres_protocol::escape::escape_identifier as name;
+use postgres_protocol::escape::{escape_identifier as name, escape_literal};
 
 use super::{
-    CONFINED, GROUP_PREFIX, UNCONFINED,
+    CONFINED, FIRST_DATABASE, GROUP_PREFIX, UNCONFINED,
     catalogue::{Catalogue, Database},
-    group,
+    driver::Session,
+    group, second_login,
 };
-use crate::backends::sql::rights::{Fix, Level, Wish};
+use crate::{
+    backends::sql::{
+        rights::{Fix, Level, Wish},
+        session::Server,
+    },
+    lifecycle::Result,
+};
 
 const PRIVILEGES: [(Level, &str); 3] =
-    [(Level::ReadOnly, "CONNECT"), (Level::Owner, "CREATE"), (Level::Owner, "TEMPORARY")];
+    [(Level::ReadOnly, "CONNECT"), (Level::Owner, "CREATE"), (Level::ReadWrite, "TEMPORARY")];
 
 /// Ends the sessions that confined users have in databases which they may no longer connect to.
-fn end_stray_sessions() -> String {
+pub(super) fn end_stray_sessions() -> String {
     format!(
         "SELECT pg_terminate_backend(pid) FROM pg_stat_activity JOIN pg_auth_members ON member = usesysid \
          WHERE pg_get_userbyid(roleid) = '{CONFINED}' AND usename <> current_user \
@@ -22,9 +29,27 @@ fn end_stray_sessions() -> String {
     )
 }
 
+/// Gives a database to the host's default role, since the host can drop no other. `false` if that has it already, or if the
+/// database is in use: it could not be dropped then, and its app would only lose rights.
+pub async fn hand_back(server: &Server, database: &str) -> Result<bool> {
+    let _turn = server.turn().await?;
+    let session = &mut Session::new(server, FIRST_DATABASE);
+    let catalogue = Catalogue::read(session).await?;
+    let sessions =
+        format!("SELECT count(usename) FROM pg_stat_activity WHERE datname = {}", escape_literal(database));
+    let owner = catalogue.databases.get(database).map_or(&catalogue.default_role, |it| &it.owner);
+    if *owner == catalogue.default_role || session.value(&sessions).await? != "0" {
+        return Ok(false);
+    }
+    for fix in catalogue.take_rights_of(owner).into_iter().chain([catalogue.take_back(database)]) {
+        session.run(&fix.sql).await?;
+    }
+    Ok(true)
+}
+
 impl Catalogue {
     /// All databases are closed, and those `in_use` are opened to their groups.
-    pub(super) fn fixes_for_databases(&self, wish: &Wish, in_use: &[&String]) -> Vec<Fix> {
+    pub(super) fn fixes_for_databases(&self, wish: &Wish, in_use: &[String]) -> Vec<Fix> {
         let others = self.roles.iter().filter(|(login, role)| {
             role.relies_on_public && !self.is_confined(login, wish) && !self.is_member(login, UNCONFINED)
         });
@@ -36,7 +61,7 @@ impl Catalogue {
         let mut fixes: Vec<_> = others.map(admit).collect();
         for (database_name, database) in &self.databases {
             let mut own =
-                if in_use.contains(&database_name) { open(database_name, database) } else { Vec::new() };
+                if in_use.contains(database_name) { open(database_name, database) } else { Vec::new() };
             own.extend(self.close(database_name, database, wish));
             fixes.extend(self.take_rights_of(&database.owner).filter(|_| !own.is_empty()));
             fixes.extend(own);
@@ -47,19 +72,23 @@ impl Catalogue {
     fn close(&self, database_name: &str, database: &Database, wish: &Wish) -> Vec<Fix> {
         let on = format!("DATABASE {}", name(database_name));
         let default_role = name(&self.default_role);
-        if self.is_confined(&database.owner, wish) {
-            return vec![Fix::narrow(format!("ALTER {on} OWNER TO {default_role}"))];
+        let level_of = |role: &str| self.level_due(role, database_name, wish);
+        let is_limited =
+            |role: &str| self.is_confined(role, wish) || role.starts_with(GROUP_PREFIX) && role != UNCONFINED;
+        let owners = group(database_name, Level::Owner);
+        let has_owner = || self.roles.keys().any(|role| self.is_member(role, &owners));
+        if is_limited(&database.owner) && (level_of(&database.owner) != Some(Level::Owner) || !has_owner()) {
+            return vec![self.take_back(database_name)];
         }
         let revoke = |(grantee, held): (&String, &Vec<String>)| {
             let is_due = |it: &str| {
-                PRIVILEGES.iter().any(|(level, due)| it == *due && *grantee == group(database_name, *level))
+                PRIVILEGES.iter().any(|(level, due)| it == *due && level_of(grantee) >= Some(*level))
             };
             let surplus = held.iter().filter(|it| !is_due(it)).cloned().collect::<Vec<_>>().join(", ");
-            let is_ours = grantee.starts_with(GROUP_PREFIX) && grantee != UNCONFINED;
             let statement = if grantee.is_empty() {
                 let heirs = format!("{default_role}, {}", name(UNCONFINED));
                 format!("GRANT {surplus} ON {on} TO {heirs}; REVOKE {surplus} ON {on} FROM PUBLIC")
-            } else if (is_ours || self.is_confined(grantee, wish)) && !surplus.is_empty() {
+            } else if is_limited(grantee) && !surplus.is_empty() {
                 format!("REVOKE {surplus} ON {on} FROM {} CASCADE", name(grantee))
             } else {
                 return None;
@@ -67,6 +96,26 @@ impl Catalogue {
             Some(Fix::narrow(format!("{statement}; COMMIT; {}", end_stray_sessions())))
         };
         database.grants.iter().filter_map(revoke).collect()
+    }
+
+    /// Of a login or a group. The wish's own user goes by what it is to have.
+    fn level_due(&self, role: &str, database: &str, wish: &Wish) -> Option<Level> {
+        if wish.logins().any(|login| login == role) {
+            return wish.levels.get(database).copied();
+        }
+        let mut memberships = self.roles.get(role).into_iter().flat_map(|it| it.member_of.keys());
+        let first =
+            memberships.find(|first| second_login::name_for(first) == role).map_or(role, String::as_str);
+        let as_group = Level::HIGHEST_FIRST.into_iter().find(|level| group(database, *level) == role);
+        as_group.or_else(|| self.level_of(first, database))
+    }
+
+    fn take_back(&self, database: &str) -> Fix {
+        let (database, default_role) = (name(database), name(&self.default_role));
+        Fix::narrow(format!(
+            "ALTER DATABASE {database} OWNER TO {default_role}; COMMIT; {}",
+            end_stray_sessions()
+        ))
     }
 }
 

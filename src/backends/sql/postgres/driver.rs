@@ -9,9 +9,9 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use crate::backends::sql::session::{self, Driver, Fault, Server};
 
 /// These settings override those of a database or a role. With a fixed `search_path`, a user's function cannot run
-/// in place of a built-in one.
+/// in place of a built-in one. An app's queries queue behind a statement that waits for a lock, so none waits for long.
 const SETTINGS: &str = "-c search_path=pg_catalog,pg_temp -c role=none -c default_transaction_read_only=off \
-    -c statement_timeout=10s -c lock_timeout=3s";
+    -c statement_timeout=10s -c lock_timeout=100ms";
 /// A connection is dropped after this time, in case its server never confirms the close.
 const LONGEST_LIFE: Duration = Duration::from_secs(120);
 
@@ -19,6 +19,12 @@ pub type Session<'a> = session::Session<'a, Client>;
 
 #[async_trait]
 impl Driver for Client {
+    const WHO_IS_IN_THE_WAY: Option<&str> = Some(
+        "SELECT format('the session %s of %s (%s) in the database %s', pid, coalesce(usename, 'the server'), \
+         application_name, datname) FROM pg_stat_activity WHERE pid IN (SELECT unnest(pg_blocking_pids(pid)) \
+         FROM pg_stat_activity WHERE application_name = 'provider-stowage') ORDER BY pid",
+    );
+
     async fn connect(server: &Server, database: &str) -> Result<Self, Fault> {
         let tls = server
             .target
@@ -64,6 +70,10 @@ fn fault(error: Error) -> Fault {
     let detail =
         refusal.detail().map(|detail| format!(" ({})", detail.replace('\n', "; "))).unwrap_or_default();
     let cause = format!("{}{detail}", refusal.message());
-    // The class of "invalid authorization".
-    if refusal.code().code().starts_with("28") { Fault::SignIn(cause) } else { Fault::Statement(cause) }
+    match refusal.code() {
+        &SqlState::LOCK_NOT_AVAILABLE => Fault::Locked,
+        // The class of "invalid authorization".
+        code if code.code().starts_with("28") => Fault::SignIn(cause),
+        _ => Fault::Statement(cause),
+    }
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use postgres_protocol::escape::escape_identifier;
 
-use super::{Contents, SharedCatalogues, driver::Session};
+use super::{SharedCatalogues, contents::Contents, driver::Session};
 use crate::{
     backends::sql::session::Server,
     lifecycle::{Reason, Result},

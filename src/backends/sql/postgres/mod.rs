@@ -1,22 +1,28 @@
-//! In PostgreSQL each database has a group for each level, and a confined user has nothing but memberships. An
-//! Owner's sessions act as the owners' group, so the tables that an Owner makes belong to the group and outlive the
-//! user.
+//! In PostgreSQL each database has a group for each level, and a confined user is a member of those that its `access` names.
+//!
+//! A database's only Owner owns it and its contents in its own name, as if `CREATE DATABASE … OWNER` had made it. With several
+//! Owners or none, the Owners' group has the contents.
 
 mod catalogue;
+mod contents;
 mod databases;
 mod driver;
 pub mod extensions;
+mod mend;
 mod roles;
 pub mod second_login;
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use postgres_protocol::escape::{escape_identifier, escape_literal};
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 
-use self::{catalogue::Catalogue, driver::Session};
+use self::{catalogue::Catalogue, contents::Contents, driver::Session};
+pub use self::{
+    databases::hand_back,
+    mend::{disown, mend},
+};
 use super::{
-    rights::{Fix, Level, Mending, Rights, Wish},
+    rights::{Aim, Level, Rights, Wish},
     session::{Answer, Server},
 };
 use crate::{
@@ -47,55 +53,6 @@ pub struct SharedCatalogues {
     contents: SharedReads<Contents>,
 }
 
-/// What one database holds.
-#[derive(Deserialize)]
-struct Contents {
-    extensions: Vec<String>,
-    /// The fixes for the database's groups and for every confined user, so that one read serves all users.
-    fixes: Vec<ContentsFix>,
-}
-
-#[derive(Deserialize)]
-struct ContentsFix {
-    #[serde(flatten)]
-    fix: Fix,
-    /// Set if the fix concerns only this confined user.
-    user: Option<String>,
-}
-
-impl Contents {
-    /// Leaves out the fixes for other users. A right that cannot be revoked from one user must not block another
-    /// user.
-    fn fixes(&self, wish: &Wish) -> Vec<Fix> {
-        let is_its =
-            |it: &&ContentsFix| it.user.as_ref().is_none_or(|user| wish.logins().any(|own| own == user));
-        self.fixes.iter().filter(is_its).map(|it| it.fix.clone()).collect()
-    }
-
-    async fn read(session: &mut Session<'_>, database: &str) -> Result<Self> {
-        let default_role = escape_literal(session.server.target.roles.default);
-        let groups = Level::HIGHEST_FIRST.map(|level| escape_literal(&group(database, level))).join(", ");
-        let query = format!(
-            "WITH ours(owners, writers, readers, confined, unconfined, default_role) AS \
-             (VALUES ({groups}, '{CONFINED}', '{UNCONFINED}', {default_role})), {}",
-            include_str!("contents.sql")
-        );
-        read_json(session, &query).await
-    }
-
-    /// Reuses another resource's read of at most `max_age`, if that read `is_in_order`.
-    async fn shared(
-        shared: &SharedCatalogues,
-        session: &mut Session<'_>,
-        database: &str,
-        max_age: Duration,
-        is_in_order: impl FnOnce(&Self) -> bool,
-    ) -> Result<Arc<Self>> {
-        let key = format!("{}/{database}", session.server.cache_key);
-        shared.contents.get(key, max_age, is_in_order, Self::read(session, database)).await
-    }
-}
-
 async fn read_json<T: DeserializeOwned>(session: &mut Session<'_>, query: &str) -> Result<T> {
     serde_json::from_str(&session.value(query).await?)
         .map_err(|_| Reason::Unavailable.because("the server's catalogue is not one that PostgreSQL gives"))
@@ -108,22 +65,36 @@ pub async fn read(
     wish: &Wish,
     max_age: Duration,
 ) -> Result<Rights> {
-    let mut fixes = Vec::new();
-    let mut session = Session::new(server, FIRST_DATABASE);
+    let (mut fixes, mut refusal, mut last) = (Vec::new(), None, None);
     for database in wish.levels.keys() {
-        session = Session::new(server, database);
-        let contents =
-            Contents::shared(shared, &mut session, database, max_age, |it| it.fixes(wish).is_empty()).await?;
-        fixes.extend(contents.fixes(wish));
+        let (mut session, its_fixes) =
+            (Session::new(server, database), |it: &Contents| it.fixes(wish, database, false));
+        match Contents::shared(shared, &mut session, database, max_age, |it| its_fixes(it).is_empty()).await {
+            Ok(contents) => {
+                fixes.extend(its_fixes(&contents));
+                last = Some(session);
+            }
+            Err(error) if error.reason == Reason::Refused => refusal = Some(error),
+            Err(error) => return Err(error),
+        }
     }
     // Roles are the same from every database, so the last connection serves.
-    let is_in_order = |it: &Catalogue| it.fixes(wish, &[]).is_empty() && it.role_reset(wish).is_none();
-    let read = Catalogue::read(&mut session);
-    let catalogue = shared.roles.get(server.cache_key.clone(), max_age, is_in_order, read).await?;
-    fixes.extend(catalogue.fixes(wish, &[]));
+    let session = &mut last.unwrap_or(Session::new(server, FIRST_DATABASE));
+    let databases: Vec<_> = wish.levels.keys().cloned().collect();
+    let is_in_order = |it: &Catalogue| it.fixes(wish, &databases).is_empty() && it.role_reset(wish).is_none();
+    let catalogue =
+        shared.roles.get(server.cache_key.clone(), max_age, is_in_order, Catalogue::read(session)).await?;
+    // An Owner can shut the administrator out of its database. That must not save it from losing its level.
+    if let Some(refusal) = refusal.filter(|_| is_in_order(&catalogue)) {
+        return Err(refusal);
+    }
+    fixes.extend(catalogue.fixes(wish, &databases));
+    let rights = Rights::new(catalogue.levels(wish), &fixes, catalogue.role_reset(wish));
     Ok(Rights {
         is_second_login_unfit: catalogue.is_second_login_unfit(wish),
-        ..Rights::new(catalogue.levels(wish), &fixes, catalogue.role_reset(wish))
+        owner_groups: catalogue.owner_groups(wish),
+        needs_mending: rights.needs_mending || wish.aim == Aim::Widen && !rights.levels.is_empty(),
+        ..rights
     })
 }
 
@@ -137,26 +108,9 @@ pub async fn create_user(server: &Server, name: &str) -> Result<()> {
     Ok(())
 }
 
-/// Prepares a user for deletion. Each object that the user owns goes to the owners' group of the object's database.
-pub async fn disown(server: &Server, wish: &Wish) -> Result<()> {
-    let _turn = server.turn().await?;
-    let databases = Catalogue::read(&mut Session::new(server, FIRST_DATABASE)).await?.involving(wish);
-    mend_with(server, &Wish { levels: [].into(), ..wish.clone() }, &databases).await?;
-    // The user can no longer connect, and owns no data. Default privileges and row policies may still name the user,
-    // and PostgreSQL would not drop it while they do.
-    let logins = wish.logins().map(|login| escape_identifier(login)).collect::<Vec<_>>().join(", ");
-    for database in &databases {
-        let owners = escape_identifier(&group(database, Level::Owner));
-        Session::new(server, database)
-            .run(&format!("REASSIGN OWNED BY {logins} TO {owners}; DROP OWNED BY {logins}"))
-            .await?;
-    }
-    Ok(())
-}
-
 /// A session that has switched to a role keeps that role after the membership is revoked, so the session must end.
 pub async fn end_sessions(server: &Server, wish: &Wish) -> Result<()> {
-    Session::new(server, FIRST_DATABASE).run(&roles::end_sessions(wish)).await.map(drop)
+    Session::new(server, FIRST_DATABASE).run(&roles::end_sessions(wish, None)).await.map(drop)
 }
 
 /// Ends the other sessions of the login that signs in, which takes no right.
@@ -180,45 +134,4 @@ pub async fn is_confined(server: &Server, database: &str) -> Result<bool> {
         .value(&format!("SELECT EXISTS (SELECT FROM pg_auth_members WHERE {membership})"))
         .await?
         == "t")
-}
-
-pub async fn mend(server: &Server, wish: &Wish) -> Result<()> {
-    let _turn = server.turn().await?;
-    mend_with(server, wish, &[]).await
-}
-
-/// `more_databases` are mended too, though the user is to have no level in them.
-async fn mend_with(server: &Server, wish: &Wish, more_databases: &[String]) -> Result<()> {
-    let mut mending = Mending::new();
-    let mut result = mend_roles(server, wish, more_databases, &mut mending).await;
-    for database in wish.levels.keys().chain(more_databases) {
-        result = result.and(mend_contents(server, wish, database, &mut mending).await);
-    }
-    result
-}
-
-async fn mend_roles(
-    server: &Server,
-    wish: &Wish,
-    more_databases: &[String],
-    mending: &mut Mending,
-) -> Result<()> {
-    let session = &mut Session::new(server, FIRST_DATABASE);
-    loop {
-        let fixes = Catalogue::read(session).await?.fixes(wish, more_databases);
-        if !mending.round(session, fixes).await? {
-            return Ok(());
-        }
-    }
-}
-
-async fn mend_contents(server: &Server, wish: &Wish, database: &str, mending: &mut Mending) -> Result<()> {
-    let session = &mut Session::new(server, database);
-    mending.start_over();
-    loop {
-        let fixes = Contents::read(session, database).await?.fixes(wish);
-        if !mending.round(session, fixes).await? {
-            return Ok(());
-        }
-    }
 }

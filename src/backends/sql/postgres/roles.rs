@@ -1,19 +1,21 @@
 //! The groups, and a user's memberships in them.
 
-use std::collections::BTreeMap;
-
 use postgres_protocol::escape::{escape_identifier as name, escape_literal as text};
 
 use super::{
     CONFINED, GROUP_PREFIX, UNCONFINED,
     catalogue::{Catalogue, Role},
+    databases::end_stray_sessions,
     group,
+    second_login::{ROLE, alter_settings},
 };
-use crate::backends::sql::rights::{Fix, Level, RoleReset, Wish};
+use crate::backends::sql::rights::{Aim, Fix, Level, RoleReset, Wish};
 
-pub fn end_sessions(wish: &Wish) -> String {
-    let logins: Vec<_> = wish.logins().map(|login| text(login)).collect();
-    format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename IN ({})", logins.join(", "))
+/// In one database, or in all.
+pub fn end_sessions(wish: &Wish, database: Option<&str>) -> String {
+    let logins = wish.logins().map(|login| text(login)).collect::<Vec<_>>().join(", ");
+    let scope = database.map(|database| format!(" AND datname = {}", text(database))).unwrap_or_default();
+    format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename IN ({logins}){scope}")
 }
 
 /// The groups that a login should be in. The second login is a member of the first, and gets its levels from there.
@@ -21,13 +23,6 @@ fn memberships(wish: &Wish, login: &str) -> Vec<String> {
     let levels = wish.levels.iter().map(|(database, level)| group(database, *level));
     let own = if login == wish.user { levels.collect() } else { vec![wish.user.clone()] };
     [vec![CONFINED.into()], own].concat()
-}
-
-/// See [`Role::acts_as`].
-fn session_roles(wish: &Wish, login: &str) -> BTreeMap<String, String> {
-    let owned = wish.levels.iter().filter(|(_, level)| **level == Level::Owner);
-    let elsewhere = (login != wish.user).then(|| (String::new(), wish.user.clone()));
-    owned.map(|(database, level)| (database.clone(), group(database, *level))).chain(elsewhere).collect()
 }
 
 fn grant(group: &str, role: &str) -> String {
@@ -50,7 +45,7 @@ impl Catalogue {
         [self.fixes_for_groups(&[]), vec![create(user, "LOGIN", &[CONFINED.into()])]].concat()
     }
 
-    pub(super) fn fixes_for_groups(&self, databases: &[&String]) -> Vec<Fix> {
+    pub(super) fn fixes_for_groups(&self, databases: &[String]) -> Vec<Fix> {
         let mut fixes = [CONFINED, UNCONFINED].map(|it| self.fixes_for_group(it, &[])).concat();
         for database in databases {
             let [owners, writers, readers] = Level::HIGHEST_FIRST.map(|level| group(database, level));
@@ -71,44 +66,91 @@ impl Catalogue {
     pub(super) fn fixes_for_logins(&self, wish: &Wish) -> Vec<Fix> {
         let mut fixes = Vec::new();
         for login in wish.logins() {
-            let wanted = memberships(wish, login);
+            let mut wanted = memberships(wish, login);
             let Some(role) = self.roles.get(login) else {
                 fixes.push(create(login, "LOGIN", &wanted));
                 continue;
             };
+            let surplus: Vec<_> = role.member_of.iter().filter(|(it, _)| !wanted.contains(it)).collect();
+            wanted.retain(|it| it != CONFINED);
             fixes.extend(self.take_rights_of(login));
             fixes.extend(role.fixes(login, &wanted));
-            fixes.extend(role.fixes_for_session_roles(login, &session_roles(wish, login)));
-            let surplus =
-                role.member_of.iter().filter(|(it, is_revocable)| **is_revocable && !wanted.contains(it));
-            fixes.extend(surplus.map(|(group, _)| revoke(group, login, &end_sessions(wish))));
+            let revocable = surplus.iter().filter(|(_, is_revocable)| **is_revocable);
+            fixes.extend(revocable.map(|(group, _)| self.take_away(group, login, wish)));
+            // This comes last, so that an interrupted mend still knows that it is the user's first.
+            if surplus.is_empty() && !role.member_of.contains_key(CONFINED) {
+                fixes.push(Fix::narrow(format!(
+                    "{}; COMMIT; {}",
+                    grant(CONFINED, login),
+                    end_stray_sessions()
+                )));
+            }
         }
+        fixes.extend(self.reset_session_roles(&wish.user, wish));
+        fixes.extend(wish.second_login.iter().flat_map(|second| self.mirror(&wish.user, second)));
         fixes
     }
 
+    /// A session that has switched to a role keeps it, and no catalogue shows which have. So all that may have are ended.
+    fn take_away(&self, role: &str, login: &str, wish: &Wish) -> Fix {
+        let levels =
+            self.databases.keys().flat_map(|database| Level::HIGHEST_FIRST.map(|level| (database, level)));
+        match levels.into_iter().find(|(database, level)| group(database, *level) == role) {
+            Some((database, level)) if wish.levels.get(database) >= Some(&level) => {
+                Fix { narrows: false, ..revoke(role, login, "") }
+            }
+            Some((database, _)) => revoke(role, login, &end_sessions(wish, Some(database))),
+            None if self.may_have_switched(wish) => revoke(role, login, &end_sessions(wish, None)),
+            None => revoke(role, login, ""),
+        }
+    }
+
+    /// An app that is confined while it runs keeps its sessions, unless a setting has them begin as another role.
+    fn may_have_switched(&self, wish: &Wish) -> bool {
+        self.is_member(&wish.user, CONFINED) || self.session_roles(&wish.user, wish).next().is_some()
+    }
+
+    /// The other roles that the login's sessions begin as, by database.
+    fn session_roles(&self, login: &str, wish: &Wish) -> impl Iterator<Item = (&String, &String)> {
+        let settings = self.roles.get(login).into_iter().flat_map(|role| &role.settings);
+        let roles = settings.filter_map(|(database, settings)| Some((database, settings.get(ROLE)?)));
+        roles.filter(|(_, role)| **role != wish.user && *role != "none")
+    }
+
+    /// Once it is no member of that role any more. Whether an Owner acts as its group is for the database's contents to say.
+    fn reset_session_roles(&self, login: &str, wish: &Wish) -> Vec<Fix> {
+        let stale = self.session_roles(login, wish).filter(|(_, role)| !self.is_member(login, role));
+        stale.map(|(database, _)| Fix::widen(alter_settings(login, database, "RESET role"))).collect()
+    }
+
     pub(super) fn is_second_login_unfit(&self, wish: &Wish) -> bool {
-        wish.second_login.as_ref().filter(|_| !wish.is_withdrawn).is_some_and(|login| {
-            self.roles.get(login).is_none_or(|role| role.acts_as != session_roles(wish, login))
-        })
+        let is_unfit =
+            |second: &String| !self.roles.contains_key(second) || !self.mirror(&wish.user, second).is_empty();
+        wish.aim == Aim::Confine && wish.second_login.as_ref().is_some_and(is_unfit)
     }
 
     pub(super) fn withdraw(&self, wish: &Wish) -> Vec<Fix> {
         let held = self.roles.get(&wish.user).into_iter().flat_map(|role| role.member_of.keys());
         let levels =
             held.filter(|it| it.starts_with(GROUP_PREFIX) && ![CONFINED, UNCONFINED].contains(&it.as_str()));
-        let revokes: Vec<_> = levels.map(|level| revoke(level, &wish.user, &end_sessions(wish))).collect();
-        let resets = wish.logins().filter(|_| !revokes.is_empty());
-        let resets = resets
-            .filter_map(|it| Some(self.roles.get(it)?.fixes_for_session_roles(it, &session_roles(wish, it))));
-        resets.flatten().chain(revokes.clone()).collect()
+        let revokes = levels.map(|level| revoke(level, &wish.user, &end_sessions(wish, None)));
+        let resets = wish.logins().flat_map(|login| {
+            let ours = self.session_roles(login, wish).filter(|(_, role)| role.starts_with(GROUP_PREFIX));
+            ours.map(|(database, _)| Fix::widen(alter_settings(login, database, "RESET role")))
+        });
+        resets.chain(revokes).collect()
     }
 
     pub(super) fn role_reset(&self, wish: &Wish) -> Option<RoleReset> {
-        wish.logins().filter(|_| !wish.is_withdrawn).find_map(|login| {
+        wish.logins().filter(|_| wish.aim == Aim::Confine).find_map(|login| {
             let (held, wanted) = (&self.roles.get(login)?.member_of, memberships(wish, login));
             let is_stuck = held.iter().any(|(role, is_revocable)| !is_revocable && !wanted.contains(role));
             let roles_to_keep = wanted.into_iter().filter(|it| held.contains_key(it)).collect();
-            is_stuck.then(|| RoleReset { login: login.clone(), roles_to_keep })
+            is_stuck.then(|| RoleReset {
+                login: login.clone(),
+                roles_to_keep,
+                ends_sessions: self.may_have_switched(wish),
+            })
         })
     }
 
@@ -123,21 +165,7 @@ impl Role {
     /// Grants the memberships that the role lacks, and removes its powers, such as `CREATEDB`.
     fn fixes(&self, role: &str, wanted: &[String]) -> Vec<Fix> {
         let missing = wanted.iter().filter(|group| !self.member_of.contains_key(*group));
-        // Joining `CONFINED` counts as narrowing: only then are the role's tables and direct grants taken from it.
-        let grants = missing.map(|group| Fix { sql: grant(group, role), narrows: group == CONFINED });
         let disarm = |power| Fix::narrow(format!("ALTER ROLE {} NO{power}", name(role)));
-        grants.chain(self.powers.iter().map(disarm)).collect()
-    }
-
-    fn fixes_for_session_roles(&self, login: &str, wanted: &BTreeMap<String, String>) -> Vec<Fix> {
-        let alter = |database: &str, action: String| {
-            let scope =
-                if database.is_empty() { String::new() } else { format!(" IN DATABASE {}", name(database)) };
-            Fix::widen(format!("ALTER ROLE {}{scope} {action}", name(login)))
-        };
-        let missing = wanted.iter().filter(|(database, role)| self.acts_as.get(*database) != Some(role));
-        let surplus = self.acts_as.keys().filter(|database| !wanted.contains_key(*database));
-        let sets = missing.map(|(database, role)| alter(database, format!("SET role = {}", text(role))));
-        sets.chain(surplus.map(|database| alter(database, "RESET role".into()))).collect()
+        missing.map(|group| Fix::widen(grant(group, role))).chain(self.powers.iter().map(disarm)).collect()
     }
 }

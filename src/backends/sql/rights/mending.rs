@@ -3,8 +3,6 @@
 
 use std::time::{Duration, Instant};
 
-use serde::Deserialize;
-
 use crate::{
     backends::sql::session::{Driver, Session},
     lifecycle::{Error, Reason, Result},
@@ -13,7 +11,7 @@ use crate::{
 /// A mend that takes longer leaves the rest to the next pass, so that other resources get their turn.
 const LONGEST_MEND: Duration = Duration::from_secs(20);
 
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Fix {
     pub sql: String,
     /// Whether the fix takes a right away. Until such a fix has run, a confined user can do more than it should.
@@ -27,6 +25,11 @@ impl Fix {
 
     pub fn narrow(sql: String) -> Self {
         Self { sql, narrows: true }
+    }
+
+    /// For a message. One fix may name many tables.
+    fn start(&self) -> &str {
+        &self.sql[..self.sql.floor_char_boundary(300)]
     }
 }
 
@@ -55,8 +58,9 @@ impl Mending {
     pub async fn round(&mut self, session: &mut Session<'_, impl Driver>, fixes: Vec<Fix>) -> Result<bool> {
         let refusal = self.refusal.take();
         self.may_have_narrowed = false;
-        if let Some(Fix { sql, .. }) = fixes.first().filter(|_| self.rounds.contains(&fixes)) {
-            let in_vain = format!("{sql}: it has no effect; have the role that granted this right revoke it");
+        if let Some(fix) = fixes.first().filter(|_| self.rounds.contains(&fixes)) {
+            let in_vain =
+                format!("{}: it has no effect; have the role that granted this right revoke it", fix.start());
             return Err(refusal.unwrap_or(Reason::Refused.because(in_vain)));
         }
         for fix in &fixes {
@@ -65,7 +69,7 @@ impl Mending {
             }
             match session.run(&fix.sql).await {
                 Err(error) if error.reason == Reason::Refused => {
-                    self.refusal.get_or_insert(error.context(&fix.sql));
+                    self.refusal.get_or_insert(error.context(fix.start()));
                 }
                 outcome => {
                     self.may_have_narrowed |= fix.narrows;

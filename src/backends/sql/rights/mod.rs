@@ -24,8 +24,19 @@ pub struct Wish {
     pub second_login: Option<String>,
     /// The user's level in each database of its `access` that exists.
     pub levels: BTreeMap<String, Level>,
-    /// `access` has left the spec. Its levels are revoked, and nothing else is touched.
-    pub is_withdrawn: bool,
+    pub aim: Aim,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Aim {
+    /// It is to have its levels, and nothing else.
+    Confine,
+    /// `access` has left the spec. Its levels are revoked, and its other roles are not touched.
+    Withdraw,
+    /// The host's default role takes the place of `access`, so it is to lose nothing.
+    Widen,
+    /// It is to have no level, and to own nothing.
+    Delete,
 }
 
 /// The rights that a user has.
@@ -35,20 +46,24 @@ pub struct Rights {
     pub needs_mending: bool,
     pub is_too_wide: bool,
     pub role_reset: Option<RoleReset>,
-    /// The second login is missing, or its sessions would make objects that the first login cannot use.
+    /// The second login is missing, or an app could tell it from the first.
     pub is_second_login_unfit: bool,
+    /// For PostgreSQL: the groups that may own tables which the user has made.
+    pub owner_groups: Vec<String>,
 }
 
 /// A login has a role that the administrator cannot revoke. The host can, by replacing all of the login's roles.
 pub struct RoleReset {
     pub login: String,
     pub roles_to_keep: Vec<String>,
+    /// False while an unconfined app is being confined.
+    pub ends_sessions: bool,
 }
 
 impl Rights {
     pub fn new(levels: Vec<Access>, fixes: &[Fix], role_reset: Option<RoleReset>) -> Self {
         let is_too_wide = role_reset.is_some() || fixes.iter().any(|fix| fix.narrows);
         let needs_mending = is_too_wide || !fixes.is_empty();
-        Self { levels, needs_mending, is_too_wide, role_reset, is_second_login_unfit: false }
+        Self { levels, needs_mending, is_too_wide, role_reset, ..Self::default() }
     }
 }

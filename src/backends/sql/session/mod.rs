@@ -5,7 +5,7 @@ mod server;
 mod tls;
 mod trials;
 
-use std::time::Duration;
+use std::{pin::pin, time::Duration};
 
 use async_trait::async_trait;
 
@@ -14,7 +14,7 @@ pub use self::{
     tls::Trust,
     trials::{Answer, LONGEST_TRUST, Trial, Trials, Verdict},
 };
-use crate::lifecycle::Result;
+use crate::lifecycle::{Reason, Result};
 
 const TO_CONNECT: Duration = Duration::from_secs(5);
 /// Longer than the servers are told to take, so that only one that has fallen silent meets it.
@@ -23,6 +23,9 @@ const TO_ANSWER: Duration = Duration::from_secs(15);
 /// An engine's connection.
 #[async_trait]
 pub trait Driver: Sized {
+    /// A query that describes the sessions which the provider's other sessions are waiting for.
+    const WHO_IS_IN_THE_WAY: Option<&str> = None;
+
     async fn connect(server: &Server, database: &str) -> Result<Self, Fault>;
 
     async fn run(&mut self, sql: &str) -> Result<Vec<Vec<String>>, Fault>;
@@ -43,6 +46,29 @@ impl<'a, D: Driver> Session<'a, D> {
 
     /// Gives the rows as text, with an empty one for `NULL`.
     pub async fn run(&mut self, sql: &str) -> Result<Vec<Vec<String>>> {
+        match (self.run_once(sql).await, D::WHO_IS_IN_THE_WAY) {
+            (Err(error), Some(query)) if error.reason == Reason::Busy => self.run_watched(sql, query).await,
+            (result, _) => result,
+        }
+    }
+
+    /// A server says who holds a lock only while somebody waits for it. So a second session looks on at a second try.
+    async fn run_watched(&mut self, sql: &str, who_is_in_the_way: &str) -> Result<Vec<Vec<String>>> {
+        let (server, mut onlooker) = (self.server, Self::new(self.server, self.database));
+        onlooker.run_once(who_is_in_the_way).await?;
+        let (mut second_try, mut holder) = (pin!(self.run_once(sql)), None);
+        let result = loop {
+            tokio::select! {
+                result = &mut second_try => break result,
+                rows = onlooker.run_once(who_is_in_the_way), if holder.is_none() => holder = rows?.concat().into_iter().next(),
+            }
+        };
+        result.map_err(|error| {
+            holder.filter(|_| error.reason == Reason::Busy).map_or(error, |it| server.locked_by(&it))
+        })
+    }
+
+    async fn run_once(&mut self, sql: &str) -> Result<Vec<Vec<String>>> {
         let server = self.server;
         let connection = match self.connection.take() {
             Some(open) => open,

@@ -69,6 +69,8 @@ pub enum Fault {
     /// The password is right, and the database does not exist or is closed to the login.
     NoDatabase(String),
     Statement(String),
+    /// The statement has given up waiting for a lock.
+    Locked,
 }
 
 impl Server {
@@ -111,6 +113,10 @@ impl Server {
         self.attempt.is_hopeless()
     }
 
+    pub(super) fn locked_by(&self, holder: &str) -> Error {
+        Reason::Busy.because(format!("{holder} holds a lock in {} that this change needs", self.target.title))
+    }
+
     fn silent(&self) -> Error {
         self.explain(Fault::Network("it does not answer".into()))
     }
@@ -127,6 +133,7 @@ impl Server {
                 "cannot sign in to {title} at {host}:{port} as {user}: {}; {if_refused}",
                 shown(cause)
             )),
+            Fault::Locked => self.locked_by("another session"),
             Fault::NoDatabase(cause) | Fault::Statement(cause) => {
                 Reason::Refused.because(format!("{title} refused: {}", shown(cause)))
             }

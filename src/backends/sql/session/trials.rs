@@ -122,6 +122,10 @@ impl Trials {
         matches!(*contact, Some(Contact::DownSince(time)) if time.elapsed() < LONGEST_OUTAGE)
     }
 
+    pub fn note_answer(&self, server: String) {
+        *self.servers.get(server, Mutex::default).lock() = Some(Contact::HasAnswered);
+    }
+
     /// For a password that may just have been set.
     pub fn note_set(&self, trial: Trial) {
         let last = self.passwords.get((trial.server, trial.credentials), Mutex::default);

@@ -2,7 +2,7 @@
 
 use super::User;
 use crate::{
-    backends::sql::{host::Login, parent, password::lock, postgres::second_login},
+    backends::sql::{host::Login, mysql, parent, password::lock, postgres::second_login, sign_in},
     lifecycle::{Call, Error, Reason, Result},
 };
 
@@ -13,14 +13,43 @@ impl User {
             Err(error) if matches!(error.reason, Reason::Busy | Reason::Unavailable) => return Err(error),
             _ => {}
         }
+        self.check_defines_nothing(call).await?;
         // It may own nothing, so a failure here matters only if the engine then refuses.
         let disowned = self.disown(call).await;
         let deleted = self.delete_logins(call).await.map_err(parent::as_deletion_blocked);
         match (deleted, disowned) {
+            (Err(_), Err(cause)) if cause.reason == Reason::Busy || self.is_outage(&cause, call) => {
+                Err(cause)
+            }
             (Err(error), Err(cause)) => {
                 Err(Error { message: format!("{error}; it could not be given away: {cause}"), ..error })
             }
             (deleted, _) => deleted,
+        }
+    }
+
+    fn is_outage(&self, error: &Error, call: &Call<Self>) -> bool {
+        lock::is_outage(&call.client.engines, &*self.host, error)
+    }
+
+    /// MySQL may drop an account that views and triggers depend on. A server that the provider has no way to cannot be asked.
+    async fn check_defines_nothing(&self, call: &Call<Self>) -> Result<()> {
+        if !self.host.is_mysql() {
+            return Ok(());
+        }
+        let (host, Login { name, host: from, .. }) = (&*self.host, &self.user);
+        let server = match sign_in::as_administrator(call, host) {
+            Err(error) if error.reason == Reason::Refused && !self.user.is_iam() => {
+                sign_in::as_login(call, host, name, &lock::take_password(host, &self.user).await?.into())
+            }
+            server => server,
+        };
+        match async { mysql::defined_by(&server?, name, from).await }.await {
+            Ok(Some(object)) => Err(Reason::DeletionBlocked.because(format!(
+                "it is the DEFINER of {object}, which would break without it; make that again as another user"
+            ))),
+            Err(error) if self.is_outage(&error, call) => Err(error),
+            Ok(None) | Err(_) => Ok(()),
         }
     }
 

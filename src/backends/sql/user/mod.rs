@@ -6,6 +6,7 @@ mod lookup;
 mod rights;
 mod root;
 mod rotation;
+mod second_login;
 mod secret;
 mod spec;
 mod withdrawal;
@@ -22,7 +23,7 @@ use super::{
         self,
         check::{self, Checkup},
     },
-    postgres::second_login,
+    postgres::second_login::name_for,
     resource::next_look,
     rights::Rights,
     sign_in,
@@ -49,6 +50,8 @@ pub struct User {
     /// sent again.
     sent_roles: Option<Vec<String>>,
     is_second_login_linked: bool,
+    /// Without `access`: the first login's settings have changed since the second was given them.
+    has_second_login_drifted: bool,
     /// Its `databaseRoles` has been removed, and it has not been seen without roles where it is now.
     must_revoke_roles: bool,
     awaits_admission: bool,
@@ -59,7 +62,7 @@ pub struct User {
 pub enum Chore {
     #[strum(to_string = "bring its rights into line with access")]
     MendRights,
-    #[strum(to_string = "have its second login act as the first")]
+    #[strum(to_string = "have its second login act as the first, with the same settings")]
     LinkLogins,
     #[strum(to_string = "revoke its roles, as the spec has lost databaseRoles")]
     RevokeRoles,
@@ -99,7 +102,11 @@ impl External for User {
         })),
         borrows: Some(BorrowRule {
             is_wanted: |resource| {
-                root::may_be_named(resource) || withdrawal::has_lost(resource, withdrawal::ACCESS)
+                let has_logins_to_look_at =
+                    resource.is_terminating() || !resource.spec.field("rotation").is_null();
+                has_logins_to_look_at
+                    || root::may_be_named(resource)
+                    || withdrawal::has_lost(resource, withdrawal::ACCESS)
             },
             ..sign_in::borrow_root("access", rights::are_managed)
         }),
@@ -138,7 +145,7 @@ impl External for User {
             database_roles: self.sent_roles.clone(),
             ..Default::default()
         };
-        let second_login = self.is_second_login_linked.then(|| second_login::name_for(&name));
+        let second_login = self.is_second_login_linked.then(|| name_for(&name));
         let why_unusable = self.why_unusable(call);
         let secret_database = match why_unusable {
             Some(_) => call.memory.secret_database.clone(),
@@ -193,14 +200,21 @@ impl External for User {
 
     /// Each step may start an operation, and the next then waits for a later update.
     async fn update(mut self, call: &mut Call<Self>, plan: Plan<Self>) -> Result<Self> {
+        // A user that is widened gets its roles before it loses its levels. Any other loses those first.
+        let must_send_roles = plan.touches("databaseRoles") || self.must_revoke_roles;
+        let sends_roles_first = must_send_roles && self.is_widened(call);
+        if sends_roles_first {
+            self.send_roles(call, &plan).await?;
+        }
         let mut unmended = Ok(());
-        if self.needs_mending() && (plan.touches("access") || plan.chores.contains(&Chore::MendRights)) {
+        let is_mend_due = plan.touches("access") || plan.chores.contains(&Chore::MendRights);
+        if self.needs_mending() && is_mend_due && call.progress.has_succeeded() {
             unmended = self.mend_rights(call).await;
             if unmended.is_ok() && self.missing_databases.is_empty() {
                 call.progress.record(plan.changes.iter().filter(|change| change.path.is_within("access")));
             }
         }
-        if (plan.touches("databaseRoles") || self.must_revoke_roles) && call.progress.has_succeeded() {
+        if must_send_roles && !sends_roles_first && call.progress.has_succeeded() {
             self.send_roles(call, &plan).await?;
         }
         if self.awaits_admission && call.progress.has_succeeded() {
@@ -262,12 +276,14 @@ impl User {
             rights: None,
             sent_roles: None,
             is_second_login_linked: false,
+            has_second_login_drifted: false,
             must_revoke_roles: false,
             awaits_admission: false,
             checkup: Checkup::default(),
         };
         found.check_password(call, !has_namesake).await?;
         found.recall_unseen(call);
+        found.has_second_login_drifted = found.finds_second_login_drifted(call).await;
         found.rights = found.read_rights(call).await?;
         found.note_source_of_rights(call);
         Ok(Some(found))
@@ -307,7 +323,11 @@ impl User {
             true => parameters.database_roles.clone(),
             false => memory.database_roles.clone().filter(|_| is_remembered),
         };
-        let is_linked = parameters.access.is_some() || is_remembered && memory.second_login.is_some();
+        // Before each switch to the second login, it is given the first one's settings again.
+        let is_switching =
+            call.credential.predecessor.is_some() && rotation::is_second_logins_turn(&*self.host, call);
+        let is_linked =
+            parameters.access.is_some() || is_remembered && memory.second_login.is_some() && !is_switching;
         self.is_second_login_linked = self.has_second_login && is_linked;
         // The reply to its create may have been lost.
         let may_be_new = !resource.status.is_created()
@@ -352,7 +372,7 @@ impl User {
             Some(format!(
                 "its instance has become a replica of {primary}, and takes no writes; point instanceRef at that one"
             ))
-        } else if self.must_link_logins(call) {
+        } else if self.must_link_logins(call) && !self.is_second_login_linked {
             Some("its second login does not act as the first yet".into())
         } else {
             self.checkup.why_unusable()

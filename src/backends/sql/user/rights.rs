@@ -9,7 +9,7 @@ use crate::{
         host::{Host, Login},
         mysql,
         postgres::{self, second_login},
-        rights::{Rights, RoleReset, Wish},
+        rights::{Aim, Rights, RoleReset, Wish},
         session::Server,
         sign_in,
     },
@@ -106,17 +106,28 @@ impl User {
 
     pub(super) async fn mend_rights(&mut self, call: &mut Call<Self>) -> Result<()> {
         let (server, wish) = (server(&*self.host, call)?, self.wish(call));
-        let mended = match self.host.is_mysql() {
+        let mut mended = match self.host.is_mysql() {
             true => mysql::mend(&server, &wish).await,
             false => postgres::mend(&server, &wish).await,
         };
         let mut rights = self.read_catalogue(&server, &wish, call).await?;
-        if let Some(RoleReset { login, roles_to_keep }) = &rights.role_reset {
+        // A running app keeps its old roles until it has been granted all that takes their place.
+        let is_waiting = mended.as_ref().is_err_and(|error| error.reason == Reason::Busy);
+        if let Some(RoleReset { login, roles_to_keep, ends_sessions }) =
+            rights.role_reset.as_ref().filter(|it| it.ends_sessions || !is_waiting)
+        {
             self.replace_roles(call, login, roles_to_keep).await?;
-            postgres::end_sessions(&server, &wish).await?;
+            self.host.await_operation(&mut call.progress).await?;
+            if *ends_sessions {
+                postgres::end_sessions(&server, &wish).await?;
+            }
+            mended = postgres::mend(&server, &wish).await;
             rights = self.read_catalogue(&server, &wish, call).await?;
         }
-        if wish.second_login.is_some() && !wish.is_withdrawn && (mended.is_ok() || !rights.needs_mending) {
+        if wish.second_login.is_some()
+            && wish.aim == Aim::Confine
+            && (mended.is_ok() || !rights.needs_mending)
+        {
             (self.has_second_login, self.is_second_login_linked) = (true, true);
         }
         let needs_mending = rights.needs_mending;
@@ -138,7 +149,9 @@ impl User {
 
     pub(super) async fn send_roles(&mut self, call: &mut Call<Self>, plan: &Plan<Self>) -> Result<()> {
         let roles = call.parameters.database_roles.clone();
-        let sent = self.replace_roles(call, &self.user.name, roles.as_deref().unwrap_or_default()).await;
+        let kept = self.rights.iter().filter(|_| self.is_widened(call)).flat_map(|it| &it.owner_groups);
+        let all: Vec<_> = roles.iter().flatten().chain(kept).cloned().collect();
+        let sent = self.replace_roles(call, &self.user.name, &all).await;
         sent.map_err(|error| error.context("spec.forProvider.databaseRoles"))?;
         call.progress.record(plan.changes.iter().filter(|change| change.path.is_within("databaseRoles")));
         if call.progress.failure.is_none() {
@@ -181,6 +194,11 @@ impl User {
         self.host.replace_roles(&login, roles, &mut call.progress).await
     }
 
+    pub(super) fn is_widened(&self, call: &Call<Self>) -> bool {
+        let mut roles = call.parameters.database_roles.iter().flatten();
+        self.host.target().is_ok_and(|target| roles.any(|role| role == target.roles.default))
+    }
+
     fn wish(&self, call: &Call<Self>) -> Wish {
         let listed = (self.user.name.as_str(), self.user.host.as_str());
         // A MySQL group is listed by its address, whose two parts are its account.
@@ -198,7 +216,11 @@ impl User {
             host: host.into(),
             second_login: has_second.then(|| second_login::name_for(user)),
             levels: entries.map(|entry| (entry.database.clone(), entry.level)).collect(),
-            is_withdrawn: call.parameters.access.is_none(),
+            aim: match call.parameters.access {
+                Some(_) => Aim::Confine,
+                None if self.is_widened(call) => Aim::Widen,
+                None => Aim::Withdraw,
+            },
         }
     }
 }

@@ -108,28 +108,4 @@ impl User {
         call.progress.credential = Some(CredentialReply::RetiredOthers);
         Ok(())
     }
-
-    /// With `access`, that is among its rights.
-    pub(super) fn must_link_logins(&self, call: &Call<Self>) -> bool {
-        is_second_logins_turn(&*self.host, call)
-            && !self.is_second_login_linked
-            && call.parameters.access.is_none()
-    }
-
-    pub(super) async fn link_logins(&mut self, call: &mut Call<Self>) -> Result<()> {
-        let Some(password) = call.credential.value.clone() else { return Ok(()) };
-        let (login, first) = (self.login(call), &self.user.name);
-        let server = sign_in::as_login(call, &*self.host, &login, &password)?;
-        let database = self.default_database(call).unwrap_or(FIRST_DATABASE).to_owned();
-        let mut session = second_login::OwnSession::new(&server, &database);
-        // It is no member of a first login that has been made again.
-        if !session.is_member_of(first).await? {
-            self.replace_roles(call, &login, slice::from_ref(first)).await?;
-        }
-        if call.progress.has_succeeded() {
-            session.always_act_as(first).await?;
-            self.is_second_login_linked = true;
-        }
-        Ok(())
-    }
 }
