@@ -22,6 +22,7 @@ GOOGLE_DATA := $(wildcard $(or $(STOWAGE_GOOGLE_DATA),../shared/data/cloudsql)/s
 TEST_WITH_GOOGLE_DATA := $(if $(GOOGLE_DATA),$(TEST) --lib -- --ignored)
 # What CI has no time for. A name here stands for every test whose path contains it.
 COSTLY := accidents:: alerts:: apps:: database_users::changes:: database_users::corners:: database_users::rotation:: \
+	database_users::differential:: database_users::ordinary:: database_users::owners:: \
 	fleet::garage_lists:: fleet::silence::dead_connections limits::property:: \
 	combinations::the_tries_thin_out maintenance::an_edit_that_waits maintenance::the_tries \
 	pull_requests::mutations:: pull_requests::sizes:: recovery::composite:: recovery::copies:: recovery::roles:: \
@@ -31,13 +32,13 @@ COSTLY := accidents:: alerts:: apps:: database_users::changes:: database_users::
 REPEATS := remote:: levels::on_mysql::a_poll levels::on_mysql::names overlap::on_mysql:: root_password::on_mysql:: \
 	sql_database::on_mysql stories::mysql_comes_back crowds::users_that_wait in_two_edits under_client_side_apply \
 	access::copies::on_mysql:: access::deleting::on_mysql:: access::guests::on_mysql:: access::passwords::on_mysql:: \
-	access::rights::on_mysql:: moving_in::sql::from_upjets recovery::runbook:: tutorial:: undoing::manual:: a_pruned_folder
+	access::rights::on_mysql:: a_user_that_takes_up_a_login_in_a_copy moving_in::sql::from_upjets recovery::runbook:: tutorial:: undoing::manual:: a_pruned_folder
 LONG := $(COSTLY) $(REPEATS)
 # CI runs these all the same, so that it has a slice of each story that could lose data or a password.
 SLICES := accidents::a_few_steps copies::a_copy_gets_its_own_label \
 	rotation::on_postgres::a_confined_user rotation::on_mysql::an_unconfined_user \
 	sweep::database_users::on_postgres::rotation_with_access sweep::garage::remote:: sweep::recovery::a_clone sweep::sql::a_user \
-	sweep::undoing::a_bucket
+	sweep::undoing::a_bucket ordinary::an_app_that_is_confined owners::every_sort_of_object
 SERVERLESS := --lib $(patsubst tests/%.rs,--test %,$(wildcard tests/*.rs))
 
 .PHONY: demo playground check lint compatible advisories test test-long sweep e2e e2e-upgrade e2e-first-release \

@@ -2,8 +2,9 @@
 
 Ready-made programs come from conda-forge, through micromamba, mamba or conda when one is on PATH
 and through the py-rattler package otherwise. Crossplane, kubeconform and the newest Garage are not
-there, and are built by `go install` and `cargo install`. Nor are the JDBC drivers and the AWS SDK
-for JavaScript, which come from Maven Central and npm, and promtool, which comes from PATH or apt.
+there, and are built by `go install` and `cargo install`. Nor are Flyway, the JDBC drivers and
+the AWS SDK for JavaScript, which come from Maven Central and npm, PgBouncer, which comes from apt,
+and promtool, which comes from PATH or apt.
 """
 
 from __future__ import annotations
@@ -168,6 +169,9 @@ SETS: dict[str, tuple[Callable[[Path, list[str]], None], list[str]]] = {
             "rclone",
         ],
     ),
+    # The first and the last that Cloud SQL offers.
+    "oldest-postgres": (from_conda, ["postgresql=9.6"]),
+    "newest-postgres": (from_conda, ["postgresql=18"]),
     "linters": (from_conda, ["buf", "cargo-deny", "mypy", "pyyaml", "ruff", "shellcheck", "types-pyyaml"]),
     "prometheus": (from_conda, ["prometheus"]),
     # Before Debian 13, it was in the server's package.
@@ -187,6 +191,16 @@ SETS: dict[str, tuple[Callable[[Path, list[str]], None], list[str]]] = {
     "javascript-sdk": (from_npm, ["@aws-sdk/client-s3"]),
     "maven": (from_conda, ["maven"]),
     "jdbc": (from_maven, ["com.mysql:mysql-connector-j:9.4.0", "org.postgresql:postgresql:42.7.8"]),
+    "django": (from_conda, ["django", "mysqlclient", "psycopg"]),
+    "flyway": (
+        from_maven,
+        [
+            "org.flywaydb:flyway-core:11.7.2",
+            "org.flywaydb:flyway-database-postgresql:11.7.2",
+            *(f"com.fasterxml.jackson.core:jackson-{it}:2.15.2" for it in ["annotations", "core", "databind"]),
+        ],
+    ),
+    "pgbouncer": (from_apt, ["pgbouncer", "libevent-2.1-7|libevent-2.1-7t64", "libc-ares2|libcares2"]),
     "kubeconform": (from_go, ["github.com/yannh/kubeconform/cmd/kubeconform@v0.7.0"]),
     "newest-garage": (from_cargo, ["--locked", "garage@2.5.0"]),
 }

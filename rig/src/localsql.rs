@@ -1,6 +1,6 @@
-//! `stowage-localsql`, and the engines' own clients.
+//! `stowage-localsql`.
 
-use std::{collections::BTreeMap, ffi::OsStr, net::TcpStream, path::PathBuf, process::Command};
+use std::{ffi::OsStr, net::TcpStream, path::PathBuf, process::Command};
 
 use aws_lc_rs::{
     rand::SystemRandom,
@@ -9,7 +9,7 @@ use aws_lc_rs::{
 use base64::{Engine, prelude::*};
 use serde_json::{Value, json};
 
-use crate::{Http, Process, Reply, command, eventually, free_address, run_with_input, scratch_dir};
+use crate::{Http, Process, Reply, command, eventually, free_address, scratch_dir};
 
 pub struct LocalSql {
     pub url: String,
@@ -117,47 +117,4 @@ impl Http {
             Some(self.get(&path).success()).filter(|it| it["status"] == "DONE").ok_or(())
         }))
     }
-}
-
-/// Runs SQL with the keys of a connection Secret: `endpoint`, `username`, `password` and `database`.
-pub fn psql(secret: &BTreeMap<String, String>, statements: &str) -> Result<String, String> {
-    let mut psql = command("psql");
-    psql.args([
-        "--no-psqlrc",
-        "--no-password",
-        "--quiet",
-        "--tuples-only",
-        "--no-align",
-        "--set=ON_ERROR_STOP=1",
-    ]);
-    psql.env("PGHOST", secret.get("endpoint").ok_or("no endpoint")?).env("PGDATABASE", "postgres");
-    for (variable, key) in [
-        ("PGUSER", "username"),
-        ("PGPASSWORD", "password"),
-        ("PGDATABASE", "database"),
-        ("PGSSLMODE", "sslmode"),
-    ] {
-        psql.envs(secret.get(key).map(|value| (variable, value)));
-    }
-    run_with_input(psql.env("PGCLIENTENCODING", "UTF8"), statements).map(|rows| rows.trim().into())
-}
-
-/// The same for MySQL. With a `ca.crt` it insists on TLS and checks the server's certificate and address.
-pub fn mysql(secret: &BTreeMap<String, String>, statements: &str) -> Result<String, String> {
-    let mut mysql = command("mysql");
-    mysql.args(["--no-defaults", "--batch", "--raw", "--skip-column-names", "--protocol=TCP"]);
-    mysql.arg("--default-character-set=utf8mb4");
-    mysql.arg(format!("--host={}", secret.get("endpoint").ok_or("no endpoint")?));
-    for (option, key) in
-        [("port", "port"), ("user", "username"), ("database", "database"), ("ssl-mode", "sslmode")]
-    {
-        mysql.args(secret.get(key).map(|value| format!("--{option}={value}")));
-    }
-    if let Some(authority) = secret.get("ca.crt") {
-        let file = scratch_dir("ca").join("ca.crt");
-        std::fs::write(&file, authority).expect("the directory is ours");
-        mysql.args(["--ssl-mode=VERIFY_IDENTITY", "--ssl-ca"]).arg(file);
-    }
-    mysql.envs(secret.get("password").map(|password| ("MYSQL_PWD", password)));
-    run_with_input(&mut mysql, statements).map(|rows| rows.trim().into())
 }

@@ -66,13 +66,14 @@ pub enum Fault {
     Rewrite(Box<dyn FnOnce(&mut Value) + Send>),
 }
 
-type Interceptor = Arc<dyn Fn(&Call) -> Option<Fault> + Send + Sync>;
+pub(crate) type Interceptor = Arc<dyn Fn(&Call) -> Option<Fault> + Send + Sync>;
 
 type Auditor = fn(&Call, Option<&Value>) -> Result<(), String>;
 
 struct Shared {
     auditor: OnceLock<Auditor>,
     complaints: Mutex<Vec<String>>,
+    replacement: OnceLock<(String, String)>,
     target: String,
     calls: Mutex<Vec<Call>>,
     interceptor: Mutex<Interceptor>,
@@ -105,6 +106,7 @@ impl Proxy {
         let shared = Arc::new(Shared {
             auditor: OnceLock::new(),
             complaints: Mutex::default(),
+            replacement: OnceLock::new(),
             target: target.to_owned(),
             calls: Mutex::default(),
             interceptor: Mutex::new(Arc::new(|_| None)),
@@ -129,6 +131,11 @@ impl Proxy {
     /// Has each call judged, with its reply if that is a success. Dropping the proxy then fails on a complaint.
     pub fn audit(&self, auditor: Auditor) {
         self.shared.auditor.get_or_init(|| auditor);
+    }
+
+    /// Has every audited reply say `new` in place of `old`.
+    pub fn replace_in_replies(&self, old: String, new: String) {
+        self.shared.replacement.set((old, new)).expect("it replaces one text");
     }
 
     /// For an interceptor, which cannot borrow the proxy.
@@ -216,7 +223,11 @@ async fn relay(
             stream::try_unfold(Some(reply), move |reply| next_chunk(reply, shared.clone(), call.is_watch()));
         return (status, headers, Body::from_stream(chunks.take_until(cut))).into_response();
     }
-    let whole = reply.bytes().await.unwrap_or_default();
+    let mut whole = reply.bytes().await.unwrap_or_default();
+    if let Some((old, new)) = shared.replacement.get() {
+        whole = String::from_utf8_lossy(&whole).replace(old, new).into();
+        headers.remove(header::CONTENT_LENGTH);
+    }
     lag().await;
     let mut json = serde_json::from_slice(&whole).unwrap_or_default();
     if let Some(Err(complaint)) =

@@ -40,7 +40,7 @@ fn a_users_secret_is_all_that_an_app_needs(door: Door) {
     let robot = world.make_with("User", "robot", robot, named("robot@acme.iam.gserviceaccount.com"));
     user.fails_with("WaitingForReference");
     world.instance("db", json!({"ipConfiguration": {"sslMode": "ENCRYPTED_ONLY"}}));
-    database.shows("/spec/forProvider/charset", "UTF8");
+    database.shows("/status/atProvider/charset", "UTF8");
 
     let first = signs_in(&user);
     let (secret, ca) = (user.data(), rig::scratch_dir("ca").join("ca.crt"));

@@ -8,7 +8,6 @@ use std::{
     time::{Duration, Instant},
 };
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use rig::{S3, eventually};
 use serde_json::{Value, json};
 
@@ -82,11 +81,7 @@ fn fill_awkward_bucket(stage: &Stage, index: usize) {
     let name = format!("awkward{index}");
     stage.make(CROWD, "Bucket", &name, json!({"forceDestroy": true}));
     stage.await_reason(&stage.grant(CROWD, CROWD, &name), "Available");
-    let secret =
-        stage.cluster.api.get(&format!("/api/v1/namespaces/{CROWD}/secrets/{name}-bucketaccesses")).success();
-    let decode = |value: &Value| String::from_utf8(BASE64_STANDARD.decode(value.as_str()?).ok()?).ok();
-    let entries = secret["data"].as_object().into_iter().flatten();
-    let s3 = S3(entries.filter_map(|(key, value)| Some((key.clone(), decode(value)?))).collect());
+    let s3 = S3(stage.secret(CROWD, &format!("{name}-bucketaccesses")));
     s3.put_verbatim(&Vec::from_iter((0..100).map(|number| format!("./Icon{number}\r"))));
 }
 

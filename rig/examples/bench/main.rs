@@ -1,6 +1,7 @@
 //! `bench STOWAGE [PART…]`: prints each figure beside its floor, measured in the same run.
 
 mod calls;
+mod confining;
 mod crowds;
 mod measure;
 mod mixed;
@@ -15,15 +16,17 @@ use rig::{Stowage, command};
 
 fn main() {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let (program, wanted) =
-        arguments.split_first().expect("usage: bench STOWAGE [calls|waits|scale|secrets|crowds|mixed]…");
-    let parts: [(_, fn(&Path)); 6] = [
+    let (program, wanted) = arguments
+        .split_first()
+        .expect("usage: bench STOWAGE [calls|waits|scale|secrets|crowds|mixed|confining]…");
+    let parts: [(_, fn(&Path)); 7] = [
         ("calls", calls::run),
         ("waits", waits::run),
         ("scale", scale::run),
         ("secrets", secrets::run),
         ("crowds", crowds::run),
         ("mixed", mixed::run),
+        ("confining", confining::run),
     ];
     println!("| Figure | Measured | Floor | Target |\n|---|---|---|---|");
     for (name, run) in parts {

@@ -2,12 +2,14 @@
 //! through proxies.
 
 use std::{
+    collections::BTreeMap,
     path::Path,
     process::Command,
     sync::mpsc,
     time::{Duration, Instant},
 };
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use rig::{
     Call, Cluster, Garage, Http, LocalSql, Proxy, Stowage, command, eventually, eventually_within, output,
 };
@@ -74,8 +76,11 @@ impl<'a> Stage<'a> {
     }
 
     pub fn with_sql_flags(program: &'a Path, flags: &[&str]) -> Self {
+        Self::with_sql(program, LocalSql::without_engines(program.with_file_name("stowage-localsql"), flags))
+    }
+
+    pub fn with_sql(program: &'a Path, sql: LocalSql) -> Self {
         let (cluster, garage_server) = (Cluster::start(), Garage::start());
-        let sql = LocalSql::without_engines(program.with_file_name("stowage-localsql"), flags);
         cluster.install_crds(&output(command(program).arg("crds")));
         let (line, sql_line) = (Proxy::to(&garage_server.admin.url), Proxy::to(&sql.url));
         cluster.configure(&garage_server, &line.url, Some((&sql, &sql_line.url)));
@@ -122,6 +127,14 @@ impl<'a> Stage<'a> {
             (json!({"namespace": home, "name": name}), json!({"read": true, "write": true}));
         let fields = json!({"bucketRef": bucket, "accessKeyRef": {"name": name}, "permissions": rights});
         self.make(namespace, "BucketAccess", name, fields)
+    }
+
+    pub fn secret(&self, namespace: &str, name: &str) -> BTreeMap<String, String> {
+        let secret =
+            self.cluster.api.get(&format!("/api/v1/namespaces/{namespace}/secrets/{name}")).success();
+        let decode = |value: &Value| String::from_utf8(BASE64_STANDARD.decode(value.as_str()?).ok()?).ok();
+        let entries = secret["data"].as_object().into_iter().flatten();
+        entries.filter_map(|(key, value)| Some((key.clone(), decode(value)?))).collect()
     }
 
     pub fn patch(&self, path: &str, patch: Value) {

@@ -1,5 +1,7 @@
 //! The Secrets of `examples/apps.yaml`, each as the whole environment of a real program.
 
+mod confined;
+
 use std::{collections::BTreeMap, fs, path::PathBuf, process::Command};
 
 use rig::{Garage, installed, output, run_with_input, scratch_dir, tools};
@@ -35,6 +37,20 @@ fn with_only(secret: &Secret, program: PathBuf) -> Command {
 
 fn app(secret: &Secret, name: &str) -> Command {
     with_only(secret, installed("apps").join(name))
+}
+
+/// Runs a source file, with the jars of those sets.
+fn java(secret: &Secret, source: &str, sets: &[&str]) -> Command {
+    // With a file of its own, Java asks no name server, not even for this machine's name.
+    let hosts = scratch_dir("java").join("hosts");
+    fs::write(&hosts, "127.0.0.1 localhost\n").unwrap();
+    let jars = std::env::join_paths(sets.iter().map(|set| installed(set).with_file_name("*"))).unwrap();
+    let mut java = app(secret, "java");
+    java.arg(format!("-Djdk.net.hosts.file={}", hosts.display()))
+        .arg("-cp")
+        .arg(jars)
+        .arg(format!("{HERE}/{source}"));
+    java
 }
 
 /// Its endpoint is a name. With an address, every SDK falls back on path style by itself.
@@ -101,13 +117,7 @@ fn jdbc_and_sqlalchemy_connect(version: &str, user: &str, query: &str) {
     user.ready();
     let secret = user.data();
 
-    // With a file of its own, Java asks no name server, not even for this machine's name.
-    let hosts = scratch_dir("java").join("hosts");
-    fs::write(&hosts, "127.0.0.1 localhost\n").unwrap();
-    let mut java = app(&secret, "java");
-    java.arg(format!("-Djdk.net.hosts.file={}", hosts.display()));
-    java.arg("-cp").arg(installed("jdbc").with_file_name("*"));
-    assert_eq!(output(java.arg(format!("{HERE}/Query.java")).arg(query)), "orders\n");
+    assert_eq!(output(java(&secret, "Query.java", &["jdbc"]).arg(query)), "orders\n");
 
     let python = "import os, sys, sqlalchemy\n\
         print(sqlalchemy.create_engine(os.environ['SQLALCHEMY_URL']).connect().scalar(sqlalchemy.text(sys.argv[1])))";

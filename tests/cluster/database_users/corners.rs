@@ -112,8 +112,8 @@ fn a_second_login_gets_no_password_before_its_sessions_act_as_the_owner() {
     rotate(&user, "1");
     let second = user.data()["username"].clone();
     rotate(&user, "2");
-    let (first, alter) = (user.data(), format!("ALTER ROLE {second} IN DATABASE orders"));
-    site.as_root("orders", &format!("{alter} RESET role"));
+    let (first, alter) = (user.data(), format!("ALTER ROLE {second}"));
+    site.as_root("orders", &format!("{alter} SET work_mem = '4MB'; {alter} RESET role"));
     std::thread::scope(|scope| {
         // The open transaction makes the provider's statement run into its lock timeout.
         let block = format!("BEGIN; {alter} SET work_mem = '8MB'; SELECT pg_sleep(9); ROLLBACK");

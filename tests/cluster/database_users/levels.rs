@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::{ADMINISTRATION, Site, access, assert_denied, is_denied, run};
 use crate::{
+    access::look_at,
     commands,
     databases::new_password,
     keys::ROTATE,
@@ -30,6 +31,7 @@ fn each_level_covers_later_tables_and_a_neighbour_can_do_nothing(version: &str) 
     query(&owner.data(), "CREATE TABLE t (id SERIAL, n INT)").unwrap();
     query(&partner.data(), "CREATE TABLE u (n INT); ALTER TABLE t ADD m INT").unwrap();
     site.as_root("orders", "CREATE TABLE v (n INT)");
+    look_at(&reader).ready();
     query(
         &writer.data(),
         "INSERT INTO t (n) VALUES (1), (2); UPDATE t SET n = 7; DELETE FROM t WHERE id = 2",
@@ -42,11 +44,15 @@ fn each_level_covers_later_tables_and_a_neighbour_can_do_nothing(version: &str) 
         "ALTER TABLE t ADD k INT",
         "TRUNCATE t",
         "CREATE TABLE w (n INT)",
-        "CREATE TEMPORARY TABLE w (n INT)",
         "DROP DATABASE orders",
     ];
     assert_denied(&writer, "orders", &shaping);
     assert_denied(&reader, "orders", &shaping);
+    let lock = if site.is_postgres { "BEGIN; LOCK t; COMMIT" } else { "LOCK TABLES t WRITE" };
+    for scratch_work in ["CREATE TEMPORARY TABLE w (n INT)", lock] {
+        query(&writer.data(), scratch_work).unwrap();
+        assert_denied(&reader, "orders", &[scratch_work]);
+    }
     assert_denied(&reader, "orders", &["INSERT INTO u VALUES (1)", "UPDATE t SET n = 0", "DELETE FROM t"]);
     for user in [&owner, &writer, &reader] {
         assert_denied(user, "orders", &ADMINISTRATION);

@@ -2,17 +2,26 @@
 
 mod changes;
 mod corners;
+mod differential;
 mod extensions;
 mod levels;
+mod ordinary;
 mod overlap;
+mod owners;
 mod root_password;
 pub mod rotation;
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    sync::mpsc::{self, RecvTimeoutError},
+    thread,
+    time::Duration,
+};
 
+use rig::Conversation;
 use serde_json::{Value, json};
 
-use crate::support::{Door, Object, POSTGRES, World, query};
+use crate::support::{Door, MYSQL, Object, World, query};
 
 pub type Secret = BTreeMap<String, String>;
 
@@ -46,13 +55,20 @@ impl Site {
     }
 
     pub fn within(world: World, version: &str) -> Self {
-        let world = world.with_sql();
-        let instance =
-            world.instance_of(version, "db", json!({"ipConfiguration": {"sslMode": "ENCRYPTED_ONLY"}}));
+        Self::on_its_server(
+            world.with_sql(),
+            version,
+            json!({"ipConfiguration": {"sslMode": "ENCRYPTED_ONLY"}}),
+        )
+    }
+
+    pub fn on_its_server(world: World, version: &str, settings: Value) -> Self {
+        let instance = world.instance_of(version, "db", settings);
+        instance.ready();
         for name in ["orders", "hr"] {
             world.child("Database", name, &instance, json!({})).ready();
         }
-        Self { world, instance, is_postgres: version == POSTGRES }
+        Self { world, instance, is_postgres: version != MYSQL }
     }
 
     /// Waits for it to be Ready.
@@ -97,6 +113,29 @@ pub fn assert_denied(user: &Object, database: &str, statements: &[&str]) {
     for statement in statements {
         is_denied(user, database, statement).unwrap();
     }
+}
+
+/// Repeats the statements for as long as `act` takes, and once after: in one session that stays open, and in new ones.
+#[track_caller]
+pub fn assert_work_throughout(secret: &Secret, statements: &str, act: impl FnOnce()) {
+    let mut session = Conversation::open(secret);
+    let first = session.ask(statements).unwrap();
+    let (go_on, stop) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            loop {
+                let is_last = stop.recv_timeout(Duration::from_millis(100)) != Err(RecvTimeoutError::Timeout);
+                assert_eq!(session.ask(statements).as_ref(), Ok(&first), "in the open session");
+                assert_eq!(query(secret, statements).as_ref(), Ok(&first), "in a new session");
+                if is_last {
+                    break;
+                }
+            }
+        });
+        // A panic drops this too.
+        let _go_on = go_on;
+        act();
+    });
 }
 
 /// What no confined user may do.

@@ -3,11 +3,12 @@
 
 use std::{
     collections::BTreeMap,
-    sync::LazyLock,
+    process::Command,
+    sync::{LazyLock, OnceLock},
     thread::{self, JoinHandle},
 };
 
-use rig::{Discovery, Http, LocalSql, Proxy, eventually, mysql, psql};
+use rig::{Discovery, Http, LocalSql, Proxy, SqlRelay, eventually, installed, mysql, psql};
 use serde_json::{Value, json};
 
 use super::{Object, World};
@@ -51,6 +52,7 @@ impl OpenSession {
 pub struct Sql {
     pub proxy: Proxy,
     pub server: LocalSql,
+    pub relay: OnceLock<SqlRelay>,
 }
 
 impl World {
@@ -61,6 +63,13 @@ impl World {
     pub fn with_sql_flags(self, flags: &[&str]) -> Self {
         let server = LocalSql::start(&self.programs.localsql, flags);
         self.with_sql_server(server)
+    }
+
+    /// With the PostgreSQL of that set of programs, and no MySQL.
+    pub fn with_postgres(self, set: &str) -> Self {
+        let mut server = Command::new(&self.programs.localsql);
+        server.env("PATH", format!("{}:/usr/bin:/bin", installed(set).display()));
+        self.with_sql_server(LocalSql::start_as(server, &[]))
     }
 
     /// For a test that needs many instances, or signs in to none.
@@ -79,7 +88,7 @@ impl World {
             _ => Ok(()),
         });
         self.credentials().patch(json!({"stringData": {"sql": server.credentials(&proxy.url)}}));
-        self.sql = Some(Sql { proxy, server });
+        self.sql = Some(Sql { proxy, server, relay: OnceLock::new() });
         self.reconfigure(self.sql_config(Some(&self.home.name)));
         self
     }
@@ -120,6 +129,18 @@ pub fn instance_fields(settings: Value) -> Value {
 }
 
 impl Sql {
+    /// From now on, the provider's sessions with the instance go through [`Self::relay`].
+    pub fn relay_sessions(&self, instance: &Object) {
+        let secret = instance.data();
+        let relay = self.relay.get_or_init(|| {
+            SqlRelay::to(secret["endpoint"].parse().unwrap(), secret["port"].parse().unwrap())
+        });
+        self.proxy
+            .replace_in_replies(format!("\"{}\"", secret["endpoint"]), format!("\"{}\"", relay.address));
+        instance.annotate("crossplane.io/reconcile-requested-at", "relayed");
+        eventually("its address", || Some(instance.data()).filter(|it| *it != secret).ok_or(()));
+    }
+
     /// For doing things behind the provider's back. It signs in anew, since a long test outlasts a token.
     pub fn api(&self) -> Http {
         self.server.project("acme")

@@ -232,6 +232,10 @@ impl World {
         [&self.kube, &self.garage].into_iter().chain(self.sql.as_ref().map(|sql| &sql.proxy)).collect()
     }
 
+    pub fn sql_relay(&self) -> Option<&rig::SqlRelay> {
+        self.sql.as_ref()?.relay.get()
+    }
+
     pub fn forget_calls(&self) {
         self.proxies().iter().for_each(|proxy| drop(proxy.take_calls()));
     }

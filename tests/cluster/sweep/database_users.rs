@@ -1,6 +1,6 @@
 //! The stories of access, rotation and extensions.
 
-use rig::eventually;
+use rig::{Conversation, eventually};
 use serde_json::json;
 
 use super::{Extent, sweep};
@@ -15,8 +15,15 @@ use crate::{
 
 crate::on_both_engines!(access_of_a_user, rotation_with_access, rotation_without_access);
 
-fn access_of_a_user(version: &str) {
+/// Each connection and each statement of the provider's is a call that is broken.
+fn relayed(version: &str) -> Site {
     let site = Site::unpolled(version);
+    site.world.sql().relay_sessions(&site.instance);
+    site
+}
+
+fn access_of_a_user(version: &str) {
+    let site = relayed(version);
     let bystander = site.user("bystander", access(&[("orders", "ReadOnly")]));
     let before = site.user_names();
     sweep(&site.world, Extent::Slice(3), |run| {
@@ -34,7 +41,9 @@ fn access_of_a_user(version: &str) {
             user
         });
         query(&user.data(), &format!("CREATE TABLE {name} (n INT)")).unwrap();
+        let mut session = Conversation::open(&user.data());
         run.phase(|| user.set(access(&[("orders", "ReadOnly"), ("hr", "Owner")])).ready());
+        session.ask(&format!("DELETE FROM {name}")).expect_err("no session keeps the old level");
         assert_denied(&user, "orders", &[&format!("DROP TABLE {name}")]);
         run.phase(|| user.delete().until_gone());
 
@@ -65,7 +74,7 @@ fn rotate(user: &Object, request: &str) {
 }
 
 fn rotation(version: &str, is_confined: bool) {
-    let site = Site::unpolled(version);
+    let site = relayed(version);
     let before = site.user_names();
     sweep(&site.world, Extent::Slice(3), |run| {
         let user = site.user(&run.name, rotating("1h", is_confined));
@@ -95,7 +104,7 @@ fn rotation_without_access(version: &str) {
 
 #[test]
 fn extensions_of_a_database() {
-    let site = Site::unpolled(POSTGRES);
+    let site = relayed(POSTGRES);
     sweep(&site.world, Extent::Slice(3), |run| {
         let name = run.name.clone();
         let installed = || site.as_root(&name, "SELECT extname FROM pg_extension WHERE extname <> 'plpgsql'");

@@ -1,5 +1,5 @@
 //! The fault sweep. A story is a resource's life in phases. A clean run counts the calls of each phase,
-//! to Kubernetes and to the back ends, and then each of those calls is broken in each of three ways. At every third
+//! to Kubernetes, to the back ends and by SQL, and then each of those calls is broken in each of three ways. At every third
 //! call the provider's view of the cluster also goes stale, in each of two ways.
 
 mod database_users;
@@ -14,7 +14,7 @@ use std::{
     thread::{self, JoinHandle},
 };
 
-use rig::Fault;
+use rig::{Call, Fault};
 
 use self::staleness::Behind;
 use crate::support::World;
@@ -67,10 +67,10 @@ impl Run<'_> {
 pub fn with_mishap<T>(world: &World, plan: Option<(usize, Mishap)>, act: impl FnOnce() -> T) -> (T, usize) {
     let behind = plan.filter(|(_, mishap)| *mishap == Mishap::FallsBehind).map(|_| Behind::from_now(world));
     let running = Arc::new(Mutex::new(Some(Phase { behind, ..Phase::default() })));
-    for proxy in world.proxies() {
+    let interceptor = || {
         let (running, events) = (running.clone(), world.kube.event_loser());
         let processes: Vec<_> = world.server.iter().chain([&world.provider]).cloned().collect();
-        proxy.intercept(move |call| {
+        move |call: &Call| {
             let mut running = running.lock().ok()?;
             let phase = running.as_mut()?;
             let stale =
@@ -93,8 +93,10 @@ pub fn with_mishap<T>(world: &World, plan: Option<(usize, Mishap)>, act: impl Fn
                     None
                 }
             }
-        });
-    }
+        }
+    };
+    world.proxies().iter().for_each(|proxy| proxy.intercept(interceptor()));
+    world.sql_relay().into_iter().for_each(|relay| relay.intercept(interceptor()));
     let result = act();
     world.proxies().iter().for_each(|proxy| proxy.heal());
     let Phase { calls, restart, .. } =

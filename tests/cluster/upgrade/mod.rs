@@ -3,11 +3,17 @@
 mod basics;
 mod database_users;
 
-use rig::{Garage, command, output};
+use rig::{Garage, command, eventually, output};
 use serde_json::{Value, json};
 
 use self::{basics::Basics, database_users::DatabaseUsers};
-use crate::support::{MYSQL, Object, POSTGRES, Programs, Setup, World, bare_cluster, crds};
+use crate::{
+    database_users::{
+        Site, access, assert_work_throughout,
+        rotation::{rotate, rotating},
+    },
+    support::{MYSQL, Object, POSTGRES, Programs, Setup, World, assert_has, bare_cluster, crds, query},
+};
 
 /// Resources that a release has made, and the data behind them.
 trait Estate {
@@ -21,26 +27,60 @@ trait Estate {
 #[test]
 #[ignore = "needs the released main's programs: run `make e2e-upgrade`"]
 fn this_build_takes_over_from_the_released_main_and_changes_nothing() {
-    let world = world_of_the_release();
+    let world = world_of_the_release().with_sql();
     let [postgres, mysql] = [("postgres", POSTGRES), ("mysql", MYSQL)]
         .map(|(name, version)| DatabaseUsers::make(&world, name, version));
     take_over(&world, &Basics::make(&world), &[&postgres, &mysql]);
 }
 
+/// The local server stays as it is, since its instances would restart with it.
+#[test]
+#[ignore = "needs the released main's programs: run `make e2e-upgrade`"]
+fn an_owner_from_the_released_main_gets_its_tables_back_with_no_failed_query() {
+    let site = Site::within(world_of_the_release(), POSTGRES);
+    let (app, reader) =
+        (site.user("app", rotating("1h", true)), site.user("reader", access(&[("orders", "ReadOnly")])));
+    let first = app.data();
+    rotate(&app, "1");
+    // Only the table's owner sees its row.
+    query(&app.data(), "CREATE TABLE t AS SELECT 1; CREATE TABLE hidden AS SELECT 2 AS n; ALTER TABLE hidden ENABLE ROW LEVEL SECURITY").unwrap();
+    let ask = |question: &str| query(&app.data(), question).unwrap();
+    let owner = || ask("SELECT DISTINCT tableowner FROM pg_tables WHERE schemaname = 'public'");
+    assert_has(owner(), "stowage:orders:");
+
+    let (work, world) =
+        ("TABLE hidden; UPDATE hidden SET n = n; BEGIN; CREATE TEMPORARY TABLE x (); ROLLBACK", &site.world);
+    assert_work_throughout(&reader.data(), "TABLE t", || {
+        assert_work_throughout(&first, work, || {
+            assert_work_throughout(&app.data(), work, || {
+                assert!(world.provider.process.terminate().success());
+                start_new_provider(world);
+                await_a_pass_of_each(&[&app, &reader], "after");
+                assert_eq!(ask("SELECT current_user"), "app");
+                assert_has(owner(), "stowage:orders:");
+            });
+        });
+        // Those sessions had begun as the group, and new ones do not.
+        eventually("its own name", || {
+            assert_eq!(ask(work), "2");
+            Some(owner()).filter(|it| it == "app").ok_or(())
+        });
+    });
+    ask("DROP SCHEMA public CASCADE; CREATE SCHEMA public; ALTER DATABASE orders SET work_mem = '8MB'");
+    assert_eq!(ask("SELECT DISTINCT defaclrole::regrole FROM pg_default_acl"), "app");
+}
+
 #[test]
 #[ignore = "needs the first release's programs: run `make e2e-first-release`"]
 fn this_build_takes_over_from_the_first_release_and_changes_nothing() {
-    let world = world_of_the_release();
+    let world = world_of_the_release().with_sql();
     take_over(&world, &Basics::make(&world), &[]);
 }
 
 fn world_of_the_release() -> World {
     let (cluster, programs) = (bare_cluster(), Programs::released());
     cluster.install_crds(&output(command(&programs.stowage).arg("crds")));
-    Setup { cluster: Some(cluster), programs, keep_deleted: None, ..Setup::default() }
-        .start()
-        .configured()
-        .with_sql()
+    Setup { cluster: Some(cluster), programs, keep_deleted: None, ..Setup::default() }.start().configured()
 }
 
 fn take_over(world: &World, basics: &Basics, others: &[&dyn Estate]) {
@@ -72,14 +112,18 @@ fn take_over(world: &World, basics: &Basics, others: &[&dyn Estate]) {
 }
 
 fn upgrade(world: &World) {
-    let (new, localsql) = (Programs::under_test(), &world.sql().server);
+    let localsql = &world.sql().server;
     assert!(world.provider.process.terminate().success());
     assert!(localsql.process.terminate().success());
+    localsql.process.replace_program(Programs::under_test().localsql);
+    localsql.restart();
+    start_new_provider(world);
+}
+
+fn start_new_provider(world: &World) {
     world.forget_calls();
     world.home.cluster.install_crds(&crds());
-    localsql.process.replace_program(new.localsql);
-    localsql.restart();
-    world.provider.process.replace_program(new.stowage);
+    world.provider.process.replace_program(Programs::under_test().stowage);
     world.provider.restart();
 }
 
