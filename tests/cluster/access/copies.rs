@@ -90,7 +90,8 @@ fn a_user_that_takes_up_a_login_in_a_copy_ends_its_second_login_too() {
     let first = signs_in(&user);
     new_password(user.annotate(ROTATE, "1"), &first);
     let cloned = copy(&world, "cloned", json!({"instanceRef": {"name": "db"}}));
-    signs_in(&world.make_with("User", "preview", of(&cloned), named("app")));
+    let preview = world.make_with("User", "preview", of(&cloned), named("app"));
+    new_password(preview.annotate(ROTATE, "1"), "");
     assert_ne!(user.data()["username"], "app");
     assert!(is_refused(&at(&cloned, &user.data())));
 }

@@ -84,7 +84,7 @@ fn a_grant_that_is_changed_by_hand_is_mended(version: &str) {
                     group("Owner").replace(" \\", " it) x \\")
                 ),
                 "orders",
-                insert,
+                "BEGIN; CREATE SCHEMA mine; ROLLBACK",
             ),
             ("GRANT CREATE ON SCHEMA public TO PUBLIC".into(), "orders", "CREATE TABLE u (); DROP TABLE u"),
             ("GRANT CONNECT ON DATABASE hr TO reader".into(), "hr", select),

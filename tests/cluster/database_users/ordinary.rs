@@ -113,6 +113,10 @@ fn an_owner_that_is_widened_keeps_its_tables() {
     assert_work_throughout(&app.data(), "TABLE t", || {
         app.set(json!({"access": null, "databaseRoles": ["cloudsqlsuperuser"]})).ready();
     });
+    let writer = site.user("writer", access(&[("orders", "ReadWrite")]));
+    writer.set(json!({"access": null, "databaseRoles": ["cloudsqlsuperuser"]})).ready();
+    run(&writer, "orders", "INSERT INTO t VALUES (2)").unwrap();
+    app.set(json!({"databaseRoles": ["cloudsqlsuperuser", "pg_monitor"]})).ready();
     for database in ["orders", "hr"] {
         run(&app, database, "ALTER TABLE t ADD n INT").unwrap();
     }

@@ -108,6 +108,46 @@ fn an_owner_cannot_keep_its_level_by_a_lock_or_by_shutting_root_out() {
 }
 
 #[test]
+fn an_owner_that_gets_narrow_roles_gives_up_its_tables() {
+    let site = Site::unpolled(POSTGRES);
+    let app = site.user("app", access(&[("orders", "Owner")]));
+    query(&app.data(), "CREATE TABLE t ()").unwrap();
+    app.set(json!({"access": null, "databaseRoles": ["pg_read_all_data"]})).ready();
+    assert_denied(&app, "orders", &["DROP TABLE t"]);
+    query(&site.user("heir", access(&[("orders", "Owner")])).data(), "DROP TABLE t").unwrap();
+}
+
+#[test]
+fn a_second_owner_hides_no_row_from_the_first() {
+    let site = Site::unpolled(POSTGRES);
+    let app = site.user("app", access(&[("orders", "Owner")]));
+    let guarded = "CREATE TABLE t AS SELECT 1; CREATE POLICY own ON t TO app USING (true);
+                   ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY";
+    query(&app.data(), guarded).unwrap();
+    assert_work_throughout(&app.data(), "TABLE t", || {
+        drop(site.user("partner", access(&[("orders", "Owner")])))
+    });
+}
+
+#[test]
+fn no_setting_or_grant_of_an_owners_keeps_it_from_being_lowered() {
+    let site = Site::unpolled(POSTGRES);
+    let (app, reader) = (
+        site.user("app", access(&[("orders", "Owner")])),
+        site.user("reader", access(&[("orders", "ReadOnly")])),
+    );
+    reader.annotate("crossplane.io/paused", "true").fails_with("ReconcilePaused");
+    let obstacles = "SELECT format('CREATE TABLE t%s ()', n) FROM generate_series(1, 200) n \\gexec
+        GRANT ALL ON ALL TABLES IN SCHEMA public TO reader; GRANT ALL ON t2 TO postgres WITH GRANT OPTION;
+        ALTER ROLE app SET transaction_timeout = 0; ALTER DATABASE orders SET transaction_timeout = '1ms';
+        ALTER DATABASE orders SET local_preload_libraries = absent";
+    query(&app.data(), obstacles).unwrap();
+    app.set(access(&[("orders", "ReadOnly")])).ready();
+    site.as_root("postgres", "ALTER ROLE app RESET ALL; ALTER DATABASE orders RESET ALL");
+    assert_denied(&app, "orders", &["DROP TABLE t1", "DROP TABLE t2"]);
+}
+
+#[test]
 fn a_writer_keeps_its_temporary_tables_and_large_objects() {
     let site = Site::unpolled(POSTGRES);
     let [owner, writer] = [("owner", "Owner"), ("writer", "ReadWrite")]

@@ -107,7 +107,10 @@ fn it_is_lent_by_reference_and_only_for_the_lenders_own_back_end() {
     instance.sibling("Secret", "db").delete();
     assert_has(user.fails_with("WaitingForReference"), "none is known");
     assert_eq!(condition(&user.get(), "Ready")["status"], "True");
-    user.delete().until_gone();
+    // Only root can take a database from its Owner, which is locked meanwhile.
+    guest.delete().until_gone();
+    assert_has(user.delete().fails_with("DeletionBlocked"), "needs the root password");
+    assert!(crate::access::is_refused(&user.data()));
 }
 
 #[test]

@@ -166,13 +166,18 @@ fn a_long_refusal_that_repeats_the_old_password_shows_no_part_of_it() {
 fn a_login_that_is_deleted_by_hand_is_made_again() {
     let site = Site::polled(POSTGRES);
     for (name, is_confined) in [("plain", false), ("confined", true)] {
-        let user = site.user(name, rotating("1h", is_confined));
+        // An only Owner has its database, and so cannot be dropped.
+        let mut fields = rotating("1h", false);
+        if is_confined {
+            fields["access"] = access(&[("orders", "ReadWrite")])["access"].take();
+        }
+        let user = site.user(name, fields);
         rotate(&user, "1");
         let secret = user.data();
         for login in [&secret["username"], name] {
             let path = format!("/{}/users?name={login}", site.instance.external_name());
             site.world.sql().by_hand("DELETE", &path, json!({}));
-            let statements = "CREATE TABLE t (); DROP TABLE t; SELECT 1 WHERE current_user <> session_user";
+            let statements = "CREATE TEMPORARY TABLE t (); SELECT 1 WHERE current_user <> session_user";
             eventually(login, || {
                 query(&secret, statements)?.parse::<u8>().map_err(|_| "it acts as itself".to_owned())
             });

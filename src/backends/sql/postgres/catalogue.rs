@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use postgres_protocol::escape::escape_literal;
 use serde::Deserialize;
 
-use super::{CONFINED, driver::Session, group, read_json};
+use super::{CONFINED, GROUP_PREFIX, UNCONFINED, driver::Session, group, read_json};
 use crate::{
     backends::sql::{
         rights::{Access, Aim, Fix, Level, Wish},
@@ -20,6 +20,7 @@ pub(super) struct Catalogue {
     pub(super) version: u32,
     /// See [`HostRoles::default`].
     pub(super) default_role: String,
+    pub(super) administrator: String,
     pub(super) roles: BTreeMap<String, Role>,
     /// Leaves out the databases that a real superuser owns, since those belong to the host.
     pub(super) databases: BTreeMap<String, Database>,
@@ -50,6 +51,8 @@ pub(super) type Settings = BTreeMap<String, BTreeMap<String, String>>;
 #[derive(Deserialize)]
 pub(super) struct Database {
     pub owner: String,
+    /// The names of those that its sessions start with.
+    pub settings: Vec<String>,
     /// Privileges by grantee. `""` is `PUBLIC`.
     pub grants: BTreeMap<String, Vec<String>>,
 }
@@ -81,7 +84,7 @@ impl Catalogue {
         Level::HIGHEST_FIRST.into_iter().find(|level| self.is_member(role, &group(database, *level)))
     }
 
-    /// A user that has been widened has none, though it stays in the Owners' groups.
+    /// A user that has been widened has none, though it stays in their groups.
     pub(super) fn levels(&self, wish: &Wish) -> Vec<Access> {
         let is_widened = wish.aim == Aim::Widen && !self.is_member(&wish.user, CONFINED);
         let entry = |database: &String| {
@@ -90,9 +93,9 @@ impl Catalogue {
         self.databases.keys().filter(|_| !is_widened).filter_map(entry).collect()
     }
 
-    pub(super) fn owner_groups(&self, wish: &Wish) -> Vec<String> {
-        let groups = self.databases.keys().map(|database| group(database, Level::Owner));
-        groups.filter(|group| self.is_member(&wish.user, group)).collect()
+    pub(super) fn level_groups(&self, user: &str) -> impl Iterator<Item = &String> {
+        let held = self.roles.get(user).into_iter().flat_map(|role| role.member_of.keys());
+        held.filter(|it| it.starts_with(GROUP_PREFIX) && ![CONFINED, UNCONFINED].contains(&it.as_str()))
     }
 
     pub(super) fn involving(&self, wish: &Wish) -> Vec<String> {
@@ -103,7 +106,7 @@ impl Catalogue {
     /// `databases` are those that are to have groups.
     pub(super) fn fixes(&self, wish: &Wish, databases: &[String]) -> Vec<Fix> {
         match wish.aim {
-            Aim::Confine | Aim::Delete => [
+            Aim::Confine | Aim::Dispossess => [
                 self.fixes_for_groups(databases),
                 self.fixes_for_logins(wish),
                 self.fixes_for_databases(wish, databases),

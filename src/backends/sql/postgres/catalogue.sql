@@ -2,6 +2,7 @@
 SELECT json_build_object(
     'version', current_setting('server_version_num')::int / 10000,
     'default_role', default_role,
+    'administrator', current_user,
     'roles', (
         SELECT json_object_agg(rolname, json_build_object(
             'relies_on_public', NOT rolsuper AND rolname !~ '^(pg_|stowage:)' AND strpos(rolname, prefix) <> 1
@@ -41,6 +42,10 @@ SELECT json_build_object(
     'databases', (
         SELECT coalesce(json_object_agg(datname, json_build_object(
             'owner', o.rolname,
+            'settings', ARRAY(
+                SELECT split_part(unnest(setconfig), '=', 1) FROM pg_db_role_setting
+                WHERE setdatabase = pg_database.oid AND setrole = 0
+            ),
             'grants', (
                 SELECT coalesce(json_object_agg(name, privileges), '{}') FROM (
                     SELECT CASE grantee WHEN 0 THEN '' ELSE pg_get_userbyid(grantee) END AS name,

@@ -62,11 +62,26 @@ impl Catalogue {
         for (database_name, database) in &self.databases {
             let mut own =
                 if in_use.contains(database_name) { open(database_name, database) } else { Vec::new() };
+            fixes.extend(
+                self.exempt_administrator(database_name, database).filter(|_| in_use.contains(database_name)),
+            );
             own.extend(self.close(database_name, database, wish));
             fixes.extend(self.take_rights_of(&database.owner).filter(|_| !own.is_empty()));
             fixes.extend(own);
         }
         fixes
+    }
+
+    /// An Owner's timeouts would end the provider's sessions too. Old versions do not know these, so the driver cannot set them.
+    fn exempt_administrator(&self, database_name: &str, database: &Database) -> impl Iterator<Item = Fix> {
+        let own = self.roles.get(&self.administrator).and_then(|it| it.settings.get(database_name));
+        let is_due = move |it: &&str| {
+            database.settings.iter().any(|set| set == it) && own.is_none_or(|own| !own.contains_key(*it))
+        };
+        let exempt = move |it| {
+            second_login::alter_settings(&self.administrator, database_name, &format!("SET {it} = 0"))
+        };
+        ["idle_session_timeout", "transaction_timeout"].into_iter().filter(is_due).map(exempt).map(Fix::widen)
     }
 
     fn close(&self, database_name: &str, database: &Database, wish: &Wish) -> Vec<Fix> {

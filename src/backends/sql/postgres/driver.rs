@@ -11,7 +11,7 @@ use crate::backends::sql::session::{self, Driver, Fault, Server};
 /// These settings override those of a database or a role. With a fixed `search_path`, a user's function cannot run
 /// in place of a built-in one. An app's queries queue behind a statement that waits for a lock, so none waits for long.
 const SETTINGS: &str = "-c search_path=pg_catalog,pg_temp -c role=none -c default_transaction_read_only=off \
-    -c statement_timeout=10s -c lock_timeout=100ms";
+    -c local_preload_libraries= -c statement_timeout=10s -c lock_timeout=100ms";
 /// A connection is dropped after this time, in case its server never confirms the close.
 const LONGEST_LIFE: Duration = Duration::from_secs(120);
 

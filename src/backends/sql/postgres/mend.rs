@@ -17,13 +17,29 @@ pub async fn mend(server: &Server, wish: &Wish) -> Result<()> {
     Mend { roles: Session::new(server, FIRST_DATABASE), wish, databases: &databases }.run().await
 }
 
-/// Prepares a user for deletion. What it owns in a database goes to that database's Owner, or waits in the group for the next.
+/// What a confined user owns in a database goes to that database's Owner, or waits in the group for the next.
+pub async fn give_away(server: &Server, wish: &Wish) -> Result<()> {
+    let _turn = server.turn().await?;
+    let mut roles = Session::new(server, FIRST_DATABASE);
+    let catalogue = Catalogue::read(&mut roles).await?;
+    if !catalogue.is_member(&wish.user, CONFINED) {
+        return Ok(());
+    }
+    dispossess(roles, wish, &catalogue.involving(wish)).await
+}
+
+async fn dispossess(roles: Session<'_>, wish: &Wish, databases: &[String]) -> Result<()> {
+    Mend { roles, wish: &Wish { levels: [].into(), aim: Aim::Dispossess, ..wish.clone() }, databases }
+        .run()
+        .await
+}
+
+/// Prepares a user for deletion.
 pub async fn disown(server: &Server, wish: &Wish) -> Result<()> {
     let _turn = server.turn().await?;
-    let (mut roles, wish) =
-        (Session::new(server, FIRST_DATABASE), &Wish { levels: [].into(), aim: Aim::Delete, ..wish.clone() });
+    let mut roles = Session::new(server, FIRST_DATABASE);
     let databases = Catalogue::read(&mut roles).await?.involving(wish);
-    Mend { roles, wish, databases: &databases }.run().await?;
+    dispossess(roles, wish, &databases).await?;
     // Grants, default privileges and row policies may still name the user, and PostgreSQL would not drop it while they do.
     // `DROP OWNED` would also drop a table, so whatever is left is given away in the same transaction.
     let logins = wish.logins().map(|login| escape_identifier(login)).collect::<Vec<_>>().join(", ");

@@ -19,7 +19,7 @@ use serde::de::DeserializeOwned;
 use self::{catalogue::Catalogue, contents::Contents, driver::Session};
 pub use self::{
     databases::hand_back,
-    mend::{disown, mend},
+    mend::{disown, give_away, mend},
 };
 use super::{
     rights::{Aim, Level, Rights, Wish},
@@ -74,8 +74,7 @@ pub async fn read(
                 fixes.extend(its_fixes(&contents));
                 last = Some(session);
             }
-            Err(error) if error.reason == Reason::Refused => refusal = Some(error),
-            Err(error) => return Err(error),
+            Err(error) => refusal = Some(error),
         }
     }
     // Roles are the same from every database, so the last connection serves.
@@ -92,10 +91,18 @@ pub async fn read(
     let rights = Rights::new(catalogue.levels(wish), &fixes, catalogue.role_reset(wish));
     Ok(Rights {
         is_second_login_unfit: catalogue.is_second_login_unfit(wish),
-        owner_groups: catalogue.owner_groups(wish),
         needs_mending: rights.needs_mending || wish.aim == Aim::Widen && !rights.levels.is_empty(),
         ..rights
     })
+}
+
+/// The groups by which the user has its levels.
+pub async fn groups_of(server: &Server, user: &str) -> Result<Vec<String>> {
+    Ok(Catalogue::read(&mut Session::new(server, FIRST_DATABASE))
+        .await?
+        .level_groups(user)
+        .cloned()
+        .collect())
 }
 
 /// Makes the user with no right and no password.

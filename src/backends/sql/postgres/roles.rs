@@ -130,10 +130,8 @@ impl Catalogue {
     }
 
     pub(super) fn withdraw(&self, wish: &Wish) -> Vec<Fix> {
-        let held = self.roles.get(&wish.user).into_iter().flat_map(|role| role.member_of.keys());
-        let levels =
-            held.filter(|it| it.starts_with(GROUP_PREFIX) && ![CONFINED, UNCONFINED].contains(&it.as_str()));
-        let revokes = levels.map(|level| revoke(level, &wish.user, &end_sessions(wish, None)));
+        let revokes =
+            self.level_groups(&wish.user).map(|level| revoke(level, &wish.user, &end_sessions(wish, None)));
         let resets = wish.logins().flat_map(|login| {
             let ours = self.session_roles(login, wish).filter(|(_, role)| role.starts_with(GROUP_PREFIX));
             ours.map(|(database, _)| Fix::widen(alter_settings(login, database, "RESET role")))

@@ -36,7 +36,7 @@ pub enum Aim {
     /// The host's default role takes the place of `access`, so it is to lose nothing.
     Widen,
     /// It is to have no level, and to own nothing.
-    Delete,
+    Dispossess,
 }
 
 /// The rights that a user has.
@@ -48,8 +48,6 @@ pub struct Rights {
     pub role_reset: Option<RoleReset>,
     /// The second login is missing, or an app could tell it from the first.
     pub is_second_login_unfit: bool,
-    /// For PostgreSQL: the groups that may own tables which the user has made.
-    pub owner_groups: Vec<String>,
 }
 
 /// A login has a role that the administrator cannot revoke. The host can, by replacing all of the login's roles.

@@ -4,6 +4,7 @@ mod creation;
 mod deletion;
 mod lookup;
 mod rights;
+mod roles;
 mod root;
 mod rotation;
 mod second_login;
@@ -102,9 +103,8 @@ impl External for User {
         })),
         borrows: Some(BorrowRule {
             is_wanted: |resource| {
-                let has_logins_to_look_at =
-                    resource.is_terminating() || !resource.spec.field("rotation").is_null();
-                has_logins_to_look_at
+                ["rotation", "databaseRoles"].iter().any(|field| !resource.spec.field(field).is_null())
+                    || resource.is_terminating()
                     || root::may_be_named(resource)
                     || withdrawal::has_lost(resource, withdrawal::ACCESS)
             },

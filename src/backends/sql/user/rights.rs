@@ -1,19 +1,19 @@
-//! What a user may do: its `access`, by SQL, or its `databaseRoles`, by its host.
+//! A user's `access`, which is kept up by SQL.
 
 use serde_json::json;
 
 use super::{User, rotation, withdrawal};
 use crate::{
-    api::{Policy, Resource},
+    api::Resource,
     backends::sql::{
-        host::{Host, Login},
+        host::Host,
         mysql,
         postgres::{self, second_login},
         rights::{Aim, Rights, RoleReset, Wish},
         session::Server,
         sign_in,
     },
-    lifecycle::{Borrowed, Call, Error, Plan, Progress, Reason, Result},
+    lifecycle::{Borrowed, Call, Error, Reason, Result},
 };
 
 /// Also after `access` has left the spec, until it is seen to be revoked.
@@ -141,65 +141,16 @@ impl User {
         if self.host.is_mysql() || call.parameters.access.is_none() {
             return Ok(());
         }
-        let mut wish = self.wish(call);
-        // Mending would make one that is due and missing, and nothing would delete it.
-        wish.second_login.take_if(|_| !self.has_second_login);
-        postgres::disown(&server(&*self.host, call)?, &wish).await
+        postgres::disown(&server(&*self.host, call)?, &self.parting_wish(call)).await
     }
 
-    pub(super) async fn send_roles(&mut self, call: &mut Call<Self>, plan: &Plan<Self>) -> Result<()> {
-        let roles = call.parameters.database_roles.clone();
-        let kept = self.rights.iter().filter(|_| self.is_widened(call)).flat_map(|it| &it.owner_groups);
-        let all: Vec<_> = roles.iter().flatten().chain(kept).cloned().collect();
-        let sent = self.replace_roles(call, &self.user.name, &all).await;
-        sent.map_err(|error| error.context("spec.forProvider.databaseRoles"))?;
-        call.progress.record(plan.changes.iter().filter(|change| change.path.is_within("databaseRoles")));
-        if call.progress.failure.is_none() {
-            (self.sent_roles, self.must_revoke_roles) = (roles, false);
-            self.awaits_admission = self.relies_on_public(call);
-        }
-        Ok(())
+    /// Mending would make a second login that is due and missing, and nothing would delete it.
+    pub(super) fn parting_wish(&self, call: &Call<Self>) -> Wish {
+        let wish = self.wish(call);
+        Wish { second_login: wish.second_login.filter(|_| self.has_second_login), ..wish }
     }
 
-    /// Whether it lacks the host's default role, and so loses its way into the databases once a neighbour is confined.
-    pub(super) fn relies_on_public(&self, call: &Call<Self>) -> bool {
-        let parameters = &call.parameters;
-        let is_plain_iam = parameters.is_iam() && !withdrawal::has_lost(&call.resource, withdrawal::ROLES);
-        !self.host.is_mysql()
-            && parameters.access.is_none()
-            && (parameters.database_roles.is_some() || is_plain_iam)
-            && call.resource.may(Policy::Update)
-            && !call.is_deleting
-    }
-
-    /// A confined user's poll would do this too, but there may be none left. Only a connection could show whether the
-    /// group exists, so the host is asked to grant it, and refuses if it does not.
-    pub(super) async fn admit(&mut self) -> Result<()> {
-        let mut progress = Progress::default();
-        match self.host.add_role(&self.user, postgres::UNCONFINED, &mut progress).await {
-            Err(error) if error.reason == Reason::InvalidSpec => {}
-            sent => sent.and(self.host.await_operation(&mut progress).await)?,
-        }
-        self.awaits_admission = false;
-        Ok(())
-    }
-
-    pub(super) async fn replace_roles(
-        &self,
-        call: &mut Call<Self>,
-        login: &str,
-        roles: &[String],
-    ) -> Result<()> {
-        let login = Login { name: login.into(), ..self.user.clone() };
-        self.host.replace_roles(&login, roles, &mut call.progress).await
-    }
-
-    pub(super) fn is_widened(&self, call: &Call<Self>) -> bool {
-        let mut roles = call.parameters.database_roles.iter().flatten();
-        self.host.target().is_ok_and(|target| roles.any(|role| role == target.roles.default))
-    }
-
-    fn wish(&self, call: &Call<Self>) -> Wish {
+    pub(super) fn wish(&self, call: &Call<Self>) -> Wish {
         let listed = (self.user.name.as_str(), self.user.host.as_str());
         // A MySQL group is listed by its address, whose two parts are its account.
         let group = self.user.name.split_once('@').filter(|_| self.host.is_mysql() && self.user.is_group());

@@ -12,8 +12,12 @@ pub const ROLES: &str = "databaseRoles";
 /// Whether the user has last had its rights from `field`, and the spec gives none now.
 pub fn has_lost(resource: &Resource, field: &str) -> bool {
     let is_silent = [ACCESS, ROLES].iter().all(|it| resource.spec.field(it).is_null());
-    let noted = resource.annotation(RIGHTS_FROM).and_then(|text| text.split_once(':'));
-    is_silent && noted == Some((field, parent::name_of(resource)))
+    is_silent && has_rights_from(resource, field)
+}
+
+pub fn has_rights_from(resource: &Resource, field: &str) -> bool {
+    resource.annotation(RIGHTS_FROM).and_then(|text| text.split_once(':'))
+        == Some((field, parent::name_of(resource)))
 }
 
 fn note(resource: &mut Resource, field: &str) {

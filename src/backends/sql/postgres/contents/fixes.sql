@@ -18,13 +18,14 @@ all_fixes AS (
 )
 SELECT json_build_object(
     'extensions', ARRAY(SELECT extname FROM pg_extension ORDER BY oid),
-    -- The remaining fixes show in the next round.
+    -- The remaining fixes show in the next round. Each user has a share, so that one's cannot hide another's.
     'fixes', ARRAY(
-        SELECT json_build_object(
-            'sql', sql, 'audience', audience, 'only_gives', step <= 5,
-            'user', (SELECT pg_get_userbyid(oid) FROM confined_users WHERE oid = role AND audience = 'limited')
-        )
-        FROM all_fixes WHERE (SELECT count(*) FROM groups) = 3
-        ORDER BY step, turn, sql LIMIT 1000
+        SELECT json_build_object('sql', sql, 'audience', audience, 'only_gives', step <= 5, 'user', login)
+        FROM (
+            SELECT *, row_number() OVER (PARTITION BY audience, login ORDER BY step, turn, sql) AS place
+            FROM all_fixes LEFT JOIN (SELECT oid, pg_get_userbyid(oid) AS login FROM confined_users) u
+                ON u.oid = role AND audience = 'limited'
+        ) ranked
+        WHERE place <= 1000 AND (SELECT count(*) FROM groups) = 3 ORDER BY step, turn, sql
     )
 )

@@ -37,7 +37,9 @@ missing AS (
     SELECT kind, name, owner, groups.oid AS grantee, string_agg(privilege, ', ' ORDER BY privilege) AS privileges
     FROM objects JOIN due USING (kind) JOIN groups USING (level)
     WHERE level <= highest_level AND groups.oid <> owner
+        -- The first test is quick, and misses only what another role than the owner has granted.
         AND (acl @> makeaclitem(groups.oid, owner, privilege, false)) IS NOT TRUE
+        AND NOT EXISTS (SELECT FROM aclexplode(acl) a WHERE (a.grantee, privilege_type) = (groups.oid, privilege))
     GROUP BY kind, name, owner, groups.oid
 ),
 missing_in_batches AS (

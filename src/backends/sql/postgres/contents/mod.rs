@@ -63,11 +63,11 @@ impl Contents {
         chosen.map(|it| Fix { sql: it.sql.clone(), narrows: it.audience == Audience::Limited }).collect()
     }
 
-    /// With a `wish` to delete a user, what that user owns is among the fixes whether or not the database has an Owner.
+    /// With a `wish` to dispossess a user, what that user owns is among the fixes whether or not the database has an Owner.
     pub(super) async fn read(session: &mut Session<'_>, database: &str, wish: Option<&Wish>) -> Result<Self> {
         let groups = Level::HIGHEST_FIRST.map(|level| escape_literal(&group(database, level))).join(", ");
         let others = [CONFINED, UNCONFINED, session.server.target.roles.default, FIRST_DATABASE];
-        let leaving = wish.filter(|it| it.aim == Aim::Delete).into_iter().flat_map(Wish::logins);
+        let leaving = wish.filter(|it| it.aim == Aim::Dispossess).into_iter().flat_map(Wish::logins);
         let query = format!(
             "WITH ours(owners, writers, readers, confined, unconfined, default_role, first_database, leaving) AS \
              (VALUES ({groups}, {}, ARRAY[{}]::text[])),\n{}",

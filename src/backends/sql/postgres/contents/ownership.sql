@@ -53,20 +53,26 @@ possessions AS (
 ),
 -- Schemas go first, since a role can be given nothing in one where it may not create. A view or a function works with
 -- its owner's rights. An Owner has those of the group and not the other way round, which decides the rest of the order.
-next_objects AS (
+objects_in_turn AS (
     SELECT possessions.*, CASE classid
         WHEN 'pg_namespace'::regclass THEN 0
         ELSE 1 + (coalesce(relkind IN ('r', 'p'), false) = (owner_count = 1))::int
     END AS turn
     FROM steward, possessions LEFT JOIN pg_class c ON classid = 'pg_class'::regclass AND c.oid = objid
     WHERE classid <> 'pg_extension'::regclass AND owner <> (SELECT oid FROM administrator)
-    ORDER BY is_limited DESC, turn, objid LIMIT 1000
+),
+next_objects AS (
+    SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY owner ORDER BY turn, objid) AS place FROM objects_in_turn) o
+    WHERE place <= 1000
 ),
 -- No ALTER gives an extension away, and REASSIGN OWNED takes all that a role has. So it serves once nothing else is left.
 -- An Owner that restores a dump must own the administrator's extensions too, if it could have installed them itself.
 extension_handovers AS (
     SELECT owner, bool_or(is_limited) AS is_limited FROM possessions, steward
-    GROUP BY owner, owner_count HAVING bool_and(classid = 'pg_extension'::regclass) AND (
+    GROUP BY owner, owner_count HAVING bool_and(classid = 'pg_extension'::regclass) AND NOT EXISTS (
+        -- It would also take a subscription in another database. Databases can be given back.
+        SELECT FROM pg_shdepend WHERE refobjid = owner AND dbid = 0 AND deptype = 'o' AND classid <> 'pg_database'::regclass
+    ) AND (
         owner <> (SELECT oid FROM administrator) OR owner_count > 0 AND NOT EXISTS (
             SELECT FROM pg_extension WHERE extowner = owner AND (extname, extversion) NOT IN (
                 SELECT name, version FROM pg_available_extension_versions v WHERE to_json(v)->>'trusted' = 'true'

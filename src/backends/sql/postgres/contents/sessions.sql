@@ -23,10 +23,15 @@ session_changes(turn, first, prepare, action) AS (
     FROM confined_owners JOIN pg_namespace ON nspname = pg_get_userbyid(confined_owners.oid), steward
     WHERE owner_count > 1 AND strpos(search_path, '"$user"') > 0 AND strpos(search_path, own_schema) = 0
     UNION ALL
-    -- Not before the group has all that the user had.
+    -- Not before the group has all that the user had, and not if row security could tell the two apart. Such a user's
+    -- new tables go to the group at the next poll.
     SELECT 1, confined_owners.oid, NULL, format('SET role = %L', owners) FROM confined_owners, steward, ours
     WHERE owner_count > 1 AND confined_owners.oid NOT IN (SELECT oid FROM acting_as_group)
         AND confined_owners.oid NOT IN (SELECT owner FROM possessions UNION ALL SELECT datdba FROM database_handover)
+        AND NOT EXISTS (
+            SELECT FROM pg_policy JOIN pg_class c ON c.oid = polrelid
+            WHERE relforcerowsecurity OR confined_owners.oid = ANY (polroles)
+        )
     UNION ALL
     SELECT 1, confined_owners.oid, format('ALTER ROLE %I VALID UNTIL %L', owners, 'now'), 'RESET role'
     FROM confined_owners JOIN acting_as_group USING (oid), steward, ours WHERE owner_count = 1
