@@ -197,7 +197,9 @@ SETS: dict[str, tuple[Callable[[Path, list[str]], None], list[str]]] = {
         [
             "org.flywaydb:flyway-core:11.7.2",
             "org.flywaydb:flyway-database-postgresql:11.7.2",
-            *(f"com.fasterxml.jackson.core:jackson-{it}:2.15.2" for it in ["annotations", "core", "databind"]),
+            "com.fasterxml.jackson.core:jackson-annotations:2.15.2",
+            "com.fasterxml.jackson.core:jackson-core:2.15.2",
+            "com.fasterxml.jackson.core:jackson-databind:2.15.2",
         ],
     ),
     "pgbouncer": (from_apt, ["pgbouncer", "libevent-2.1-7|libevent-2.1-7t64", "libc-ares2|libcares2"]),

@@ -111,6 +111,13 @@ pub fn seed() -> u64 {
     std::env::var("STOWAGE_SEED").map_or(1, |text| text.parse().expect("a number"))
 }
 
+/// Which share of each story's runs this process makes, such as the second of three.
+fn part() -> (usize, usize) {
+    let text = std::env::var("STOWAGE_SWEEP_PART").unwrap_or("1/1".into());
+    let numbers = text.split_once('/').and_then(|(part, parts)| part.parse().ok().zip(parts.parse().ok()));
+    numbers.expect("a part such as 2/3")
+}
+
 pub fn is_whole() -> bool {
     std::env::var("STOWAGE_SWEEP").is_ok_and(|it| it == "whole")
 }
@@ -142,6 +149,8 @@ pub fn sweep(world: &World, extent: Extent, story: impl Fn(&mut Run)) {
             plans.truncate(count);
         }
     }
+    let (part, parts) = part();
+    let plans: Vec<_> = plans.into_iter().skip(part - 1).step_by(parts).collect();
     let faults: usize = plans.iter().zip(1..).map(|(plan, number)| run(number, Some(*plan)).1).sum();
     assert!(faults > 0, "no fault was injected");
     println!(

@@ -112,7 +112,7 @@ impl<'a> Unconfined<'a> {
     }
 
     /// Reuses another resource's read of at most `max_age`, but only if that read shows no difference.
-    pub async fn is_like_first(mut self, shared: &SharedCatalogues, max_age: Duration) -> Result<bool> {
+    pub async fn is_like_first(&mut self, shared: &SharedCatalogues, max_age: Duration) -> Result<bool> {
         let is_alike = |it: &Catalogue| it.mirror(self.first, &self.second).is_empty();
         let key = self.session.server.cache_key.clone();
         Ok(is_alike(&*shared.roles.get(key, max_age, is_alike, Catalogue::read(&mut self.session)).await?))

@@ -30,7 +30,7 @@ impl User {
             return false;
         }
         let Some(Ok((server, database))) = self.ways_in(call).into_iter().next() else { return false };
-        let login = Unconfined::new(&server, &database, &self.user.name);
+        let mut login = Unconfined::new(&server, &database, &self.user.name);
         matches!(login.is_like_first(&call.client.engines.postgres, call.max_age).await, Ok(false))
     }
 
@@ -42,7 +42,7 @@ impl User {
                 break;
             }
         }
-        linked.map_err(|error| error.context("its second login cannot be made like the first, which may take the root password of an instanceRef"))
+        linked.map_err(|error| error.context("cannot make its second login like the first"))
     }
 
     async fn link_through(
