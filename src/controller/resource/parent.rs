@@ -1,4 +1,4 @@
-//! The resource of the object that a login or a database lives in.
+//! The resource of the object that another lives in.
 
 use super::{pass::Pass, ties};
 use crate::{
