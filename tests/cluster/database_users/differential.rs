@@ -29,7 +29,8 @@ fn results(secret: &Secret, name: &str, user: Option<&Object>) -> Vec<Result<Str
     let result = |Line { sql, .. }| {
         let result = query(secret, &sql.replace(":me", name));
         if let Some(user) = user.filter(|_| sql.contains("GRANT") || sql.starts_with("ALTER ROLE")) {
-            look_at(user).ready();
+            // A pass may answer a request before it writes, so only the second answer shows that the first pass is over.
+            look_at(look_at(user)).ready();
         }
         // The rest of an error quotes the statement, or names the server.
         let gist = |error: String| {

@@ -1,6 +1,6 @@
 //! Ordinary things that apps and their operators do, from public reports.
 
-use rig::Conversation;
+use rig::{Conversation, eventually};
 use serde_json::json;
 
 use super::{
@@ -58,8 +58,9 @@ fn the_second_login_has_the_settings_and_limits_of_the_first() {
         assert_eq!(query(&app.data(), look).unwrap(), as_first);
 
         site.as_root("orders", &format!("ALTER ROLE {name} RESET statement_timeout"));
-        look_at(&app).ready();
-        assert_eq!(query(&app.data(), "SHOW statement_timeout").unwrap(), "0");
+        look_at(&app);
+        let timeout = || query(&app.data(), "SHOW statement_timeout").unwrap();
+        eventually(name, || Some(timeout()).filter(|it| it == "0").ok_or("it is as it was"));
     }
 }
 
