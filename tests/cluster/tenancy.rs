@@ -150,7 +150,11 @@ fn not_by_a_raw_name_a_reference_or_a_replica() {
     heist.is_denied("User", json!({"instance": name}), named("app"));
     heist.is_denied("User", json!({"instanceRef": reference(instance)}), named("app"));
     heist.is_denied("DatabaseInstance", json!({"masterInstanceName": name}), json!({}));
+    // Sharing it has the owner's resource label it, which must not be taken for the thief's write.
     instance.annotate(ALLOWED, "*");
+    let label = || heist.world.sql().settings(&name)["userLabels"]["stowage-shared"].take();
+    rig::eventually("its label", || label().is_string().then_some(()).ok_or(()));
+    heist.world.forget_calls();
     heist.is_denied("DatabaseInstance", json!({"masterInstanceRef": reference(instance)}), json!({}));
 }
 
