@@ -200,9 +200,7 @@ pub async fn moment(instance: &Instance, call: &Call<DatabaseInstance>) -> Resul
         (_, Some(backup)) => {
             call.client.cloudsql.backup(&backup.value).await?.and_then(|it| it.backup_interval.start_time)
         }
-        (Some(source), None) => {
-            source.time()?.or(instance.text("/createTime").and_then(|it| it.parse().ok()))
-        }
+        (Some(source), None) => source.time()?.or(instance.created()),
         (None, None) => None,
     };
     Ok(time.unwrap_or(Timestamp::UNIX_EPOCH))
