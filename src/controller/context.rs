@@ -4,8 +4,15 @@ use std::{sync::Arc, time::Duration};
 
 use tokio_util::sync::CancellationToken;
 
-use super::{cache::Cache, clock::Clock, lists::Lists, metrics::Metrics, queue::Lanes};
+use super::{
+    cache::{Cache, hash},
+    clock::Clock,
+    lists::Lists,
+    metrics::Metrics,
+    queue::Lanes,
+};
 use crate::{
+    api::Resource,
     cluster::{Collection, Config, Key},
     lifecycle::{Catalog, Kind, Lifecycle},
 };
@@ -48,13 +55,17 @@ pub struct Context {
 impl Context {
     /// See [`Kind::siblings_of`].
     pub fn siblings_of(&self, kind: &Kind, resource: &Key) -> Option<u64> {
-        let object = kind
-            .about
-            .references
-            .iter()
-            .any(|it| it.takes_turns)
-            .then(|| self.cache.mirror.peek(resource))??;
-        kind.siblings_of(&serde_json::from_value(object).ok()?)
+        kind.siblings_of(&self.child(kind, resource)?)
+    }
+
+    /// A hash of the outside name of the parent at which the resource takes turns.
+    pub fn parent_of(&self, kind: &Kind, resource: &Key) -> Option<u64> {
+        Some(hash(self.child(kind, resource)?.referent(kind.reference_with_turns()?.field)?.value))
+    }
+
+    fn child(&self, kind: &Kind, resource: &Key) -> Option<Resource> {
+        kind.reference_with_turns()?;
+        serde_json::from_value(self.cache.mirror.peek(resource)?).ok()
     }
 
     /// Where a resource's back end is, going by the cache.

@@ -106,7 +106,7 @@ async fn converge(context: &Context, view: &mut View<'_>, memory: &mut Memory) -
     let lane =
         context.lanes.to(context.catalog.address(kind.name().backend, &config.spec).unwrap_or_default());
     let turn =
-        context.stop.run_until_cancelled(lane.turn(Priority::Due, record.resource().namespace())).await;
+        context.stop.run_until_cancelled(lane.turn(Priority::Due, record.resource().namespace(), None)).await;
     let Some(_turn) = turn else { return Ok(Step::Gone) };
     purge_if_due(context, kind, view, memory, record).await
 }

@@ -45,7 +45,7 @@ async fn serve_config(context: &Context, key: &Key) -> Option<()> {
     loop {
         let mut view = View::open(&context.cache, key, &mut own_writes)?;
         let pause = config::pass(context, &mut view, &mut memory).instrument(span_of(key)).await;
-        let mut dependencies = view.into_dependencies();
+        let dependencies = view.into_dependencies();
         let change = tokio::time::timeout(pause, dependencies.changed(Priority::Poll));
         _ = context.stop.run_until_cancelled(change).await?;
     }
@@ -56,7 +56,7 @@ async fn serve_record(context: &Context, key: &Key) -> Option<()> {
     loop {
         let mut view = View::open(&context.cache, key, &mut own_writes)?;
         let pause = Box::pin(record::pass(context, &mut view, &mut memory).instrument(span_of(key))).await;
-        let mut dependencies = view.into_dependencies();
+        let dependencies = view.into_dependencies();
         let change =
             tokio::time::timeout(pause.unwrap_or(Duration::MAX), dependencies.changed(Priority::Poll));
         _ = context.stop.run_until_cancelled(change).await?;
@@ -184,7 +184,8 @@ impl<'a> Worker<'a> {
         let Self { context, kind, key, .. } = *self;
         let lane = context.lanes.to(context.address_of(kind, key).unwrap_or_default());
         let (since, _queued) = (Instant::now(), context.metrics.count_as_queued(cause.priority()));
-        let turn = lane.turn(cause.priority(), key.namespace());
+        let parent = (cause == Cause::Poll).then(|| context.parent_of(kind, key)).flatten();
+        let turn = lane.turn(cause.priority(), key.namespace(), parent);
         let turn = if cause == Cause::Urgent {
             if let Some(siblings) =
                 context.siblings_of(kind, key).filter(|_| self.turn_among_siblings.is_none())

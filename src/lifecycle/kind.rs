@@ -13,7 +13,7 @@ use super::{
     request::Verb,
 };
 use crate::{
-    api::{self, ConfigSpec, KindName, Resolved, Resource, crd},
+    api::{self, ConfigSpec, KindName, Reference, Resolved, Resource, crd},
     engine::{Change, Comparison, Marker, Path, Rule, digest, schema},
 };
 
@@ -239,10 +239,14 @@ impl Kind {
         resource.external_name().is_some() || matches!(self.about.default_name, DefaultName::ResourceName)
     }
 
+    pub fn reference_with_turns(&self) -> Option<&'static Reference> {
+        self.about.references.iter().find(|reference| reference.takes_turns)
+    }
+
     /// Equal for the resources of a namespace that are to take turns at one parent. Deletions wait only for one
     /// another, and a pause for nobody.
     pub fn siblings_of(&self, resource: &Resource) -> Option<u64> {
-        let parent = self.about.references.iter().find(|reference| reference.takes_turns)?;
+        let parent = self.reference_with_turns()?;
         let siblings = (resource.namespace(), parent.given_in(&resource.spec), resource.is_terminating());
         (!resource.is_paused()).then(|| digest::hash(siblings))
     }

@@ -7,13 +7,13 @@ use std::{
     time::Duration,
 };
 
-use rig::{S3, eventually_within};
-use serde_json::{Value, json};
+use rig::eventually_within;
+use serde_json::json;
 
 use crate::{
     measure::{in_parallel, peak_memory, row, timed},
     serve,
-    stage::{FEW_SERIES, GARAGE_CALLS, PASSES, Stage, await_ready, collection},
+    stage::{FEW_SERIES, PASSES, Stage, await_ready},
 };
 
 const HOME: &str = "default";
@@ -23,34 +23,8 @@ const HASTY_POLL: Duration = Duration::from_secs(5);
 const POLLS_IN_AN_HOUR: u32 = 60;
 const DRIFTS: usize = 30;
 
-fn observed(stage: &Stage, index: usize, field: &str) -> String {
-    let bucket = stage.cluster.api.get(&format!("{}/b{index}", collection(HOME, "Bucket"))).success();
-    bucket["status"]["atProvider"][field].as_str().expect("it is Ready").into()
-}
-
-/// A client with one key, made by hand, that may write to each of those buckets.
-fn writer_to(stage: &Stage, count: usize) -> S3 {
-    let key = stage.garage_server.post("CreateKey", &json!({"name": "writer"})).success();
-    in_parallel(GARAGE_CALLS, 0..count, |index| {
-        let id = observed(stage, index, "id");
-        let grant =
-            json!({"bucketId": id, "accessKeyId": key["accessKeyId"], "permissions": {"write": true}});
-        stage.garage_server.post("AllowBucketKey", &grant).success();
-    });
-    let (text, secret) =
-        (|value: &Value| value.as_str().expect("text").into(), stage.secret(HOME, "b0-buckets"));
-    S3([
-        ("AWS_ACCESS_KEY_ID".into(), text(&key["accessKeyId"])),
-        ("AWS_SECRET_ACCESS_KEY".into(), text(&key["secretAccessKey"])),
-        ("AWS_ENDPOINT_URL".into(), secret["endpoint"].clone()),
-        ("AWS_REGION".into(), secret["region"].clone()),
-    ]
-    .into())
-}
-
 fn an_hour_of_use(stage: &Stage, size: usize) {
-    let (writer, is_over) = (writer_to(stage, size / 4), AtomicBool::new(false));
-    let names: Vec<_> = (0..size / 4).map(|index| observed(stage, index, "name")).collect();
+    let ((writer, names), is_over) = (stage.writer_to(HOME, size / 4), AtomicBool::new(false));
     let (calls, writes) = thread::scope(|scope| {
         scope.spawn(|| {
             for key in
@@ -85,12 +59,10 @@ fn an_hour_of_use(stage: &Stage, size: usize) {
 }
 
 fn drift_before_a_start(stage: &Stage, size: usize) {
-    for index in (0..DRIFTS).map(|number| number * size / DRIFTS) {
+    let ids = stage.observed_of_buckets(HOME, size, "id");
+    for id in (0..DRIFTS).map(|number| &ids[number * size / DRIFTS]) {
         let none = json!({"quotas": {"maxSize": null, "maxObjects": null}});
-        stage
-            .garage_server
-            .post(&format!("UpdateBucket?id={}", observed(stage, index, "id")), &none)
-            .success();
+        stage.garage_server.post(&format!("UpdateBucket?id={id}"), &none).success();
     }
     stage.line.take_calls();
     let mending = timed(|| {

@@ -4,6 +4,7 @@ mod calls;
 mod confining;
 mod convert;
 mod crowds;
+mod granted_by_hand;
 mod in_use;
 mod measure;
 mod mixed;
@@ -11,6 +12,7 @@ mod own_server;
 mod scale;
 mod secrets;
 mod stage;
+mod undoing;
 mod waits;
 
 use std::path::Path;
@@ -19,10 +21,8 @@ use rig::{Stowage, command};
 
 fn main() {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    let (program, wanted) = arguments.split_first().expect(
-        "usage: bench STOWAGE [calls|waits|scale|secrets|crowds|mixed|confining|own-server|in-use|convert]…",
-    );
-    let parts: [(_, fn(&Path)); 10] = [
+    let (program, wanted) = arguments.split_first().expect("usage: bench STOWAGE [PART]…");
+    let parts: [(_, fn(&Path)); 12] = [
         ("calls", calls::run),
         ("waits", waits::run),
         ("scale", scale::run),
@@ -32,8 +32,12 @@ fn main() {
         ("confining", confining::run),
         ("own-server", own_server::run),
         ("in-use", in_use::run),
+        ("granted-by-hand", granted_by_hand::run),
+        ("undoing", undoing::run),
         ("convert", convert::run),
     ];
+    let names = parts.map(|(name, _)| name);
+    assert!(wanted.iter().all(|it| names.contains(&it.as_str())), "the parts are {}", names.join(", "));
     println!("| Figure | Measured | Floor | Target |\n|---|---|---|---|");
     for (name, run) in parts {
         if wanted.is_empty() || wanted.iter().any(|it| it == name) {

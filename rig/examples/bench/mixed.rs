@@ -75,6 +75,6 @@ pub fn run(program: &Path) {
         "Peak memory at 10,000 mixed resources with their Secrets, scraped",
         peak_memory(&provider),
         format!("{} for `serve`", peak_memory(&serve(program))),
-        "80 MiB",
+        "65 MiB",
     );
 }

@@ -125,7 +125,7 @@ pub fn run(program: &Path) {
     let (idle, memory_floor) =
         (bench.provider(&[]), format!("{} for `serve`", peak_memory(&serve(bench.program))));
     thread::sleep(Duration::from_secs(3));
-    row("Peak memory, idle beside 4,000 Secrets", peak_memory(&idle), memory_floor.clone(), "25 MiB");
+    row("Peak memory, idle beside 4,000 Secrets", peak_memory(&idle), memory_floor.clone(), "28 MiB");
     let cpu_to_start = cpu_time(&idle);
     drop(idle);
 

@@ -11,11 +11,11 @@ use std::{
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use rig::{
-    Call, Cluster, Garage, Http, LocalSql, Proxy, Stowage, command, eventually, eventually_within, output,
+    Call, Cluster, Garage, Http, LocalSql, Proxy, S3, Stowage, command, eventually, eventually_within, output,
 };
 use serde_json::{Value, json};
 
-use crate::measure::metric;
+use crate::measure::{in_parallel, metric};
 
 /// The provider's own: passes at a time for one namespace, and Garage calls at a time.
 pub const PASSES: usize = 8;
@@ -137,6 +137,35 @@ impl<'a> Stage<'a> {
         entries.filter_map(|(key, value)| Some((key.clone(), decode(value)?))).collect()
     }
 
+    /// A field of `atProvider`, for each of the buckets `b0`, `b1` and so on.
+    pub fn observed_of_buckets(&self, namespace: &str, count: usize, field: &str) -> Vec<String> {
+        let observed = |index| {
+            let bucket =
+                self.cluster.api.get(&format!("{}/b{index}", collection(namespace, "Bucket"))).success();
+            bucket["status"]["atProvider"][field].as_str().expect("it is Ready").into()
+        };
+        (0..count).map(observed).collect()
+    }
+
+    /// A client with one key, made by hand, that may write to each of those buckets; and their names in Garage.
+    pub fn writer_to(&self, namespace: &str, count: usize) -> (S3, Vec<String>) {
+        let key = self.garage_server.post("CreateKey", &json!({"name": "writer"})).success();
+        let ids = self.observed_of_buckets(namespace, count, "id");
+        in_parallel(GARAGE_CALLS, 0..count, |index| {
+            let grant = json!({"bucketId": ids[index], "accessKeyId": key["accessKeyId"], "permissions": {"write": true}});
+            self.garage_server.post("AllowBucketKey", &grant).success();
+        });
+        let (text, secret) =
+            (|value: &Value| value.as_str().expect("text").into(), self.secret(namespace, "b0-buckets"));
+        let environment = [
+            ("AWS_ACCESS_KEY_ID".into(), text(&key["accessKeyId"])),
+            ("AWS_SECRET_ACCESS_KEY".into(), text(&key["secretAccessKey"])),
+            ("AWS_ENDPOINT_URL".into(), secret["endpoint"].clone()),
+            ("AWS_REGION".into(), secret["region"].clone()),
+        ];
+        (S3(environment.into()), self.observed_of_buckets(namespace, count, "name"))
+    }
+
     pub fn patch(&self, path: &str, patch: Value) {
         self.cluster
             .api
@@ -167,7 +196,7 @@ impl<'a> Stage<'a> {
         })
     }
 
-    /// Of buckets, events and Secrets.
+    /// Of buckets, their records, events and Secrets.
     pub fn kubernetes_writes(&self) -> f64 {
         let text = self.cluster.api.get("/metrics").success();
         let is_any = |line: &str, label: &str, values: &[&str]| {
@@ -176,7 +205,7 @@ impl<'a> Stage<'a> {
         let lines = text.as_str().unwrap_or_default().lines().filter(|line| {
             line.starts_with("apiserver_request_total")
                 && is_any(line, "verb", &["POST", "PUT", "PATCH", "APPLY", "DELETE"])
-                && is_any(line, "resource", &["buckets", "events", "secrets"])
+                && is_any(line, "resource", &["buckets", "deletedresources", "events", "secrets"])
         });
         lines.filter_map(|line| line.rsplit(' ').next()?.parse::<f64>().ok()).sum()
     }

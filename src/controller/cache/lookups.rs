@@ -3,7 +3,6 @@
 
 use std::{
     collections::HashSet,
-    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -11,7 +10,8 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::{
-    compact,
+    packing::Packed,
+    packing::Packer,
     signals::{Signal, Signals, Stamp, Version},
 };
 use crate::cluster::Key;
@@ -33,7 +33,7 @@ struct Inner {
 #[derive(Clone)]
 pub struct Snapshot {
     /// `None` if it did not exist.
-    pub json: Option<Arc<str>>,
+    pub json: Option<Packed>,
     /// Absence has no version of its own, so then this is `heard_before`.
     pub version: Version,
     /// What the watch had last shown before the call began.
@@ -42,9 +42,10 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub fn new(object: Option<Value>, heard_before: Version) -> Self {
+    pub fn new(key: &Key, object: Option<Value>, heard_before: Version, packer: &Packer) -> Self {
         let version = object.as_ref().map_or(heard_before, Version::of);
-        Self { json: object.map(compact), version, heard_before, taken: Instant::now() }
+        let json = object.map(|object| packer.pack(key.collection, object));
+        Self { json, version, heard_before, taken: Instant::now() }
     }
 }
 
@@ -71,7 +72,7 @@ impl Lookups {
         let mut inner = self.0.lock();
         let is_watched = inner.is_watched(key);
         let (signal, snapshot) = inner.in_use.subscribe(key, Stamp::default());
-        let heard = signal.borrow().version;
+        let heard = signal.stamp().version;
         // Either the watch shows this very version, or it has shown nothing since the snapshot was asked for.
         let fresh = snapshot.clone().filter(|snapshot| {
             [snapshot.version, snapshot.heard_before].contains(&heard)
@@ -131,7 +132,8 @@ mod tests {
         let [old, written] = ["7", "8"].map(|version| json!({"metadata": {"resourceVersion": version}}));
         lookups.set_watched(&Collection::Secret.key("", ""), true);
         let _in_use = lookups.look_up(&key).signal;
-        lookups.keep(&key, Some(Snapshot::new(Some(written.clone()), Version::of(&old))));
+        let snapshot = Snapshot::new(&key, Some(written.clone()), Version::of(&old), &Packer::default());
+        lookups.keep(&key, Some(snapshot));
         lookups.hear_of_listed(&key, Version::of(&written));
         assert!(lookups.look_up(&key).fresh.is_some());
         lookups.hear_of_listed(&key, Version::of(&old));

@@ -1,16 +1,14 @@
 //! Our own objects, exactly as the watches last showed them.
 
-use std::{
-    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
-    sync::Arc,
-};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
 use super::{
-    Topic, compact, hash,
+    Topic, hash,
+    packing::{Packed, Packer},
     signals::{Dependencies, Signal, Signals, Stamp, Version},
 };
 use crate::{
@@ -46,7 +44,7 @@ struct Inner {
 }
 
 struct Entry {
-    json: Arc<str>,
+    json: Packed,
     /// Changes with what the object asks for, and not with its status.
     as_edited: Stamp,
     /// Changes with what a referrer reads of it.
@@ -77,7 +75,7 @@ fn edits_that_concern_referrers(object: &Value) -> u64 {
 }
 
 impl Entry {
-    fn new(key: &Key, object: Value, claim: Option<u64>, topics: Box<[u64]>) -> Self {
+    fn new(key: &Key, object: Value, topics: Box<[u64]>, packer: &Packer) -> Self {
         let as_edited = edit_stamp(&object);
         let (as_referent, config) = match key.collection {
             Collection::Managed(_) => {
@@ -91,16 +89,13 @@ impl Entry {
         let (status, seen) = (&object["status"], &object["status"]["lastSeen"]);
         let holds_data = seen["holdsData"] == true && !status["atProvider"].is_null();
         let holds_data_in = seen["parent"].as_str().filter(|_| holds_data).map(hash);
-        Self { json: compact(object), as_edited, as_referent, claim, holds_data_in, config, topics }
+        let json = packer.pack(key.collection, object);
+        Self { json, as_edited, as_referent, claim: None, holds_data_in, config, topics }
     }
 
     fn referent_stamp(&self) -> Stamp {
         Stamp { content: self.as_referent, ..self.as_edited }
     }
-}
-
-fn parse(json: &str) -> Value {
-    serde_json::from_str(json).unwrap_or_default()
 }
 
 fn having(index: &BTreeSet<(u64, Key)>, hash: u64) -> impl Iterator<Item = &Key> {
@@ -154,9 +149,7 @@ impl Inner {
     }
 
     fn depend_on(&mut self, key: &Key, current: Stamp, dependencies: &mut Dependencies, priority: Priority) {
-        let signal = self.referent_changes.subscribe(key, current).0;
-        let seen = *signal.borrow();
-        dependencies.add(signal, seen, priority);
+        dependencies.add_from_now(self.referent_changes.subscribe(key, current).0, priority);
     }
 }
 
@@ -170,9 +163,10 @@ impl Mirror {
         self.inner.lock().watches.insert(scope.clone(), state);
     }
 
-    pub(super) fn put(&self, key: &Key, object: Value, topics: Box<[u64]>) {
+    pub(super) fn put(&self, key: &Key, object: Value, topics: Box<[u64]>, packer: &Packer) {
+        let mut entry = Entry::new(key, object, topics, packer);
         let mut inner = self.inner.lock();
-        let entry = Entry::new(key, object, inner.objects.get(key).and_then(|old| old.claim), topics);
+        entry.claim = inner.objects.get(key).and_then(|old| old.claim);
         inner.edits.announce(key, entry.as_edited);
         if inner.objects.get(key).is_none_or(|old| old.as_referent != entry.as_referent) {
             inner.announce_to_referrers(key, entry.referent_stamp());
@@ -217,7 +211,7 @@ impl Mirror {
         let signal = inner.edits.subscribe(key, stamp).0;
         drop(inner);
         dependencies.add(signal.clone(), stamp, Priority::Urgent);
-        Some((parse(&json), signal))
+        Some((json.unpack(), signal))
     }
 
     pub(super) fn get(
@@ -234,7 +228,7 @@ impl Mirror {
             inner.check_watched(key)?;
         }
         drop(inner);
-        Ok(json.as_deref().map(parse))
+        Ok(json.as_ref().map(Packed::unpack))
     }
 
     pub(super) fn list(&self, scope: &Key, dependencies: &mut Dependencies) -> Result<Vec<Value>> {
@@ -243,26 +237,24 @@ impl Mirror {
         inner.check_watched(scope)?;
         let all: Vec<_> = inner.within(scope).map(|(_, entry)| entry.json.clone()).collect();
         drop(inner);
-        Ok(all.iter().map(|json| parse(json)).collect())
+        Ok(all.iter().map(Packed::unpack).collect())
     }
 
     pub(super) fn depend_on_contents_of(&self, parent: &str, dependencies: &mut Dependencies) {
         let signal = self.inner.lock().content_changes.subscribe(&hash(parent), Stamp::default()).0;
-        let seen = *signal.borrow();
-        dependencies.add(signal, seen, Priority::Urgent);
+        dependencies.add_from_now(signal, Priority::Urgent);
     }
 
     pub(super) fn depend_on_topic(&self, topic: Topic, dependencies: &mut Dependencies) {
         let signal = self.inner.lock().topic_changes.subscribe(&hash(topic), Stamp::default()).0;
-        let seen = *signal.borrow();
-        dependencies.add(signal, seen, Priority::Urgent);
+        dependencies.add_from_now(signal, Priority::Urgent);
     }
 
     /// Without depending on them.
     pub fn about(&self, topic: Topic) -> Vec<Value> {
         let inner = self.inner.lock();
         let keys = having(&inner.by_topic, hash(topic));
-        keys.filter_map(|key| inner.objects.get(key)).map(|entry| parse(&entry.json)).collect()
+        keys.filter_map(|key| inner.objects.get(key)).map(|entry| entry.json.unpack()).collect()
     }
 
     /// Fails while the mirror may lack objects of the scope for want of an answer.
@@ -310,7 +302,7 @@ impl Mirror {
     /// Without depending on it.
     pub fn peek(&self, key: &Key) -> Option<Value> {
         let json = self.inner.lock().objects.get(key)?.json.clone();
-        Some(parse(&json))
+        Some(json.unpack())
     }
 
     pub fn users_of(&self, config: &Key) -> usize {
@@ -323,6 +315,6 @@ impl Mirror {
         let key = inner.objects.get(resource)?.config.clone()?;
         let json = inner.objects.get(&key)?.json.clone();
         drop(inner);
-        Some((key, parse(&json)))
+        Some((key, json.unpack()))
     }
 }

@@ -5,6 +5,7 @@
 
 mod lookups;
 mod mirror;
+mod packing;
 mod signals;
 mod topics;
 mod view;
@@ -15,7 +16,7 @@ use std::sync::Arc;
 use serde_json::Value;
 use tokio::sync::{Notify, mpsc};
 
-use self::{lookups::Lookups, mirror::Mirror};
+use self::{lookups::Lookups, mirror::Mirror, packing::Packer};
 pub use self::{
     signals::{Dependencies, Version},
     topics::Topic,
@@ -31,6 +32,7 @@ pub struct Cache {
     pub cluster: Cluster,
     pub mirror: Mirror,
     lookups: Lookups,
+    packer: Packer,
     catalog: Arc<Catalog>,
     /// Crossplane grants no right to watch namespaces and most installs never need it, so that waits for this.
     namespace_was_read: Notify,
@@ -40,20 +42,9 @@ impl Cache {
     /// Also gives the keys of our objects that have no worker yet, as they appear.
     pub fn new(cluster: Cluster, catalog: Arc<Catalog>) -> (Self, mpsc::UnboundedReceiver<Key>) {
         let (sender, new_objects) = mpsc::unbounded_channel();
-        let (mirror, lookups) = (Mirror::new(sender), Lookups::default());
-        (Self { cluster, mirror, lookups, catalog, namespace_was_read: Notify::new() }, new_objects)
+        let (mirror, lookups, packer) = (Mirror::new(sender), Lookups::default(), Packer::default());
+        (Self { cluster, mirror, lookups, packer, catalog, namespace_was_read: Notify::new() }, new_objects)
     }
-}
-
-/// As text, which takes a fraction of the memory. `managedFields` is large, and is kept only while we have
-/// something to take out of it.
-fn compact(mut object: Value) -> Arc<str> {
-    if without_our_hold_on_spec(&object).is_none()
-        && let Some(metadata) = object["metadata"].as_object_mut()
-    {
-        metadata.remove("managedFields");
-    }
-    object.to_string().into()
 }
 
 /// The object's `managedFields`, less what says that we own a part of its spec. `None` if nothing does.

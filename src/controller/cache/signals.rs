@@ -1,10 +1,14 @@
 //! How a sleeping worker learns that something it read has changed.
 
-use std::{collections::HashMap, hash::Hash};
+use std::{
+    collections::HashMap,
+    hash::Hash,
+    sync::{Arc, Weak},
+};
 
-use futures::future::{pending, select_all};
+use parking_lot::Mutex;
 use serde_json::Value;
-use tokio::sync::watch;
+use tokio::sync::Notify;
 
 use super::hash;
 use crate::{cluster::Key, controller::queue::Priority};
@@ -39,11 +43,39 @@ impl From<Version> for Stamp {
     }
 }
 
-pub type Signal = watch::Receiver<Stamp>;
+/// One object's stamp, and who depends on the object.
+#[derive(Clone, Default)]
+pub struct Signal(Arc<Mutex<(Stamp, Vec<Weak<Notify>>)>>);
+
+impl Signal {
+    pub fn stamp(&self) -> Stamp {
+        self.0.lock().0
+    }
+
+    fn add_dependent(&self, bell: &Arc<Notify>) {
+        let (_, bells) = &mut *self.0.lock();
+        // Each pass brings a new bell. A config has thousands, so the old ones are not looked for every time.
+        if bells.len().is_power_of_two() {
+            bells.retain(|bell| bell.strong_count() > 0);
+        }
+        bells.push(Arc::downgrade(bell));
+    }
+
+    fn announce(&self, new: Stamp) {
+        let (stamp, bells) = &mut *self.0.lock();
+        if std::mem::replace(stamp, new).content != new.content {
+            bells.iter().filter_map(Weak::upgrade).for_each(|bell| bell.notify_one());
+        }
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
 
 /// A stamp, and a `Kept`, for each key that somebody depends on. Other keys cost nothing.
 pub struct Signals<Kept = (), K = Key> {
-    entries: HashMap<K, (watch::Sender<Stamp>, Kept)>,
+    entries: HashMap<K, (Signal, Kept)>,
     size_after_sweep: usize,
 }
 
@@ -57,17 +89,17 @@ impl<Kept: Default, K: Clone + Eq + Hash> Signals<Kept, K> {
     /// `current` counts if nobody depends on the key yet.
     pub fn subscribe(&mut self, key: &K, current: Stamp) -> (Signal, &mut Kept) {
         if self.entries.len() > 2 * self.size_after_sweep + 16 {
-            self.entries.retain(|_, (sender, _)| !sender.is_closed());
+            self.entries.retain(|_, (signal, _)| Arc::strong_count(&signal.0) > 1);
             self.size_after_sweep = self.entries.len();
         }
-        let (sender, kept) =
-            self.entries.entry(key.clone()).or_insert_with(|| (watch::Sender::new(current), Kept::default()));
-        (sender.subscribe(), kept)
+        let new = || (Signal(Mutex::new((current, Vec::new())).into()), Kept::default());
+        let (signal, kept) = self.entries.entry(key.clone()).or_insert_with(new);
+        (signal.clone(), kept)
     }
 
     pub fn announce(&self, key: &K, stamp: Stamp) {
-        if let Some((sender, _)) = self.entries.get(key) {
-            sender.send_if_modified(|old| std::mem::replace(old, stamp).content != stamp.content);
+        if let Some((signal, _)) = self.entries.get(key) {
+            signal.announce(stamp);
         }
     }
 
@@ -82,7 +114,11 @@ impl<Kept: Default, K: Clone + Eq + Hash> Signals<Kept, K> {
 
 /// What a pass has read, and so what wakes its worker.
 #[derive(Default)]
-pub struct Dependencies(Vec<Dependency>);
+pub struct Dependencies {
+    all: Vec<Dependency>,
+    /// They all ring this one, so a sleeping worker has one wait however much it has read.
+    bell: Arc<Notify>,
+}
 
 struct Dependency {
     signal: Signal,
@@ -99,9 +135,15 @@ impl Dependencies {
             known.priority = known.priority.max(priority);
             return;
         }
+        signal.add_dependent(&self.bell);
         // Each of the thousands of workers keeps this list.
-        self.0.reserve_exact(1);
-        self.0.push(Dependency { signal, seen, earlier: Vec::new(), priority });
+        self.all.reserve_exact(1);
+        self.all.push(Dependency { signal, seen, earlier: Vec::new(), priority });
+    }
+
+    pub fn add_from_now(&mut self, signal: Signal, priority: Priority) {
+        let seen = signal.stamp();
+        self.add(signal, seen, priority);
     }
 
     /// The pass has got ahead of the watch, by a read or by a write. The watch's catching up is no news.
@@ -113,30 +155,28 @@ impl Dependencies {
     }
 
     pub fn remove(&mut self, signal: &Signal) {
-        self.0.retain(|known| !known.signal.same_channel(signal));
+        self.all.retain(|known| !known.signal.is_same(signal));
     }
 
     fn find(&mut self, signal: &Signal) -> Option<&mut Dependency> {
-        self.0.iter_mut().find(|known| known.signal.same_channel(signal))
+        self.all.iter_mut().find(|known| known.signal.is_same(signal))
     }
 
     /// Waits for a change to anything of this priority or a higher one, and gives that thing's.
-    pub async fn changed(&mut self, at_least: Priority) -> Priority {
-        let relevant = self.0.iter_mut().filter(|it| it.priority >= at_least);
-        let waits: Vec<_> = relevant.map(|it| Box::pin(it.changed())).collect();
-        if waits.is_empty() { pending().await } else { select_all(waits).await.0 }
+    pub async fn changed(&self, at_least: Priority) -> Priority {
+        loop {
+            let highest = self.all.iter().filter(|it| it.has_news()).map(|it| it.priority).max();
+            if let Some(priority) = highest.filter(|it| *it >= at_least) {
+                return priority;
+            }
+            self.bell.notified().await;
+        }
     }
 }
 
 impl Dependency {
-    async fn changed(&mut self) -> Priority {
-        // Not `wait_for`, whose future is twice the size. Every sleeping worker has a few.
-        while !self.has_news() && self.signal.changed().await.is_ok() {}
-        self.priority
-    }
-
-    fn has_news(&mut self) -> bool {
-        let now = self.signal.borrow_and_update();
+    fn has_news(&self) -> bool {
+        let now = self.signal.stamp();
         now.content != self.seen.content && !self.earlier.contains(&now.version)
     }
 }

@@ -6,7 +6,6 @@ use std::collections::BTreeMap;
 use k8s_openapi::api::core::v1::{Namespace, Secret};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use tokio::sync::watch;
 
 use super::{
     Cache, Topic, hash,
@@ -78,7 +77,7 @@ impl<'a> View<'a> {
             cache,
             own: Value::Null,
             is_own_confirmed: false,
-            own_signal: watch::channel(Default::default()).1,
+            own_signal: Signal::default(),
             own_writes,
             dependencies: Dependencies::default(),
             snapshots: BTreeMap::new(),
@@ -282,7 +281,7 @@ impl View<'_> {
         };
         self.cache.lookups.keep(key, None);
         if let (Some((signal, old)), Ok(Some(secret))) = (self.snapshots.remove(key), &written) {
-            let new = Snapshot::new(Some(json!(secret)), old.heard_before);
+            let new = Snapshot::new(key, Some(json!(secret)), old.heard_before, &self.cache.packer);
             self.cache.lookups.keep(key, Some(new.clone()));
             self.hold(key, signal, new);
         }
@@ -307,8 +306,8 @@ impl View<'_> {
             }
             None => self.take_snapshot(key, priority).await?,
         };
-        let object = snapshot.json.map(|json| serde_json::from_str(&json)).transpose();
-        object.map_err(|_| Reason::Unavailable.because(format!("{key} cannot be read")))
+        let unreadable = || Reason::Unavailable.because(format!("{key} cannot be read"));
+        snapshot.json.map(|json| json.unpack_as().ok_or_else(unreadable)).transpose()
     }
 
     async fn take_snapshot(&mut self, key: &Key, priority: Priority) -> Result<Snapshot> {
@@ -318,7 +317,8 @@ impl View<'_> {
         let snapshot = match lookup.fresh {
             Some(snapshot) => Snapshot { heard_before: lookup.heard, ..snapshot },
             None => {
-                let snapshot = Snapshot::new(self.cache.cluster.get(key).await?, lookup.heard);
+                let object = self.cache.cluster.get(key).await?;
+                let snapshot = Snapshot::new(key, object, lookup.heard, &self.cache.packer);
                 self.cache.lookups.keep(key, Some(snapshot.clone()));
                 snapshot
             }

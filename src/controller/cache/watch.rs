@@ -98,7 +98,7 @@ impl Watch<'_> {
     fn put(&self, key: &Key, object: Value) {
         if self.is_mirrored() {
             let topics = topics::of(&self.cache.catalog, key, &object);
-            self.cache.mirror.put(key, object, topics);
+            self.cache.mirror.put(key, object, topics, &self.cache.packer);
         } else {
             self.cache.lookups.hear_of(key, Version::of(&object));
         }

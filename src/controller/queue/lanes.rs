@@ -43,6 +43,10 @@ pub struct Lane {
     pub budget: Budget,
     pub lists: Semaphore,
     siblings: Pool<u64, Mutex<()>>,
+    /// The children of one parent share their reads of the back end, and what is left of a poll falls on the parent's own
+    /// server. So each parent has a budget for its children's polls, and they do not pay the lane's.
+    parents: Pool<u64, Budget>,
+    poll_spacing: Duration,
 }
 
 struct Queue {
@@ -76,6 +80,8 @@ impl Lanes {
             budget: Budget::new(self.poll_spacing, POLL_BURST),
             lists: Semaphore::new(LISTS_AT_A_TIME),
             siblings: Pool::default(),
+            parents: Pool::default(),
+            poll_spacing: self.poll_spacing,
         })
     }
 }
@@ -87,7 +93,11 @@ impl Queue {
 }
 
 impl Lane {
-    pub async fn turn(&self, priority: Priority, namespace: &str) -> Turn {
+    /// With a `parent`, that one's budget paces the pass.
+    pub async fn turn(&self, priority: Priority, namespace: &str, parent: Option<u64>) -> Turn {
+        if let Some(parent) = parent {
+            self.parents.get(parent, || Budget::new(self.poll_spacing, POLL_BURST)).spend().await;
+        }
         let queue = match priority {
             Priority::Urgent => &self.urgent,
             Priority::Due => &self.due,
@@ -98,7 +108,7 @@ impl Lane {
         let own = share.slots.clone().acquire_owned().await.ok();
         let _front = share.front.lock().await;
         let common = queue.slots.clone().acquire_owned().await.ok();
-        if priority != Priority::Urgent {
+        if priority != Priority::Urgent && parent.is_none() {
             self.budget.spend().await;
         }
         Turn { _slots: [own, common] }
@@ -121,12 +131,22 @@ mod tests {
     async fn start_of_last(passes: Vec<(Priority, &str)>) -> u64 {
         let (lane, start) = (Lanes::new(Duration::from_secs(1)).to(String::new()), Instant::now());
         let pass = async |(priority, namespace): (Priority, &str)| {
-            let _turn = lane.turn(priority, namespace).await;
+            let _turn = lane.turn(priority, namespace, None).await;
             let began = start.elapsed().as_secs();
             sleep(Duration::from_secs(10)).await;
             began
         };
         *tokio::task::unconstrained(join_all(passes.into_iter().map(pass))).await.last().unwrap()
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn polls_are_paced_for_each_parent() {
+        for (case, parents, seconds) in [("no parent", 0, 89), ("one", 1, 89), ("five", 5, 9)] {
+            let (lane, start) = (Lanes::new(Duration::from_secs(1)).to(String::new()), Instant::now());
+            let poll = async |number: u64| drop(lane.turn(Poll, "a", number.checked_rem(parents)).await);
+            join_all((0..100).map(poll)).await;
+            assert_eq!(start.elapsed().as_secs(), seconds, "{case}");
+        }
     }
 
     #[tokio::test(start_paused = true)]

@@ -32,7 +32,10 @@ impl Usage {
 
 /// Brings the metrics up to the latest list.
 pub fn count(context: &Context, kind: &Kind, key: &Key, memory: &mut Memory) {
-    let is_news = |values: &[i64]| !kind.about.usage.is_empty() && memory.usage.counted != Some(hash(values));
+    if kind.about.usage.is_empty() {
+        return;
+    }
+    let is_news = |values: &[i64]| memory.usage.counted != Some(hash(values));
     let Some(values) = memory.following.usage().filter(|it| is_news(it)) else { return };
     let Some(object) = context.cache.mirror.peek(key) else { return };
     let stored = pass::read(&object).0.status;

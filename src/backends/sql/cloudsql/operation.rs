@@ -49,10 +49,11 @@ impl Client {
 
     fn note(&self, operation: &Operation, progress: &mut Progress) {
         progress.failure = operation.error.as_ref().map(|failure| {
-            let causes =
-                failure.errors.iter().map(|it| format!("{} ({})", it.message, it.code).trim().to_owned());
-            let causes = causes.collect::<Vec<_>>().join("; ");
-            self.quote(&format!("Cloud SQL's {} operation failed: {causes}", operation.operation_type))
+            self.quote(&format!(
+                "Cloud SQL's {} operation failed: {}",
+                operation.operation_type,
+                failure.causes()
+            ))
         });
         progress.operation = operation.is_running().then(|| operation.name.clone());
     }

@@ -344,6 +344,13 @@ pub struct Failure {
     pub errors: Vec<Detail>,
 }
 
+impl Failure {
+    pub fn causes(&self) -> String {
+        let causes = self.errors.iter().map(|it| format!("{} ({})", it.message, it.code).trim().to_owned());
+        Vec::from_iter(causes).join("; ")
+    }
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct Detail {

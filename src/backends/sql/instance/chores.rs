@@ -44,8 +44,10 @@ impl DatabaseInstance {
         let is_unfinished = is_unlabelled_copy || self.is_abandoned_clone || instance.is_unfinished_copy();
         // The limits do not judge a deletion. So that takes a copy as far as its label, and no further.
         let stays_unfinished = call.is_deleting && !is_to_be_marked;
+        let has_sign_in_rules =
+            matches!(&self.missing_sign_in_rules, Some(Ok(patch)) if patch["settings"].is_null());
         let lacks_safeguards = safeguards::is_newly_promoted(instance, call)
-            && !(self.has_sign_in_rules && safeguards::owed_after_promotion(instance, call).is_empty());
+            && !(has_sign_in_rules && safeguards::owed_after_promotion(instance, call).is_empty());
         let chores = [
             (Chore::Mark, is_to_be_marked),
             (Chore::FinishCopy, is_unfinished && !stays_unfinished),

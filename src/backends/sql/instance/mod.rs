@@ -4,6 +4,7 @@ mod checks;
 mod chores;
 mod inheritance;
 mod logins;
+mod lookup;
 pub(super) mod mapping;
 mod memory;
 mod networks;
@@ -23,10 +24,9 @@ pub(super) mod update;
 mod warnings;
 mod window;
 
-use std::time::Duration;
-
 use async_trait::async_trait;
 use reqwest::Method;
+use serde_json::Value;
 
 pub use self::checks::edition_of;
 use self::{
@@ -42,25 +42,22 @@ use super::{
     backend::{Sql, check_cloud_sql},
     cloudsql::{
         client::Request,
-        host::InstanceHost,
         listing,
         operation::Length,
         wire::{Instance, is_instance_name},
     },
     config::SqlConfig,
-    host::Host,
     password::{
         self,
         check::{self, Checkup},
     },
-    postgres::FIRST_DATABASE,
     resource::EXTERNAL_NAME,
 };
 use crate::{
     api::{Reference, Resource, Sensitive, secret_data},
     lifecycle::{
         About, Call, CredentialClues, CredentialReply, Data, DefaultName, Error, External, Gauge, Owner,
-        Plan, Predecessor, Reason, Report, Result, Standing, Tag, Unfinished,
+        Plan, Predecessor, Reason, Report, Result, Unfinished,
     },
 };
 
@@ -70,8 +67,8 @@ pub struct DatabaseInstance {
     window: Option<Window>,
     /// Likewise: it is a clone that another resource began, and left as it was born.
     is_abandoned_clone: bool,
-    /// Likewise: it is newly promoted, and lacks none of its old primary's rules for signing in.
-    has_sign_in_rules: bool,
+    /// Likewise: if it is newly promoted, a patch with those of its old primary's rules for signing in that it lacks.
+    missing_sign_in_rules: Option<Result<Value>>,
     /// These three are empty after a write.
     checkup: Checkup,
     unlisted_logins: Vec<String>,
@@ -149,7 +146,7 @@ impl External for DatabaseInstance {
         if is_replica { replica::check_new(parameters) } else { checks::check_new(parameters, has_password) }
     }
 
-    fn validate_origin(parameters: &Parameters, origin: &serde_json::Value) -> Result<()> {
+    fn validate_origin(parameters: &Parameters, origin: &Value) -> Result<()> {
         match parameters.source {
             Some(_) => source::check_origin(parameters, origin),
             None => replica::check_origin(parameters, origin),
@@ -174,53 +171,11 @@ impl External for DatabaseInstance {
     }
 
     async fn find(call: &mut Call<Self>) -> Result<Option<Self>> {
-        let name = name_of(call).await?;
-        // The operation is read first, so that the instance is seen as that has left it.
-        follow_operation(&name, call).await?;
-        let found = if is_instance_name(&name) {
-            call.client.cloudsql()?.instance(&name, Duration::ZERO).await?
-        } else {
-            None
-        };
-        let Some(instance) = found else {
-            // Before the create, so that no password is generated for what would be refused.
-            // An instance that has been moved here has such a name, and if it is gone, it has vanished.
-            return if call.is_deleting || call.resource.status.last_seen.is_some() {
-                Ok(None)
-            } else {
-                call.owner.check_not_forged(EXTERNAL_NAME, &name).map(|()| None)
-            };
-        };
-        call.owner.admit(
-            format_args!("the instance {name}"),
-            &tags_of(&instance, call),
-            call.resource.external_name().is_some(),
-        )?;
-        if let Some(earlier) = Self::earlier(call, &name).await? {
-            let problem =
-                format!("the instance {} is this resource's already; put its name back", earlier.name());
-            return Err(Reason::Conflict.because(problem));
-        }
-        let has_moved = instance.text("/settings/settingsVersion") != call.memory.settings_version.as_deref();
-        let is_followed = call.progress.operation.is_some() || call.progress.failure.is_some();
-        if !is_followed && (has_moved || instance.state() != "RUNNABLE") {
-            // An old failure must not keep a failed instance from being deleted.
-            let wants_failure = instance.state() == "FAILED" && !call.is_deleting;
-            call.client.cloudsql()?.rediscover(&instance, wants_failure, &mut call.progress).await?;
-        }
-        // This refuses a reply that would otherwise read as an instance with nothing set.
-        mapping::observed(&instance, &call.parameters)?;
-        Self::examine(instance, call).await.map(Some)
+        lookup::find(call).await
     }
 
     async fn find_own(call: &mut Call<Self>) -> Result<Option<Self>> {
-        let earlier = Self::earlier(call, &call.name().unwrap_or_default()).await?;
-        if let Some(instance) = &earlier {
-            call.progress.operation.clone_from(&call.resource.status.operation);
-            follow_operation(instance.name(), call).await?;
-            call.client.cloudsql()?.rediscover(instance, false, &mut call.progress).await?;
-        }
-        Ok(earlier.map(Self::from))
+        lookup::find_own(call).await
     }
 
     async fn predecessors(call: &Call<Self>) -> Result<Vec<Predecessor>> {
@@ -280,7 +235,7 @@ impl External for DatabaseInstance {
                 .chain(self.following.primary.clone())
                 .collect(),
             chores,
-            tags: tags_of(instance, call),
+            tags: lookup::tags_of(instance, call),
             ..Report::ready(
                 mapping::observed(instance, &call.parameters).unwrap_or_default(),
                 Observed::of(instance),
@@ -303,13 +258,13 @@ impl External for DatabaseInstance {
         match sent {
             Err(error) if error.reason == Reason::Conflict => Self::find(call).await?.ok_or(error).map(Some),
             Err(error) => Err(error),
-            Ok(()) => Ok(Self::after_write(call, &name).await),
+            Ok(()) => Ok(lookup::after_write(call, &name).await),
         }
     }
 
     async fn update(self, call: &mut Call<Self>, plan: Plan<Self>) -> Result<Self> {
-        update::send(&self.instance, call, &plan).await?;
-        Ok(Self::after_write(call, self.instance.name()).await.unwrap_or(self))
+        update::send(&self, call, &plan).await?;
+        Ok(lookup::after_write(call, self.instance.name()).await.unwrap_or(self))
     }
 
     async fn close(self, call: &mut Call<Self>) -> Result<Option<Self>> {
@@ -346,24 +301,6 @@ impl External for DatabaseInstance {
     }
 }
 
-/// The name is stored only once the instance has been seen, and the config may have got its `controlPlaneId` since
-/// the create was sent.
-async fn name_of(call: &Call<DatabaseInstance>) -> Result<String> {
-    let unnamed = call.resource.external_name().is_none();
-    for earlier in Vec::from_iter(call.owner.marks().skip(1).filter(|_| unnamed)) {
-        if call.client.cloudsql()?.instance(&earlier, Duration::ZERO).await?.is_some() {
-            return Ok(earlier);
-        }
-    }
-    call.name().ok_or_else(|| Error::invalid("metadata.uid", "is required when the instance is not named"))
-}
-
-async fn follow_operation(name: &str, call: &mut Call<DatabaseInstance>) -> Result<()> {
-    let named = call.resource.referent("masterInstanceName").map(|it| it.value);
-    let primary = named.or(call.memory.master_instance_name.clone()).or(call.memory.copied_from.clone());
-    call.client.cloudsql()?.follow_if(|it| it.is_for(name, primary.as_deref()), &mut call.progress).await
-}
-
 /// Also if only the spec says so yet.
 fn is_protected(instance: &Instance, call: &Call<DatabaseInstance>) -> bool {
     instance.is_protected()
@@ -387,75 +324,16 @@ async fn insert(call: &mut Call<DatabaseInstance>, name: &str) -> Result<()> {
     Ok(())
 }
 
-fn tags_of(instance: &Instance, call: &Call<DatabaseInstance>) -> Vec<Tag> {
-    match source::is_unlabelled_copy(instance, call) {
-        true => Tag::in_mark(instance.name()).into_iter().collect(),
-        false => instance.tags(),
-    }
-}
-
 impl From<Instance> for DatabaseInstance {
     fn from(instance: Instance) -> Self {
         Self {
             instance,
             window: None,
             is_abandoned_clone: false,
-            has_sign_in_rules: false,
+            missing_sign_in_rules: None,
             checkup: Checkup::default(),
             unlisted_logins: Vec::new(),
             following: Following::default(),
         }
-    }
-}
-
-impl DatabaseInstance {
-    /// Finds out what the instance's own fields do not show.
-    async fn examine(instance: Instance, call: &mut Call<Self>) -> Result<Self> {
-        let mut found = Self {
-            is_abandoned_clone: source::is_abandoned_clone(&instance, call).await?,
-            window: window::refreshed(&instance, call).await,
-            following: networks::follow_primary(&instance, call).await?,
-            ..instance.into()
-        };
-        let instance = &found.instance;
-        if instance.is_running() && !instance.has_passwords_of_former_owner() {
-            let (host, mut history) =
-                (InstanceHost::new(call.client.cloudsql()?.clone(), instance), call.memory.checkups.clone());
-            found.checkup =
-                Checkup::of(call, &host, Some((&host.facts().root_login(), FIRST_DATABASE)), &mut history)
-                    .await?;
-            call.memory.checkups = history;
-            if found.checkup.has_signed_in() {
-                call.memory.lacks_root = None;
-            } else if !call.is_writing
-                && let Ok(is_missing) = root::is_missing(&host, call.max_age).await
-            {
-                call.memory.lacks_root = is_missing.then_some(true);
-            }
-        }
-        call.memory.copied_from = source::copied_from(instance, call).await?;
-        found.has_sign_in_rules = safeguards::is_newly_promoted(instance, call)
-            && replica::sign_in_rules_of_old_primary(instance, call)
-                .await
-                .is_ok_and(|patch| patch["settings"].is_null());
-        logins::review(instance, call).await?;
-        found.unlisted_logins = logins::unlisted(instance, call).await;
-        replica::note_backups_kept_on(instance, call);
-        Ok(found)
-    }
-
-    /// The write's operation is worth more than this look, so a failure here must not lose it.
-    async fn after_write(call: &Call<Self>, name: &str) -> Option<Self> {
-        call.client.cloudsql().ok()?.instance(name, Duration::ZERO).await.ok().flatten().map(Self::from)
-    }
-
-    /// The instance that this resource made under another name than it asks for now.
-    async fn earlier(call: &Call<Self>, name: &str) -> Result<Option<Instance>> {
-        let recorded = call.resource.status.last_seen.as_ref().and_then(|seen| seen.place.name.as_deref());
-        let recorded =
-            recorded.or(call.memory.name.as_deref()).filter(|it| *it != name && is_instance_name(it));
-        let Some(recorded) = recorded else { return Ok(None) };
-        let instance = call.client.cloudsql()?.instance(recorded, Duration::ZERO).await?;
-        Ok(instance.filter(|instance| call.owner.standing(&tags_of(instance, call)) == Standing::Own))
     }
 }

@@ -87,10 +87,7 @@ pub async fn allows_upgrade(instance: &Instance, call: &mut Call<DatabaseInstanc
 
 fn obstacle_in(check: &Operation) -> Option<String> {
     if let Some(failure) = &check.error {
-        return Some(format!(
-            "has failed: {}",
-            Vec::from_iter(failure.errors.iter().map(|it| &*it.message)).join("; ")
-        ));
+        return Some(format!("has failed: {}", failure.causes()));
     }
     let blockers: Vec<_> = check.precheck.findings.iter().filter(|it| it.message_type == "ERROR").collect();
     let shown = blockers

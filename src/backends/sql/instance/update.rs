@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{
     Chore, DatabaseInstance,
     logins::{self, Locked},
-    mapping, networks, precheck, predecessors, refusals, replica, root, safeguards, source, succession,
+    mapping, networks, precheck, predecessors, refusals, root, safeguards, source, succession,
 };
 use crate::{
     backends::sql::cloudsql::{
@@ -71,10 +71,11 @@ impl Stage {
 }
 
 pub async fn send(
-    instance: &Instance,
+    found: &DatabaseInstance,
     call: &mut Call<DatabaseInstance>,
     plan: &Plan<DatabaseInstance>,
 ) -> Result<()> {
+    let instance = &found.instance;
     let has = |chore| plan.chores.contains(&chore);
     let stage_of_chore = |chore: &Chore| match chore {
         Chore::Mark if has(Chore::FinishCopy) => Some(Stage::LabelCopy),
@@ -136,7 +137,9 @@ pub async fn send(
     let is_safeguarding = stage == Stage::TheRest && has(Chore::Safeguard);
     if is_safeguarding {
         json_patch::merge(&mut body, &mapping::patch_body(&safeguards::owed_after_promotion(instance, call)));
-        json_patch::merge(&mut body, &replica::sign_in_rules_of_old_primary(instance, call).await?);
+        if let Some(rules) = found.missing_sign_in_rules.clone() {
+            json_patch::merge(&mut body, &rules?);
+        }
     }
     if stage == Stage::TheRest {
         let stale = plan.chores.iter().filter_map(|chore| match chore {

@@ -61,9 +61,12 @@ impl User {
     }
 
     async fn read_catalogue(&self, server: &Server, wish: &Wish, call: &mut Call<Self>) -> Result<Rights> {
+        // A right that is granted just after a shared read lasts for the life of that read and for one more poll. A call
+        // allows a little over one poll, and this keeps the sum under two.
+        let max_age = call.max_age / 3 * 2;
         let rights = match self.host.is_mysql() {
-            true => mysql::read(&call.client.engines.mysql, server, wish, call.max_age).await?,
-            false => postgres::read(&call.client.engines.postgres, server, wish, call.max_age).await?,
+            true => mysql::read(&call.client.engines.mysql, server, wish, max_age).await?,
+            false => postgres::read(&call.client.engines.postgres, server, wish, max_age).await?,
         };
         call.memory.older_sessions = call.memory.older_sessions.given(rights.sessions);
         Ok(rights)
