@@ -3,44 +3,64 @@ rule_files: [alerts.yaml]
 tests:
   - interval: 1m
     input_series:
-      - {series: 'crossplane_managed_resource_exists{gvk="A"}', values: 3x40}
-      - {series: 'crossplane_managed_resource_synced{gvk="A"}', values: 1x40}
-      - {series: 'crossplane_managed_resource_ready{gvk="A"}', values: 3x40}
-      - {series: 'crossplane_managed_resource_exists{gvk="B"}', values: 3x40}
-      - {series: 'crossplane_managed_resource_synced{gvk="B"}', values: 3x40}
-      - {series: 'crossplane_managed_resource_ready{gvk="B"}', values: 2x40}
+      - {series: 'stowage_unsynced_resources{gvk="A",namespace="a",reason="Conflict"}', values: 1x40}
+      # A count goes on from one reason to another.
+      - {series: 'stowage_unsynced_resources{gvk="A",namespace="a",reason="Waiting"}', values: 1x20 stale}
+      - {series: 'stowage_unsynced_resources{gvk="A",namespace="a",reason="Forbidden"}', values: _x21 1x20}
+      - {series: 'stowage_unsynced_resources{gvk="A",namespace="mended",reason="Conflict"}', values: 1x20 stale}
+      - {series: 'stowage_unready_resources{gvk="B",namespace="b",reason="Creating"}', values: 1x40}
+      - {series: 'stowage_unready_resources{gvk="B",namespace="mended",reason="Creating"}', values: 1x20 stale}
     alert_rule_test:
       - {alertname: StowageNotSynced, eval_time: 29m}
       - alertname: StowageNotSynced
         eval_time: 30m
         exp_alerts:
-          - exp_labels: {gvk: A}
-            exp_annotations: {summary: "2 of A are not Synced; see `kubectl get managed -A -o wide`"}
+          - exp_labels: {gvk: A, namespace: a}
+            exp_annotations: {summary: "2 of A are not Synced; see `stowage status -n a`"}
       - {alertname: StowageNotReady, eval_time: 29m}
       - alertname: StowageNotReady
         eval_time: 30m
         exp_alerts:
-          - exp_labels: {gvk: B}
-            exp_annotations: {summary: "1 of B are not Ready; the Ready condition's message says why"}
+          - exp_labels: {gvk: B, namespace: b}
+            exp_annotations: {summary: "1 of B are not Ready; see `stowage status -n b`"}
 
   - interval: 1m
     input_series:
-      - {series: 'stowage_unsynced_resources{gvk="A",reason="Vanished"}', values: 0 2 2}
-      - {series: 'stowage_unsynced_resources{gvk="A",reason="Moved"}', values: 0 0 1}
-      - {series: 'stowage_unsynced_resources{gvk="A",reason="Conflict"}', values: 5 5 5}
+      - {series: 'stowage_unsynced_resources{gvk="A",namespace="a",reason="Vanished"}', values: 0 2 2}
+      - {series: 'stowage_unsynced_resources{gvk="A",namespace="a",reason="Moved"}', values: 0 0 1}
+      - {series: 'stowage_unsynced_resources{gvk="A",namespace="a",reason="Conflict"}', values: 5 5 5}
     alert_rule_test:
       - {alertname: StowageVanished, eval_time: 0m}
       - alertname: StowageVanished
         eval_time: 1m
         exp_alerts:
-          - exp_labels: {gvk: A, reason: Vanished}
-            exp_annotations: {summary: "2 of A are gone outside; restore them, or see the Synced condition's message"}
+          - exp_labels: {gvk: A, namespace: a, reason: Vanished}
+            exp_annotations: {summary: "2 of A are gone outside; `stowage status -n a` says how to get them back"}
       - {alertname: StowageMoved, eval_time: 1m}
       - alertname: StowageMoved
         eval_time: 2m
         exp_alerts:
-          - exp_labels: {gvk: A, reason: Moved}
-            exp_annotations: {summary: "1 of A now point at another place; undo the edit that the Synced condition names"}
+          - exp_labels: {gvk: A, namespace: a, reason: Moved}
+            exp_annotations: {summary: "1 of A now point at another place; undo the edit that `stowage status -n a` names"}
+
+  # The clock starts at 0.
+  - interval: 1m
+    input_series:
+      - {series: 'stowage_instance_running_primary{namespace="a",name="sound"}', values: 1x250}
+      - {series: 'stowage_instance_recoverable_timestamp_seconds{namespace="a",name="sound"}', values: 0+60x250}
+      - {series: 'stowage_instance_running_primary{namespace="a",name="stuck"}', values: 1x250}
+      - {series: 'stowage_instance_recoverable_timestamp_seconds{namespace="a",name="stuck"}', values: 0x250}
+      - {series: 'stowage_instance_running_primary{namespace="b",name="sound"}', values: _x180 1x70}
+      - {series: 'stowage_instance_recoverable_timestamp_seconds{namespace="a",name="stopped"}', values: 0x250}
+    alert_rule_test:
+      - {alertname: StowageNotRecoverable, eval_time: 239m}
+      - alertname: StowageNotRecoverable
+        eval_time: 4h
+        exp_alerts:
+          - exp_labels: {namespace: a, name: stuck}
+            exp_annotations: {summary: "DatabaseInstance a/stuck cannot be recovered to a moment of the last three hours; turn on point-in-time recovery in settings.backupConfiguration, or see why its backups fail"}
+          - exp_labels: {namespace: b, name: sound}
+            exp_annotations: {summary: "DatabaseInstance b/sound cannot be recovered to a moment of the last three hours; turn on point-in-time recovery in settings.backupConfiguration, or see why its backups fail"}
 
   - interval: 1m
     input_series:

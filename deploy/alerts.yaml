@@ -3,23 +3,31 @@ groups:
   - name: provider-stowage
     rules:
       - alert: StowageNotSynced
-        expr: crossplane_managed_resource_exists - crossplane_managed_resource_synced > 0
+        expr: sum by (namespace, gvk) (stowage_unsynced_resources) > 0
         for: 30m
         annotations:
-          summary: "{{ $value }} of {{ $labels.gvk }} are not Synced; see `kubectl get managed -A -o wide`"
+          summary: "{{ $value }} of {{ $labels.gvk }} are not Synced; see `stowage status -n {{ $labels.namespace }}`"
       - alert: StowageNotReady
-        expr: crossplane_managed_resource_exists - crossplane_managed_resource_ready > 0
+        expr: sum by (namespace, gvk) (stowage_unready_resources) > 0
         for: 30m
         annotations:
-          summary: "{{ $value }} of {{ $labels.gvk }} are not Ready; the Ready condition's message says why"
+          summary: "{{ $value }} of {{ $labels.gvk }} are not Ready; see `stowage status -n {{ $labels.namespace }}`"
       - alert: StowageVanished
         expr: stowage_unsynced_resources{reason="Vanished"} > 0
         annotations:
-          summary: "{{ $value }} of {{ $labels.gvk }} are gone outside; restore them, or see the Synced condition's message"
+          summary: "{{ $value }} of {{ $labels.gvk }} are gone outside; `stowage status -n {{ $labels.namespace }}` says how to get them back"
       - alert: StowageMoved
         expr: stowage_unsynced_resources{reason="Moved"} > 0
         annotations:
-          summary: "{{ $value }} of {{ $labels.gvk }} now point at another place; undo the edit that the Synced condition names"
+          summary: "{{ $value }} of {{ $labels.gvk }} now point at another place; undo the edit that `stowage status -n {{ $labels.namespace }}` names"
+      # The provider reads the moment once an hour.
+      - alert: StowageNotRecoverable
+        expr: >-
+          stowage_instance_running_primary
+          unless on (namespace, name) time() - stowage_instance_recoverable_timestamp_seconds < 3 * 3600
+        for: 1h
+        annotations:
+          summary: "DatabaseInstance {{ $labels.namespace }}/{{ $labels.name }} cannot be recovered to a moment of the last three hours; turn on point-in-time recovery in settings.backupConfiguration, or see why its backups fail"
       - alert: StowagePurgeSoon
         expr: 0 < stowage_deleted_resource_purge_timestamp_seconds - time() < 86400
         annotations:

@@ -21,7 +21,6 @@ spec:
     data:
       # restic. It also needs a RESTIC_PASSWORD, which is yours to keep.
       RESTIC_REPOSITORY: "s3:${AWS_ENDPOINT_URL}/${BUCKET_NAME}/restic"
-      AWS_DEFAULT_REGION: "${AWS_REGION}"
       # rclone. `bucket:` is the bucket itself.
       RCLONE_CONFIG_GARAGE_TYPE: s3
       RCLONE_CONFIG_GARAGE_PROVIDER: Other

@@ -1735,6 +1735,13 @@ spec:
                   unfinishedUploads:
                     description: How many uploads were begun and not finished.
                     type: integer
+                  unmarkedKeys:
+                    description: >-
+                      The keys that have a right to the bucket and were not made or adopted by an
+                      AccessKey. It may be 12 hours behind `stowage access`.
+                    items:
+                      type: string
+                    type: array
                   website:
                     description: Serves the bucket as a website.
                     properties:
@@ -2356,6 +2363,12 @@ spec:
     - jsonPath: .status.atProvider.bucket
       name: BUCKET
       type: string
+    - jsonPath: .status.atProvider.accessKeyId
+      name: KEY
+      type: string
+    - jsonPath: .status.atProvider.rights
+      name: RIGHTS
+      type: string
     - jsonPath: .status.conditions[?(@.type=='Synced')].reason
       name: REASON
       priority: 1
@@ -2448,12 +2461,14 @@ spec:
                     - message: has an unknown field; the fields here are matchControllerRef, matchLabels
                       rule: "[dyn(self)].all(fields, fields.all(name, name in ['matchControllerRef', 'matchLabels']))"
                   bucket:
-                    description: The bucket's name in Garage.
+                    description: >-
+                      The bucket's name in Garage. Changing the name cuts the grant over to the other
+                      bucket.
                     maxLength: 63
                     pattern: ^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$
                     type: string
                   bucketRef:
-                    description: The Bucket.
+                    description: "The Bucket. Changing the reference cuts the grant over: the Secret switches to the other bucket, and the key then loses the old one. No object is copied."
                     properties:
                       name:
                         description: The target's name.
@@ -2537,11 +2552,6 @@ spec:
                     !has(self.accessKeyId) || !has(oldSelf.accessKeyRef))
                 - message: one of accessKeyId, accessKeyRef, accessKeySelector is required
                   rule: has(self.accessKeyId) || has(self.accessKeyRef) || has(self.accessKeySelector)
-                - message: bucket and bucketRef cannot be changed; make a new resource
-                  rule: >-
-                    (!has(oldSelf.bucket) || has(self.bucket) && self.bucket == oldSelf.bucket) &&
-                    (!has(oldSelf.bucketRef) || has(self.bucketRef) && self.bucketRef ==
-                    oldSelf.bucketRef) && (has(oldSelf.bucket) || !has(self.bucket) || !has(oldSelf.bucketRef))
                 - message: one of bucket, bucketRef, bucketSelector is required
                   rule: has(self.bucket) || has(self.bucketRef) || has(self.bucketSelector)
                 - message: >-
@@ -2678,7 +2688,9 @@ spec:
                       once. With an id, it gets the key at the next poll.
                     type: string
                   bucket:
-                    description: The bucket's name in Garage.
+                    description: >-
+                      The bucket's name in Garage. Changing the name cuts the grant over to the other
+                      bucket.
                     type: string
                   bucketId:
                     description: Garage's id for the bucket.
@@ -2688,6 +2700,11 @@ spec:
                       A name for the bucket that only this key knows. The Secret's `BUCKET_NAME` then
                       holds it.
                     type: string
+                  otherBuckets:
+                    description: During a cut-over, the other buckets on which this resource may have a grant.
+                    items:
+                      type: string
+                    type: array
                   permissions:
                     description: Exactly what the key may do. A permission that is left out is revoked.
                     properties:
@@ -2703,6 +2720,9 @@ spec:
                         description: Put and delete objects, and set lifecycle rules.
                         type: boolean
                     type: object
+                  rights:
+                    description: The permissions in one line, such as `read,write`.
+                    type: string
                 type: object
               bornOpen:
                 description: >-
@@ -5599,6 +5619,9 @@ spec:
     - jsonPath: .status.atProvider.instance
       name: INSTANCE
       type: string
+    - jsonPath: .status.atProvider.databases
+      name: DATABASES
+      type: string
     - jsonPath: .status.conditions[?(@.type=='Synced')].reason
       name: REASON
       priority: 1
@@ -6016,6 +6039,12 @@ spec:
                     items:
                       type: string
                     type: array
+                  databases:
+                    description: >-
+                      Its levels in one line, such as `orders:Owner,hr:ReadOnly`. It is `none` after
+                      `access` has been removed, and `unconfined` for a user that has never had
+                      `access`.
+                    type: string
                   hadRolesUntil:
                     description: >-
                       Sessions that began by this time may have kept one of those roles. It is unset

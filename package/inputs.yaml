@@ -36,6 +36,14 @@ spec:
           Reports what the pipeline would change, and stops what cannot be done or would
           lose data. It goes last.
         properties:
+          exposure:
+            description: >-
+              Whether a change may open data to more people without approval. The default is
+              `Allow`.
+            enum:
+            - Allow
+            - Refuse
+            type: string
           restarts:
             description: >-
               Whether a change may restart an instance without approval. The default is

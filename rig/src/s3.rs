@@ -8,7 +8,7 @@ use crate::{installed, run_with_input, tools};
 
 const PUT_EACH: &str = "
 import boto3, json, os, sys
-s3 = boto3.client('s3', region_name=os.environ['AWS_REGION'])
+s3 = boto3.client('s3')
 for bucket, key in json.load(sys.stdin.buffer):
     s3.put_object(Bucket=bucket, Key=key)
 ";

@@ -106,10 +106,10 @@ fn invalid(key: &str, problem: impl Into<String>) -> Invalid {
 }
 
 impl SecretTemplate {
-    /// `own_keys` are those that the kind publishes.
-    pub fn check(&self, own_keys: &[&str]) -> Result<(), Invalid> {
+    /// `own_keys` are those that the kind publishes. Only the `replaceable` among them may be given another value.
+    pub fn check(&self, own_keys: &[&str], replaceable: &[&str]) -> Result<(), Invalid> {
         for (key, template) in &self.data {
-            if own_keys.contains(&key.as_str()) {
+            if own_keys.contains(&key.as_str()) && !replaceable.contains(&key.as_str()) {
                 return Err(invalid(key, "is one of the kind's own keys; choose another name"));
             }
             if key.is_empty() || !key.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c)) {
@@ -184,7 +184,7 @@ mod tests {
             ("host", "x", "choose another name"),
             ("a b", "x", "may hold only"),
         ] {
-            let message = template(key, text).check(&["host"]).unwrap_err().to_string();
+            let message = template(key, text).check(&["host"], &[]).unwrap_err().to_string();
             assert!(message.contains(expected), "{message}");
         }
     }

@@ -1,5 +1,6 @@
 //! The command line: one file for each subcommand.
 
+mod access;
 mod check;
 mod convert;
 mod crds;
@@ -14,6 +15,8 @@ mod probes;
 mod provider;
 mod reference;
 mod serve;
+mod status;
+mod table;
 mod uninstall;
 mod validate;
 
@@ -44,6 +47,10 @@ enum Command {
     Validate(validate::Arguments),
     /// Show what applying manifests would do. Exits 0 for no change, 1 for changes and 2 for an error.
     Plan(plan::Arguments),
+    /// Show what exists, what it uses, what is wrong and what is kept. It reads only the cluster.
+    Status(status::Arguments),
+    /// Show who can reach a bucket, a database or an instance. Exits 1 if some of that could not be read.
+    Access(access::Arguments),
     /// Print observe-only manifests for another tool's. Exits 1 if one of those could not be converted.
     Convert(convert::Arguments),
     /// Print observe-only manifests for what exists in a back end.
@@ -56,6 +63,12 @@ enum Command {
     Reference,
     /// Print completions for a shell.
     Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Clone, clap::ValueEnum)]
+enum Output {
+    Text,
+    Json,
 }
 
 /// The exit code of any error, as it is for `kubectl diff`.
@@ -101,6 +114,8 @@ async fn dispatch(command: Command, catalog: Arc<Catalog>, metrics: Registry) ->
         Command::Crds(arguments) => crds::run(arguments, &catalog)?,
         Command::Validate(arguments) => return validate::run(arguments, &catalog),
         Command::Plan(arguments) => return plan::run(arguments, &catalog).await,
+        Command::Status(arguments) => status::run(arguments, &catalog).await?,
+        Command::Access(arguments) => return access::run(arguments, &catalog).await,
         Command::Convert(arguments) => return convert::run(arguments, &catalog),
         Command::Import(arguments) => import::run(arguments, &catalog).await?,
         Command::Check(arguments) => return check::run(arguments, &catalog).await,

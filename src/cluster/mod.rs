@@ -123,6 +123,13 @@ impl Cluster {
         all_pages(&collection.key(namespace, ""), |page| async move { api.list(&page).await }).await
     }
 
+    /// Whether the cluster is known to lack the kind's whole group. Asking takes no right, unlike a list.
+    pub async fn lacks_group_of(&self, collection: Collection) -> bool {
+        let found =
+            bounded(self.client.list_api_group_resources(&collection.api_resource().api_version)).await;
+        matches!(found, Err(kube::Error::Api(status)) if status.code == 404)
+    }
+
     /// As [`Self::list`], with nothing of each object but its metadata.
     pub async fn list_metadata(&self, collection: Collection, namespace: &str) -> Result<Option<Vec<Value>>> {
         let api = &self.api(collection, namespace);

@@ -69,9 +69,10 @@ pub fn resolved(
     let kind = target_kind(catalog, resource, reference)?;
     let lasting = kind.about.lasting_name;
     let recorded = resource.status.references.get(reference.field).map(|it| lasting(&it.value));
-    let seen_in = resource.status.last_seen.as_ref().and_then(|seen| seen.place.parent.as_deref());
-    let is_cutting_over =
-        reference.may_change && reference.is_parent() && seen_in.is_some_and(|it| Some(it) != recorded);
+    let seen = resource.status.last_seen.as_ref().map(|seen| &seen.place).filter(|it| it.parent.is_some());
+    let is_cutting_over = reference.may_change
+        && reference.is_parent()
+        && seen.is_some_and(|place| !recorded.is_some_and(|name| place.has_parent(name)));
     let is_in_use = recorded.is_some() && recorded == target.external_name().map(lasting) && !is_cutting_over;
     // What has vanished may still be copied from.
     let was_whole = reference.is_origin && kind.last_seen(target).is_some_and(|seen| !seen.unfinished);

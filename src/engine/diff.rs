@@ -21,6 +21,8 @@ pub struct Change {
     pub impact: Impact,
     /// It can lose data, or the means to recover it.
     pub destructive: bool,
+    /// It opens the data to more people.
+    pub exposes: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,7 +89,15 @@ fn changes(node: &Node, inherited: Impact) -> Vec<Change> {
     }
     let desired = whole_list.or_else(|| node.desired.cloned());
     let destructive = impact != Impact::Impossible && rule.is_destructive(desired.as_ref(), node.observed);
-    vec![Change { path: node.path(), desired, observed: node.observed.cloned(), impact, destructive }]
+    let exposes = impact != Impact::Impossible && rule.is_opened(desired.as_ref(), node.observed);
+    vec![Change {
+        path: node.path(),
+        desired,
+        observed: node.observed.cloned(),
+        impact,
+        destructive,
+        exposes,
+    }]
 }
 
 impl Change {
@@ -99,6 +109,7 @@ impl Change {
             observed: set(old).cloned(),
             impact: Impact::InPlace,
             destructive: false,
+            exposes: false,
         };
         (new != old).then(change)
     }

@@ -50,6 +50,10 @@ pub enum Marker {
     Exposes,
     /// The same, when it has this value.
     ExposesAs(Cow<'static, str>),
+    /// Turning it on, or adding an element, gives somebody a right.
+    Grants,
+    /// A change gives somebody a right if the kind's normaliser of this name finds the new value greater.
+    GrantsBy(Cow<'static, str>),
     /// 0, or a list without elements, means no bound at all. So that is over any limit on the field.
     EmptyIsUnbounded,
     /// The outside object's name. An external name says the same, and without either it has its default name.
@@ -88,6 +92,8 @@ impl fmt::Display for Marker {
             Self::DestructiveBy(name) => write!(f, "destructive with a greater {name}"),
             Self::Exposes => f.write_str("opens data"),
             Self::ExposesAs(value) => write!(f, "opens data as {value}"),
+            Self::Grants => f.write_str("grants access"),
+            Self::GrantsBy(name) => write!(f, "grants access with a greater {name}"),
             Self::EmptyIsUnbounded => f.write_str("0 or none is over any limit"),
             Self::NamesIt => f.write_str("its limits bind the external name too"),
             Self::PartOf(whole) => write!(f, "withheld if a limit refuses any of the {whole}"),

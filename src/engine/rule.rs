@@ -13,6 +13,7 @@ pub struct Rule {
     pub(super) constraints: Constraints,
     pub(super) normalizer: Option<Normalizer>,
     pub(super) danger: Option<Normalizer>,
+    pub(super) breadth: Option<Normalizer>,
     markers: Vec<Marker>,
 }
 
@@ -62,11 +63,12 @@ impl Rule {
             known.copied().ok_or_else(|| bad(&format!("no normaliser is named {name}")))
         };
         let mut normalizer = (schema["pattern"] == duration::PATTERN).then_some(duration::NORMALIZER);
-        let mut danger = None;
+        let (mut danger, mut breadth) = (None, None);
         for marker in &markers {
             match marker {
                 Marker::ComparedAs(name) => normalizer = Some(named(name)?),
                 Marker::DestructiveBy(name) => danger = Some(named(name)?),
+                Marker::GrantsBy(name) => breadth = Some(named(name)?),
                 _ => {}
             }
         }
@@ -90,7 +92,7 @@ impl Rule {
             other => return Err(bad(&format!("the type {other:?} is not supported"))),
         };
         let constraints = Constraints::deserialize(schema).map_err(|error| bad(&error))?;
-        Ok(Self { shape, constraints, normalizer, danger, markers })
+        Ok(Self { shape, constraints, normalizer, danger, breadth, markers })
     }
 
     pub fn has(&self, marker: &Marker) -> bool {

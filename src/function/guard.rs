@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Answer, Run, Severity, cluster::Cluster};
 use crate::{
-    api::{self, Condition, Resource},
+    api::{self, Condition, Policy, Resource},
     engine::{Change, Impact, digest},
     lifecycle::{
         Catalog, Result,
@@ -25,11 +25,13 @@ const CONDITION: &str = "PlanAccepted";
 #[serde(deny_unknown_fields)]
 pub struct Input {
     /// Whether a change may restart an instance without approval. The default is `Allow`.
-    restarts: Option<Restarts>,
+    restarts: Option<Stance>,
+    /// Whether a change may open data to more people without approval. The default is `Allow`.
+    exposure: Option<Stance>,
 }
 
 #[derive(PartialEq, Deserialize, JsonSchema)]
-enum Restarts {
+enum Stance {
     Allow,
     Refuse,
 }
@@ -92,11 +94,22 @@ fn lines(input: &Input, proposal: &Proposal, assessment: &Assessment) -> Vec<Lin
     let mut lines: Vec<_> = proposal.edits.iter().map(|edit| of_new_change(input, edit)).collect();
     if proposal.before.is_none() {
         lines.push((Severity::Normal, format!("create {}", proposal.after.kind)));
+        // The manifest is the plan of what is new, so only what it opens has a line.
+        let first_values = proposal.after.spec.first_values();
+        let open = proposal.kind.rule.openings(&first_values);
+        lines.extend(open.iter().map(|(path, value)| of_opening(input, &format!("{path}: {value}"))));
     } else if assessment.action != Action::Write(Write::Create) {
         lines.extend(assessment.changes.iter().map(|it| of_difference(input, it)));
     }
+    let may_be_made = proposal.before.is_none() && proposal.after.may(Policy::Create);
+    lines.extend(proposal.openings(may_be_made).iter().map(|it| of_opening(input, it)));
     lines.extend(assessment.findings.iter().map(of_finding));
     lines
+}
+
+fn of_opening(input: &Input, text: &str) -> Line {
+    let is_stopped = input.exposure == Some(Stance::Refuse);
+    (if is_stopped { Severity::Fatal } else { Severity::Normal }, format!("{text} (exposure)"))
 }
 
 /// What is so already stops nothing, or one refusal would hold up every other edit.
@@ -126,11 +139,12 @@ fn of_difference(input: &Input, Difference { change, hold, is_new }: &Difference
 fn of_new_change(input: &Input, change: &Change) -> Line {
     let (is_stopped, note) = match change.impact {
         Impact::Impossible => (true, " (cannot be changed)"),
-        Impact::Restart => (input.restarts == Some(Restarts::Refuse), " (restarts)"),
+        Impact::Restart => (input.restarts == Some(Stance::Refuse), " (restarts)"),
         Impact::InPlace => (false, ""),
     };
-    let severity = if is_stopped || change.destructive { Severity::Fatal } else { Severity::Normal };
-    (severity, format!("{change}{note}{}", if change.destructive { " (destructive)" } else { "" }))
+    let text = format!("{change}{note}{}", if change.destructive { " (destructive)" } else { "" });
+    let (severity, text) = if change.exposes { of_opening(input, &text) } else { (Severity::Normal, text) };
+    (if is_stopped || change.destructive { Severity::Fatal } else { severity }, text)
 }
 
 /// The id covers the composite and every harmful step with its values, so an approval fits no other plan.

@@ -65,6 +65,7 @@ impl From<Change> for proto::Change {
             observed: change.observed.as_ref().map(json::to_value),
             impact: impact.into(),
             destructive: change.destructive,
+            exposes: change.exposes,
         }
     }
 }
@@ -82,7 +83,8 @@ impl TryFrom<proto::Change> for Change {
             value.map(|value| json::from_value(&change.path, &value)).transpose()
         };
         let (desired, observed) = (read(change.desired)?, read(change.observed)?);
-        Ok(Self { path: change.path.into(), desired, observed, impact, destructive: change.destructive })
+        let proto::Change { path, destructive, exposes, .. } = change;
+        Ok(Self { path: path.into(), desired, observed, impact, destructive, exposes })
     }
 }
 

@@ -10,6 +10,7 @@ use super::{
     convert::{read_resource, write_paths, write_resource},
     exchange::{read_connection, read_request},
     proto::{self, resource_service_server::ResourceService},
+    tls,
 };
 use crate::lifecycle::{self, Catalog, Connection, Lifecycle, Outcome, Reason, Request};
 
@@ -47,7 +48,8 @@ pub struct Service {
 
 impl Service {
     fn read(&self, request: tonic::Request<proto::ResourceRequest>) -> lifecycle::Result<Request> {
-        let request = read_request(&self.catalog, request.into_inner())?;
+        let caller = tls::name_of_caller(&request);
+        let request = Request { caller, ..read_request(&self.catalog, request.into_inner())? };
         self.restrictions.check_request(&self.catalog, &request)?;
         Ok(request)
     }

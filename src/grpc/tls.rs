@@ -8,6 +8,7 @@ use std::{
 use anyhow::Context;
 use tokio::sync::watch;
 use tonic::transport::{Certificate, ClientTlsConfig, Identity, ServerTlsConfig};
+use x509_cert::der::Decode;
 
 /// The kubelet itself takes up to a minute to bring a changed Secret.
 const LOOK_EVERY: Duration = Duration::from_secs(2);
@@ -43,6 +44,14 @@ impl Certificates {
     fn identity(&self) -> Identity {
         Identity::from_pem(&self.chain, &self.key)
     }
+}
+
+/// The subject of the caller's certificate, if it has one, and its address.
+pub fn name_of_caller<T>(request: &tonic::Request<T>) -> Option<String> {
+    let certificate =
+        request.peer_certs().and_then(|chain| x509_cert::Certificate::from_der(chain.first()?).ok());
+    let address = request.remote_addr()?.ip().to_canonical();
+    Some(certificate.map_or(address.to_string(), |it| format!("{} at {address}", it.tbs_certificate.subject)))
 }
 
 /// What `build` makes of the files, now and after each change. Files that cannot be used leave the last in place.

@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::{
     Backend, Connection, Description, Error, FurtherSecret, Kind, Lifecycle, Listing, OnProgress, Outcome,
-    Request, Result, Survey, backend::AnyBackend, request::Verb,
+    Owner, Request, Result, Survey, backend::AnyBackend, journal::Subject, request::Verb,
 };
 use crate::{
-    api::{ConfigKind, ConfigSpec, Resource, crd},
+    api::{ConfigKind, ConfigSpec, Place, Resource, crd},
     engine::{Change, Path, schema},
 };
 
@@ -144,7 +144,25 @@ impl Catalog {
     async fn call(&self, verb: Verb, request: Request) -> Result<Outcome> {
         let kind = self.kind_of(&request.resource)?;
         let limits = self.limits(&request.connection.config, kind, request.resource.namespace());
-        kind.call(&limits, verb, request).await
+        self.subject_of(kind, &request).during(kind.call(&limits, verb, request)).await
+    }
+
+    fn subject_of(
+        &self,
+        kind: &Kind,
+        Request { resource, connection, motive, caller, .. }: &Request,
+    ) -> Subject {
+        let place = kind.place(resource, self.address(kind.name().backend, &connection.config).as_deref());
+        let default_name = || kind.about.default_name.of(resource, &Owner::of(resource, &connection.config));
+        Subject {
+            kind: kind.name().kind,
+            namespace: resource.namespace().into(),
+            name: resource.name().into(),
+            place: Place { name: resource.external_name().map(Into::into).or_else(default_name), ..place },
+            motive: *motive,
+            caller: caller.clone(),
+            changes: None,
+        }
     }
 }
 

@@ -48,9 +48,9 @@ impl Kind {
         checks.into_iter().filter_map(Result::err)
     }
 
-    fn validate_template(&self, resource: &Resource) -> Result<()> {
+    pub fn validate_template(&self, resource: &Resource) -> Result<()> {
         let template = resource.spec.connection_secret_template.as_ref();
-        template.map_or(Ok(()), |template| Ok(template.check(self.about.secret_keys)?))
+        template.map_or(Ok(()), |template| Ok(template.check(self.about.secret_keys, self.about.alias_keys)?))
     }
 
     fn validate_fields(&self, resource: &Resource) -> Result<()> {

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 use super::{
-    Backend, BorrowRule, Call, CredentialClues, CredentialRule, CredentialTask, Gauge, Listed, Owner,
-    Predecessor, Readiness, Result, Tag, Warning,
+    Backend, BorrowRule, Call, CredentialClues, CredentialRule, CredentialTask, Fact, Gauge, Listed, Owner,
+    Predecessor, Reach, Readiness, Result, Tag, Warning,
 };
 use crate::{
     api::{KindName, Reference, Resource, SecretData},
@@ -89,6 +89,11 @@ pub trait External: Sized + Send + Sync + 'static {
 
     fn report(&self, call: &Call<Self>) -> Report<Self>;
 
+    /// Who can reach its data. The routes that its fields' markers show are added for it. It writes nothing.
+    async fn reach(&self, _call: &Call<Self>) -> Result<Reach> {
+        Ok(Reach::default())
+    }
+
     /// Makes the object, or finishes the one that was found. It must be safe to cut off and to repeat, and
     /// to call without a look-up when the name is fresh. What it leaves unset follows by [`Self::update`].
     /// `None` if a running operation has yet to show it.
@@ -114,8 +119,12 @@ pub struct NoMemory {}
 pub struct About {
     pub name: KindName,
     pub secret_keys: &'static [&'static str],
+    /// Those of them that only repeat another under a second name. A template may give them a value of its own.
+    pub alias_keys: &'static [&'static str],
     /// Extra columns for `kubectl get`: heading, and path under `atProvider`.
     pub columns: &'static [(&'static str, &'static str)],
+    /// What it uses and how old it is, given `atProvider`.
+    pub facts: fn(&Value) -> Vec<Fact>,
     pub gauges: &'static [Gauge],
     /// One more label for the gauges: its name, and the field of `atProvider` that has its value.
     pub gauge_label: Option<(&'static str, &'static str)>,
@@ -143,7 +152,9 @@ impl About {
         Self {
             name: KindName { backend: B::NAME, kind, plural, short },
             secret_keys: &[],
+            alias_keys: &[],
             columns: &[],
+            facts: |_| Vec::new(),
             gauges: &[],
             gauge_label: None,
             normalizers: &[],

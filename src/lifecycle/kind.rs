@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::{
-    About, DefaultName, External, Limits, Outcome, Owner, Request, Result, backend::config_of, driver,
+    About, DefaultName, External, Limits, Outcome, Owner, Reach, Request, Result, backend::config_of, driver,
     request::Verb,
 };
 use crate::{
@@ -50,6 +50,7 @@ pub(super) trait Typed: Send + Sync {
     fn validate_update(&self, resource: &Resource) -> Result<()>;
     async fn call(&self, kind: &Kind, limits: &Limits<'_>, verb: Verb, request: Request) -> Result<Outcome>;
     async fn rehearse_create(&self, kind: &Kind, limits: &Limits<'_>, request: Request) -> Result<()>;
+    async fn reach(&self, kind: &Kind, request: Request) -> Result<Reach>;
 }
 
 struct OnBackend<E: External>(Arc<E::Backend>);
@@ -101,6 +102,10 @@ impl<E: External> Typed for OnBackend<E> {
     async fn rehearse_create(&self, kind: &Kind, limits: &Limits<'_>, request: Request) -> Result<()> {
         driver::rehearse_create::<E>(&self.0, kind, limits, request).await
     }
+
+    async fn reach(&self, kind: &Kind, request: Request) -> Result<Reach> {
+        driver::reach::<E>(&self.0, kind, request).await
+    }
 }
 
 impl Kind {
@@ -139,6 +144,11 @@ impl Kind {
     /// Asks the back end whether the object could be made from what its spec names.
     pub async fn rehearse_create(&self, limits: &Limits<'_>, request: Request) -> Result<()> {
         self.typed.rehearse_create(self, limits, request).await
+    }
+
+    /// Asks the back end who can reach the object's data.
+    pub async fn reach(&self, request: Request) -> Result<Reach> {
+        self.typed.reach(self, request).await
     }
 
     /// Of the whole spec, as the API server knows it.
@@ -237,6 +247,14 @@ impl Kind {
     /// Whether the manifest says which object it means. A name that is made from a mark says nothing of the kind.
     pub fn names_its_object(&self, resource: &Resource) -> bool {
         resource.external_name().is_some() || matches!(self.about.default_name, DefaultName::ResourceName)
+    }
+
+    /// For a kind of grants or of logins: the reference to what its objects let somebody into.
+    pub fn way_into(&self) -> Option<&'static Reference> {
+        self.about
+            .references
+            .iter()
+            .find(|it| it.is_grant || it.is_parent() && self.about.credential.is_some())
     }
 
     pub fn reference_with_turns(&self) -> Option<&'static Reference> {

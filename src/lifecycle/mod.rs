@@ -15,7 +15,9 @@ mod driver;
 mod error;
 mod exposure;
 mod external;
+mod fact;
 mod gauge;
+pub mod journal;
 mod kind;
 mod limits;
 mod listing;
@@ -24,6 +26,7 @@ mod outcome;
 mod owner;
 pub mod pacing;
 mod place;
+mod reach;
 mod request;
 mod survey;
 
@@ -40,12 +43,15 @@ pub use self::{
     },
     error::{Error, Reason, Result},
     external::{About, Data, DefaultName, External, NoMemory, Plan, Report, Unfinished},
+    fact::{Fact, Reading},
     gauge::Gauge,
+    journal::Motive,
     kind::{Description, Kind},
     limits::Limits,
     listing::{Fingerprint, Item, ListMatch, Listed, Listing},
     outcome::{Observation, Outcome, Predecessor, Readiness, State, Warning},
     owner::{Owner, Standing, Tag},
+    reach::{Entrant, Reach, Route},
     request::{Connection, Former, Request},
     survey::{Found, OnProgress, Survey},
 };

@@ -209,7 +209,7 @@ impl Kind {
             .then(|| resource.default_name().into());
         Place {
             backend: address.map(Into::into),
-            parent: (!parents.is_empty()).then(|| parents.join(" and ")),
+            parent: (!parents.is_empty()).then(|| parents.join(Place::AND)),
             name: resource.external_name().map(lasting).or(default_name),
         }
     }

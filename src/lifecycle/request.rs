@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Borrowed, Offer};
+use super::{Borrowed, Motive, Offer};
 use crate::api::{ConfigSpec, Resource, SecretData, Sensitive};
 
 #[derive(Clone, Debug, Default)]
@@ -43,6 +43,10 @@ pub struct Request {
     pub ended_logins: Vec<String>,
     /// Sets the ownership table aside, for an Observe whose name no tenant chose. It has no form in gRPC.
     pub sees_every_owner: bool,
+    /// These two go into the log with each write outside.
+    pub motive: Motive,
+    /// Who has called over gRPC.
+    pub caller: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -66,7 +70,13 @@ impl Request {
             kept_names: Vec::new(),
             ended_logins: Vec::new(),
             sees_every_owner: false,
+            motive: Motive::default(),
+            caller: None,
         }
+    }
+
+    pub fn because_of(self, motive: Motive) -> Self {
+        Self { motive, ..self }
     }
 }
 

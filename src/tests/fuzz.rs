@@ -62,7 +62,7 @@ proptest! {
 
     #[test]
     fn any_map_key_survives_its_path(key in r"[a\[\].é ]{0,8}") {
-        let change = Change { path: Path::from("a.b").key(&key), desired: Some(1.into()), observed: None, impact: Impact::InPlace, destructive: false };
+        let change = Change { path: Path::from("a.b").key(&key), desired: Some(1.into()), observed: None, impact: Impact::InPlace, destructive: false, exposes: false };
         prop_assert_eq!(merge_patch([&change]), json!({"a": {"b": {key: 1}}}));
     }
 
@@ -71,7 +71,7 @@ proptest! {
         let spec: Spec = api::parse("", &json!({"connectionSecretTemplate": {"data": {"out": text}}})).unwrap();
         let template = spec.connection_secret_template.unwrap();
         let rendered = template.render(&secret_data([("a", Some("1"))]));
-        prop_assert_eq!(template.check(&["a"]).is_ok(), rendered.is_ok_and(|data| data.contains_key("out")));
+        prop_assert_eq!(template.check(&["a"], &[]).is_ok(), rendered.is_ok_and(|data| data.contains_key("out")));
     }
 
     #[test]

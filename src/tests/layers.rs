@@ -30,6 +30,7 @@ const PARTS: Parts = &[
     (
         "controller::context",
         &[
+            "api",
             "lifecycle",
             "cluster",
             "controller::queue",
@@ -76,6 +77,7 @@ const BACKEND_PARTS: &[(&str, Parts)] = &[
             ("password", &["session", "postgres", "mysql", "host", "backend"]),
             ("parent", &["config", "resource", "host", "cloudsql", "server", "backend"]),
             ("sign_in", &["session", "host", "backend", "parent"]),
+            ("reach", &["rights", "postgres", "mysql", "host", "backend", "parent", "sign_in"]),
             (
                 "database",
                 &[
@@ -88,6 +90,7 @@ const BACKEND_PARTS: &[(&str, Parts)] = &[
                     "backend",
                     "parent",
                     "sign_in",
+                    "reach",
                 ],
             ),
             (
@@ -114,7 +117,7 @@ const BACKEND_PARTS: &[(&str, Parts)] = &[
                 "instance",
                 &[
                     "config", "resource", "postgres", "host", "cloudsql", "backend", "password", "parent",
-                    "backup",
+                    "reach", "database", "backup",
                 ],
             ),
             ("survey", &["marking", "host", "cloudsql", "server", "database", "user", "instance"]),

@@ -14,19 +14,14 @@ const RULES: &str = include_str!("../../deploy/alerts.yaml");
 
 fn await_count(world: &World, reason: &str, count: i64) {
     let gvk = "garage.stowage.m.crossplane.io/v1beta1, Kind=Bucket";
-    await_series(
-        world,
-        &format!(r#"stowage_unsynced_resources{{gvk="{gvk}",reason="{reason}"}}"#),
-        Some(count),
-    );
+    let labels = format!(r#"gvk="{gvk}",namespace="{}",reason="{reason}""#, world.home.name);
+    await_series(world, &format!("stowage_unsynced_resources{{{labels}}}"), Some(count).filter(|it| *it > 0));
 }
 
 #[test]
-fn unsynced_resources_are_counted_by_reason() {
+fn unsynced_resources_are_counted_by_namespace_and_reason() {
     let world = World::unpolled(Door::InProcess);
     let bucket = world.make("Bucket", "photos", json!({}));
-    await_count(&world, "Vanished", 0);
-    await_count(&world, "Moved", 0);
     bucket.annotate("crossplane.io/paused", "true");
     await_count(&world, "ReconcilePaused", 1);
     bucket.annotate("crossplane.io/paused", "false");
@@ -71,6 +66,7 @@ fn the_dashboard_and_the_rules_find_their_data_in_a_real_prometheus() {
     let world = World::new(Door::InProcess).with_sql();
     let prometheus = Prometheus::scraping(&world.provider.metrics);
     backup_of(&world, "nightly", &world.instance("db", recoverable()));
+    world.instance("unrecoverable", json!({"backupConfiguration": {"enabled": false}}));
     world.make("Database", "waiting", json!({"instanceRef": {"name": "missing"}}));
     let tomorrow = jiff::Timestamp::now() + jiff::SignedDuration::from_hours(24);
     let trio = Trio::new(&world, "photos", json!({"expiration": format!("{tomorrow:.0}")}));
@@ -85,7 +81,8 @@ fn the_dashboard_and_the_rules_find_their_data_in_a_real_prometheus() {
     let metrics = words.filter(|it| it.starts_with("stowage_") || it.starts_with("crossplane_"));
     // That one appears only with a problem, and has its own test.
     queries.extend(metrics.filter(|it| *it != "stowage_crd_skew").map(String::from));
-    for alert in ["StowageBucketNearQuota", "StowageKeyNearExpiry", "StowagePurgeSoon"] {
+    let alerts = ["NotSynced", "NotReady", "NotRecoverable", "BucketNearQuota", "KeyNearExpiry", "PurgeSoon"];
+    for alert in alerts.map(|name| format!("Stowage{name}")) {
         let rule = rules().into_iter().find(|rule| rule["alert"] == alert).unwrap();
         queries.push(rule["expr"].as_str().unwrap().into());
     }

@@ -213,6 +213,16 @@ fn bad_keys_and_grants_are_refused() {
 }
 
 #[test]
+fn a_template_may_give_the_regions_second_name_a_value_of_its_own() {
+    let world = World::unpolled(Door::InProcess);
+    let key = world.make("AccessKey", "key", json!({}));
+    for (data, expected) in [(json!({"AWS_DEFAULT_REGION": "mine"}), "mine"), (Value::Null, "garage")] {
+        key.patch(json!({"spec": {"connectionSecretTemplate": {"data": data}}})).ready();
+        assert_eq!(key.data()["AWS_DEFAULT_REGION"], expected);
+    }
+}
+
+#[test]
 fn a_grant_is_not_left_behind_when_its_key_is_replaced() {
     let world = World::unpolled(Door::InProcess);
     let trio = Trio::new(&world, "app", json!({}));

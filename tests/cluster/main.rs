@@ -21,6 +21,7 @@ mod contract;
 mod credentials;
 mod database_users;
 mod databases;
+mod day_two;
 mod disasters;
 mod federation;
 mod fleet;

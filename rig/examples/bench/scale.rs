@@ -113,6 +113,8 @@ impl Stage<'_> {
             format!("{listing:.2?} to list them"),
             "2 s",
         );
+        let showing = timed(|| assert!(output(self.stowage().arg("status")).contains(": 1000.")));
+        row("`status` of those", format!("{showing:.2?}"), format!("{listing:.2?} to list them"), "2 s");
     }
 }
 

@@ -161,7 +161,7 @@ impl<'a> Stage<'a> {
             ("AWS_ACCESS_KEY_ID".into(), text(&key["accessKeyId"])),
             ("AWS_SECRET_ACCESS_KEY".into(), text(&key["secretAccessKey"])),
             ("AWS_ENDPOINT_URL".into(), secret["endpoint"].clone()),
-            ("AWS_REGION".into(), secret["region"].clone()),
+            ("AWS_DEFAULT_REGION".into(), secret["region"].clone()),
         ];
         (S3(environment.into()), self.observed_of_buckets(namespace, count, "name"))
     }

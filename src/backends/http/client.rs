@@ -6,7 +6,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::{Method, RequestBuilder, StatusCode};
 use serde::de::DeserializeOwned;
 
-use crate::lifecycle::{Error, Reason, Result};
+use crate::lifecycle::{Error, Reason, Result, journal::Entry};
 
 /// Ten times Garage's longest list.
 const MAX_REPLY_BYTES: usize = 32 << 20;
@@ -35,6 +35,17 @@ impl Http {
     pub fn request(&self, method: Method, url: &str) -> RequestBuilder {
         let timeout = if method == Method::GET { READ_TIMEOUT } else { WRITE_TIMEOUT };
         self.client.request(method, url).timeout(timeout)
+    }
+
+    /// A request that changes something comes with its `entry` in the log.
+    pub async fn send_logged(&self, request: RequestBuilder, entry: Option<Entry>) -> Result<Reply> {
+        let reply = self.send(request).await;
+        match (entry, &reply) {
+            (Some(entry), Err(error)) => entry.fail(error),
+            (Some(entry), Ok(reply)) if !reply.status.is_success() => entry.fail(reply.status),
+            _ => {}
+        }
+        reply
     }
 
     pub async fn send(&self, request: RequestBuilder) -> Result<Reply> {
@@ -75,6 +86,12 @@ pub(super) fn root_cause(error: reqwest::Error) -> String {
     std::iter::successors(error.source(), |cause| (*cause).source())
         .last()
         .map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+/// A path and its query, for the log.
+pub fn in_words(path: &[&str], query: &[(&str, &str)]) -> String {
+    let pairs = query.iter().map(|(name, value)| format!("{name}={value}"));
+    [path.join("/")].into_iter().chain(pairs).collect::<Vec<_>>().join(" ").trim_start().into()
 }
 
 /// `text` as one segment of a URL, whatever it holds.

@@ -5,7 +5,7 @@ mod marks;
 mod network;
 mod shared;
 
-pub use client::{Http, Reply, segment};
+pub use client::{Http, Reply, in_words, segment};
 pub use marks::{KnownMarks, MarkList};
 pub use network::Network;
 pub use shared::SharedReads;

@@ -14,6 +14,7 @@ mod ownership;
 mod parent;
 mod password;
 mod postgres;
+mod reach;
 mod resource;
 mod rights;
 mod server;

@@ -44,6 +44,8 @@ pub struct Entry {
     pub changes: Vec<Change>,
     /// Work that no diff shows, in words.
     pub chores: Vec<String>,
+    /// How it opens data, besides the `changes` that do.
+    pub openings: Vec<String>,
     pub warnings: Vec<String>,
     pub refusal: Option<Error>,
     /// It is deleted with its data.
@@ -56,12 +58,13 @@ pub struct Entry {
 
 impl Entry {
     pub fn new(key: &Key, heading: Heading, changes: Vec<Change>) -> Self {
-        let (chores, warnings, refusal, loses_data, leaves_data, continues) = Default::default();
+        let (chores, openings, warnings, refusal, loses_data, leaves_data, continues) = Default::default();
         Self {
             key: key.clone(),
             heading,
             changes,
             chores,
+            openings,
             warnings,
             refusal,
             loses_data,
@@ -112,8 +115,11 @@ impl Entry {
         if entry.heading == Heading::Create {
             entry.changes.drain(..edits.len());
         } else if is_idle {
-            // Nothing is lost by a change that is not sent.
-            entry.changes = left.into_iter().map(|change| Change { destructive: false, ..change }).collect();
+            // Nothing is lost or opened by a change that is not sent.
+            entry.changes = left
+                .into_iter()
+                .map(|change| Change { destructive: false, exposes: false, ..change })
+                .collect();
         } else {
             entry.warnings.extend(left.iter().map(|change| format!("{change} will be left as it is")));
         }
@@ -122,6 +128,11 @@ impl Entry {
 
     pub fn restarts(&self) -> bool {
         self.heading.is_change() && self.changes.iter().any(|change| change.impact == Impact::Restart)
+    }
+
+    pub fn exposes(&self) -> bool {
+        self.heading.is_change()
+            && (!self.openings.is_empty() || self.changes.iter().any(|change| change.exposes))
     }
 
     pub fn is_destructive(&self) -> bool {

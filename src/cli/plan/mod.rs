@@ -69,6 +69,8 @@ enum Output {
 enum Harm {
     Restart,
     Destructive,
+    /// It opens data to more people.
+    Exposure,
 }
 
 impl Harm {
@@ -76,6 +78,7 @@ impl Harm {
         match self {
             Self::Restart => entry.restarts().then_some("would restart"),
             Self::Destructive => entry.is_destructive().then_some("has a destructive change"),
+            Self::Exposure => entry.exposes().then_some("would open data to more people"),
         }
     }
 }

@@ -24,7 +24,9 @@ pub fn text(entries: &[Entry], is_coloured: bool) -> String {
 /// All that users wrote is in one code block, whose fence is longer than any that it holds.
 pub fn markdown(entries: &[Entry]) -> String {
     let mut worst_first: Vec<_> = entries.iter().collect();
-    worst_first.sort_by_key(|it| (!it.is_destructive(), it.heading != Heading::Refused, !it.restarts()));
+    worst_first.sort_by_key(|it| {
+        (!it.is_destructive(), it.heading != Heading::Refused, !it.exposes(), !it.restarts())
+    });
     let (mut block, mut left_out) = (String::new(), 0);
     for line in worst_first.into_iter().flat_map(|entry| lines_of(entry, false)) {
         if block.len() > MOST_MARKDOWN_BYTES {
@@ -71,6 +73,7 @@ fn lines_of(entry: &Entry, is_coloured: bool) -> Vec<String> {
         Heading::None => return Vec::new(),
     };
     let detail = |text: &str| format!("    {}", on_one_line(text));
+    let as_exposure = |line: String| line + &paint(YELLOW, " (exposure)");
     let mut lines = vec![format!("{} {note}", paint(colour, &on_one_line(&format!("{sign} {}", entry.key))))];
     lines.extend(entry.refusal.iter().map(|error| detail(&format!("{}: {error}", error.reason.name()))));
     for change in &entry.changes {
@@ -84,8 +87,10 @@ fn lines_of(entry: &Entry, is_coloured: bool) -> Vec<String> {
             Impact::Restart => format!("{said} {}", paint(YELLOW, "(restarts)")),
             Impact::Impossible => format!("{said} {}", paint(RED, "(impossible: it will not be sent)")),
         };
-        lines.push(if change.destructive { line + &paint(RED, " (destructive)") } else { line });
+        let line = if change.destructive { line + &paint(RED, " (destructive)") } else { line };
+        lines.push(if change.exposes && entry.exposes() { as_exposure(line) } else { line });
     }
+    lines.extend(entry.openings.iter().filter(|_| entry.exposes()).map(|it| as_exposure(detail(it))));
     lines.extend(entry.chores.iter().map(|chore| detail(chore)));
     let warning = |text: &String| format!("    {} {}", paint(YELLOW, "warning:"), on_one_line(text));
     lines.extend(entry.warnings.iter().map(warning));
@@ -110,13 +115,13 @@ fn summary(entries: &[Entry]) -> String {
 }
 
 pub fn json(entries: &[Entry]) -> String {
-    let of_change = |Change { path, desired, observed, impact, destructive }: &Change| {
+    let of_change = |Change { path, desired, observed, impact, destructive, exposes }: &Change| {
         let impact = match impact {
             Impact::InPlace => "IMPACT_IN_PLACE",
             Impact::Restart => "IMPACT_RESTART",
             Impact::Impossible => "IMPACT_IMPOSSIBLE",
         };
-        json!({"path": path, "observed": observed, "desired": desired, "impact": impact, "destructive": destructive})
+        json!({"path": path, "observed": observed, "desired": desired, "impact": impact, "destructive": destructive, "exposure": exposes})
     };
     let resources = entries.iter().map(|entry| {
         json!({
@@ -128,6 +133,8 @@ pub fn json(entries: &[Entry]) -> String {
             "chores": entry.chores,
             "warnings": entry.warnings,
             "destructive": entry.is_destructive(),
+            "exposure": entry.exposes(),
+            "openings": entry.openings,
             "refusal": entry.refusal.as_ref().map(|it| json!({"reason": it.reason.name(), "message": it.message})),
         })
     });

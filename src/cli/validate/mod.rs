@@ -9,7 +9,10 @@ mod report;
 use std::{path::PathBuf, process::ExitCode};
 
 use self::{files::Files, report::Report};
-use super::manifests::{self, Unreadable};
+use super::{
+    Output,
+    manifests::{self, Unreadable},
+};
 use crate::lifecycle::Catalog;
 
 #[derive(clap::Args)]
@@ -22,12 +25,6 @@ pub struct Arguments {
     namespace: String,
     #[arg(short, long, value_enum, default_value_t = Output::Text)]
     output: Output,
-}
-
-#[derive(Clone, clap::ValueEnum)]
-enum Output {
-    Text,
-    Json,
 }
 
 pub fn run(arguments: Arguments, catalog: &Catalog) -> anyhow::Result<ExitCode> {

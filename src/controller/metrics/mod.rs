@@ -13,7 +13,6 @@ use prometheus_client::{
 
 pub(super) use self::records::Gauged;
 use self::{
-    reason::why_not_synced,
     records::RecordGauges,
     roster::{Enrolment, Roster},
 };
@@ -27,9 +26,6 @@ use crate::{
 type Labels = [(&'static str, String); 1];
 type Gauges = Family<Labels, Gauge>;
 
-/// The reasons with an alert of their own, whose series read 0 rather than being missing.
-const ALERTED_REASONS: [&str; 2] = ["Moved", "Vanished"];
-
 const SHORT: fn() -> Histogram = || Histogram::new([0.005, 0.025, 0.05, 0.1, 0.25, 1.0, 2.5, 10.0, 60.0]);
 const LONG: fn() -> Histogram =
     || Histogram::new([1, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600].map(f64::from));
@@ -38,7 +34,6 @@ pub struct Metrics {
     exists: Gauges,
     ready: Gauges,
     synced: Gauges,
-    unsynced: Family<[(&'static str, String); 2], Gauge>,
     drifted: Gauges,
     queued: Gauges,
     roster: Arc<Roster>,
@@ -55,14 +50,7 @@ impl Metrics {
     pub fn new(registry: &mut Registry, gauged: &[Kind]) -> Self {
         let roster = Arc::new(Roster::new(gauged.iter().map(|kind| kind.about).collect()));
         registry.register_collector(Box::new(roster.clone()));
-        let unsynced = Family::default();
-        registry.register(
-            "stowage_unsynced_resources",
-            "Managed resources that are not Synced, by reason",
-            unsynced.clone(),
-        );
         Self {
-            unsynced,
             roster,
             records: RecordGauges::new(registry),
             exists: gauges(registry, "crossplane_managed_resource_exists", "Managed resources"),
@@ -122,17 +110,8 @@ impl Metrics {
         ];
         // Every series is made, so that a count of none reads as 0 rather than as missing.
         let series = states.map(|(gauges, holds)| (gauges.get_or_create_owned(&labels), holds));
-        let [gvk] = labels;
-        let by_reason =
-            |reason: &str| self.unsynced.get_or_create_owned(&[gvk.clone(), ("reason", reason.into())]);
-        for reason in ALERTED_REASONS {
-            by_reason(reason);
-        }
         let gauges = series.into_iter().filter(|(_, holds)| *holds).map(|(gauge, _)| gauge);
-        Tally {
-            _counts: gauges.chain(why_not_synced(status).map(by_reason)).map(Counted::in_gauge).collect(),
-            _enrolment: self.roster.enrol(key, status),
-        }
+        Tally { _counts: gauges.map(Counted::in_gauge).collect(), _enrolment: self.roster.enrol(key, status) }
     }
 
     /// Shows one record until the result is dropped.

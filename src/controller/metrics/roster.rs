@@ -7,9 +7,12 @@ use parking_lot::Mutex;
 use prometheus_client::{collector::Collector, encoding::DescriptorEncoder, metrics::MetricType};
 use serde_json::Value;
 
-use super::{gvk_of, reason::why_not_ready};
+use super::{
+    gvk_of,
+    reason::{why_not_ready, why_not_synced},
+};
 use crate::{
-    api::Status,
+    api::{Condition, Status},
     cluster::{Collection, Key},
     lifecycle::About,
 };
@@ -25,6 +28,7 @@ pub struct Roster {
 
 struct Row {
     why_not_ready: Option<&'static str>,
+    why_not_synced: Option<&'static str>,
     /// One for each of the kind's gauges, or none at all.
     values: Box<[Option<i64>]>,
     label: Option<Box<str>>,
@@ -49,26 +53,33 @@ impl Roster {
         let label = about.and_then(|about| seen[about.gauge_label?.1].as_str());
         let row = Arc::new(Row {
             why_not_ready: why_not_ready(status),
+            why_not_synced: why_not_synced(status),
             values: about.map_or(&[][..], |about| about.gauges).iter().map(|it| (it.read)(seen)).collect(),
             label: label.filter(|label| label.len() <= LONGEST_LABEL).map(Into::into),
         });
-        if row.why_not_ready.is_none() && row.values.iter().all(Option::is_none) {
+        if row.why_not_ready.or(row.why_not_synced).is_none() && row.values.iter().all(Option::is_none) {
             return None;
         }
         self.rows.lock().insert(key.clone(), row.clone());
         Some(Enrolment { roster: self.clone(), key: key.clone(), row })
     }
 
-    fn encode_unready(&self, encoder: &mut DescriptorEncoder) -> fmt::Result {
+    /// How many resources fail a `condition`, by the reason that `why_not` gives.
+    fn encode_failures(
+        &self,
+        condition: &str,
+        why_not: fn(&Row) -> Option<&'static str>,
+        encoder: &mut DescriptorEncoder,
+    ) -> fmt::Result {
         let (rows, mut counts) = (self.rows.lock(), BTreeMap::<_, i64>::new());
         for (key, row) in rows.iter() {
-            if let (Collection::Managed(kind), Some(reason)) = (key.collection, row.why_not_ready) {
+            if let (Collection::Managed(kind), Some(reason)) = (key.collection, why_not(row)) {
                 *counts.entry((kind, key.namespace(), reason)).or_default() += 1;
             }
         }
-        let help = "Managed resources that are not Ready, by namespace and reason";
-        let mut family =
-            encoder.encode_descriptor("stowage_unready_resources", help, None, MetricType::Gauge)?;
+        let name = format!("stowage_un{}_resources", condition.to_lowercase());
+        let help = format!("Managed resources that are not {condition}, by namespace and reason");
+        let mut family = encoder.encode_descriptor(&name, &help, None, MetricType::Gauge)?;
         counts.into_iter().try_for_each(|((kind, namespace, reason), count)| {
             let gvk = gvk_of(kind);
             let labels = [("gvk", gvk.as_str()), ("namespace", namespace), ("reason", reason)];
@@ -94,7 +105,8 @@ impl Roster {
 
 impl Collector for Roster {
     fn encode(&self, mut encoder: DescriptorEncoder) -> fmt::Result {
-        self.encode_unready(&mut encoder)?;
+        self.encode_failures(Condition::READY, |row| row.why_not_ready, &mut encoder)?;
+        self.encode_failures(Condition::SYNCED, |row| row.why_not_synced, &mut encoder)?;
         self.gauged.iter().try_for_each(|about| self.encode_gauges(about, &mut encoder))
     }
 }

@@ -11,10 +11,10 @@ use super::{
     references,
 };
 use crate::{
-    api::{Condition, Policy, annotation},
+    api::{Condition, Policy, Status, annotation},
     controller::queue::Cause,
     lifecycle::{
-        Observation, Outcome, Reason, Request,
+        Motive, Observation, Outcome, Reason, Request,
         assess::{Assessment, Write},
     },
 };
@@ -87,7 +87,7 @@ async fn create(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result<Outcome, Int
     if !is_retry {
         lock::take_if_unsettled(pass).await?;
     }
-    let outcome = send(pass, pass.context.lifecycle.create(inputs.request(&pass.draft))).await?;
+    let outcome = send(pass, pass.context.lifecycle.create(request_to_write(pass, inputs))).await?;
     let outcome = outcome.map_err(Failure::of_call(events::CANNOT_CREATE, "create"))?;
     events::normal(pass, events::CREATED, "requested creation of the external resource").await;
     Ok(outcome)
@@ -99,8 +99,13 @@ async fn update(
     assessment: &Assessment,
 ) -> Result<Outcome, Interruption> {
     let is_drift = pass.stored.is_status_current() && !assessment.changes.is_empty();
+    // A grant that is cut over is a new grant at its new place.
+    let is_changed = |field| assessment.held_by(None).any(|change| change.path.is_within(field));
+    if pass.kind.about.references.iter().any(|it| it.is_grant && is_changed(it.field)) {
+        references::check_revocable(pass).map_err(Failure::of(events::CANNOT_RESOLVE))?;
+    }
     lock::take_if_unsettled(pass).await?;
-    let outcome = send(pass, pass.context.lifecycle.update(inputs.request(&pass.draft))).await?;
+    let outcome = send(pass, pass.context.lifecycle.update(request_to_write(pass, inputs))).await?;
     let outcome = outcome.map_err(Failure::of_call(events::CANNOT_UPDATE, "update"))?;
     if !outcome.done.is_empty() {
         events::normal(pass, events::UPDATED, &outcome.done.join("; ")).await;
@@ -112,12 +117,39 @@ async fn update(
 }
 
 async fn delete(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result<Outcome, Interruption> {
-    let outcome = send(pass, pass.context.lifecycle.delete(inputs.request(&pass.draft))).await?;
+    let outcome = send(pass, pass.context.lifecycle.delete(request_to_write(pass, inputs))).await?;
     let outcome = outcome.map_err(Failure::of_call(events::CANNOT_DELETE, "delete"))?;
     if matches!(outcome.observation, Observation::Absent | Observation::Busy(_)) {
         events::normal(pass, events::DELETED, "requested deletion of the external resource").await;
     }
     Ok(outcome)
+}
+
+/// For the start of a pass. An edit may take many passes, and so may the mending of drift. After a restart nothing tells
+/// those two apart, and work that is under way counts as an edit's.
+pub fn note_source_of_work(pass: &mut Pass) {
+    let Status { conditions, operation, .. } = &pass.stored.status;
+    let looks_done =
+        conditions.holds(Condition::SYNCED) && conditions.holds(Condition::READY) && operation.is_none();
+    let work = &mut pass.memory.work;
+    *work = match *work {
+        _ if !pass.stored.is_status_current() => Some(Motive::Edit),
+        // What is urgent is an edit of something that the resource refers to.
+        None if looks_done && pass.cause != Cause::Urgent => Some(Motive::Drift),
+        None => Some(Motive::Edit),
+        known => known,
+    };
+}
+
+fn request_to_write(pass: &Pass, inputs: &Inputs) -> Request {
+    let motive = if pass.draft.is_terminating() {
+        Motive::Deletion
+    } else if inputs.former.is_some() {
+        Motive::Restore
+    } else {
+        pass.memory.work.unwrap_or(Motive::Edit)
+    };
+    inputs.request(&pass.draft).because_of(motive)
 }
 
 /// Before a write outside, stores what a crash must not lose. The rest of the status waits for the end of the pass.

@@ -16,7 +16,7 @@ use crate::{
     api::{LoginState, Policies, Policy, Resolved, Resource},
     cluster::credential,
     engine::Path,
-    lifecycle::{Offer, Reason, Request, Result},
+    lifecycle::{Motive, Offer, Reason, Request, Result},
 };
 
 /// For once the references are resolved. The status has the old place before `lastSeen` moves on.
@@ -83,7 +83,7 @@ fn is_to_be_locked(pass: &Pass, inputs: &Inputs, place: &Resolved, parent: Optio
 async fn lock(pass: &Pass<'_, '_>, inputs: &Inputs, login: Resource) -> Result<LoginState> {
     let (lifecycle, request) = (&pass.context.lifecycle, Request::new(login, inputs.connection.clone()));
     let locked = match may_lock(pass, inputs) {
-        true => lifecycle.close(request).await.map(drop),
+        true => lifecycle.close(request.because_of(Motive::CutOver)).await.map(drop),
         false => lifecycle.observe(request).await.and_then(|it| check_gone(pass, it.exists())),
     };
     match locked.map_err(|error| (error.reason, error)) {

@@ -48,9 +48,8 @@ pub fn screen(kind: &Kind, resource: &Resource, read_only: bool) -> Result<Scree
         if !others.is_empty() {
             return Ok(Screening::AwaitOtherFinalizers(others));
         }
-    } else if let Some(template) = &spec.connection_secret_template {
-        let checked = template.check(kind.about.secret_keys);
-        checked.map_err(|invalid| Failure::of(events::CANNOT_PUBLISH)(invalid.into()))?;
+    } else {
+        kind.validate_template(resource).map_err(Failure::of(events::CANNOT_PUBLISH))?;
     }
     kind.check(resource).map_err(Failure::of(events::CANNOT_INITIALIZE))?;
     Ok(Screening::Proceed)

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     api::{KeepDeleted, Policy},
     controller::queue::Ending,
-    lifecycle::{Observation, Outcome, Reason},
+    lifecycle::{Motive, Observation, Outcome, Reason},
 };
 
 pub async fn carry_out(pass: &mut Pass<'_, '_>, inputs: &mut Inputs) -> Result<Conclusion, Interruption> {
@@ -78,7 +78,11 @@ async fn close_and_keep(
     if is_at_rest(&outcome) && outcome.failure.is_none() && !stays_open {
         pass.confirm().await?;
         pass.memory.has_written = true;
-        let closed = pass.context.lifecycle.close(inputs.request(&outcome.resource)).await;
+        let closed = pass
+            .context
+            .lifecycle
+            .close(inputs.request(&outcome.resource).because_of(Motive::Deletion))
+            .await;
         outcome = closed.map_err(Failure::of_call(events::CANNOT_DELETE, "close"))?;
     }
     if !is_at_rest(&outcome) {

@@ -6,11 +6,15 @@ use super::{
     logins,
     parent::{self, Parent},
     pass::Pass,
+    references::is_still_meant,
 };
 use crate::{
-    api::{LoginState, Logins, Policies, Policy, Reference},
-    cluster::references::last_resolved,
-    lifecycle::{Connection, Request},
+    api::{self, LoginState, Logins, Policies, Policy, Reference},
+    cluster::{
+        Collection,
+        references::{last_resolved, target_kind},
+    },
+    lifecycle::{Connection, Motive, Request},
 };
 
 /// A guest whose Synced reason is `NotAllowed` has no access left. The owner's resource revokes it too, but that
@@ -20,8 +24,11 @@ pub async fn give_up_access(pass: &mut Pass<'_, '_>, connection: Connection) -> 
         return Ok(());
     }
     let references = pass.kind.about.references;
-    if !references.iter().any(|it| grants_access(pass, it)) {
+    let Some(grant) = references.iter().find(|it| grants_access(pass, it)) else {
         return lock_own_login(pass, connection).await;
+    };
+    if is_cut_over_refused(pass, grant) {
+        return Ok(());
     }
     let mut resource = pass.draft.clone();
     resource.spec.management_policies = Policies::default();
@@ -29,7 +36,11 @@ pub async fn give_up_access(pass: &mut Pass<'_, '_>, connection: Connection) -> 
         let last = last_resolved(&pass.draft, reference);
         resource.status.references.extend(last.map(|last| (reference.field.into(), last)));
     }
-    let outcome = pass.context.lifecycle.delete(Request::new(resource, connection)).await;
+    let outcome = pass
+        .context
+        .lifecycle
+        .delete(Request::new(resource, connection).because_of(Motive::ConsentEnded))
+        .await;
     let status = outcome.map_err(Failure::of_call(events::CANNOT_DELETE, "revoke"))?.resource.status;
     (pass.draft.status.at_provider, pass.draft.status.last_seen) = (status.at_provider, status.last_seen);
     Ok(())
@@ -51,9 +62,24 @@ async fn lock_own_login(pass: &mut Pass<'_, '_>, connection: Connection) -> Resu
     }
     pass.kind.note_credential_locked(&mut pass.draft);
     pass.save_status().await?;
-    let locked = pass.context.lifecycle.close(Request::new(login, connection)).await;
+    let locked =
+        pass.context.lifecycle.close(Request::new(login, connection).because_of(Motive::ConsentEnded)).await;
     locked.map_err(Failure::of_call(events::CANNOT_UPDATE, "lock"))?;
     logins::store(pass, &parent, id, LoginState::Locked).await
+}
+
+/// Whether the refusal is of a new place that the grant has not got to. It then keeps the place that it has.
+fn is_cut_over_refused(pass: &mut Pass, reference: &Reference) -> bool {
+    let (resource, field) = (&pass.draft, reference.field);
+    let Some(recorded) = resource.status.references.get(field).cloned() else { return false };
+    if resource.observed(field).is_some_and(|seen| seen != recorded.value) {
+        return true;
+    }
+    let target = target_kind(&pass.context.catalog, resource, reference).map(Collection::of);
+    let (Ok(targets), Some(name)) = (target, &recorded.resource) else { return false };
+    let host = pass.view.resource(&targets.key(&recorded.namespace, name)).ok().flatten();
+    !is_still_meant(resource, reference, &recorded)
+        && host.is_some_and(|it| api::admits(&it, resource.namespace()))
 }
 
 /// Whether the reference has been a way into another namespace's object.

@@ -88,6 +88,7 @@ pub async fn pass(
     if lock::is_held_by_another(&mut pass) {
         return (Ending::Working { has_sent: false }, poll);
     }
+    act::note_source_of_work(&mut pass);
     let result = match unreadable {
         Some(error) => Err(Failure::of(events::CANNOT_INITIALIZE)(error)),
         None => converge(&mut pass).await,

@@ -22,7 +22,7 @@ use crate::{
         metrics::{Tally, Timer},
         queue::Cause,
     },
-    lifecycle::{Error, Kind, Listed},
+    lifecycle::{Error, Kind, Listed, Motive},
 };
 
 const SHORTEST_POLL: Duration = Duration::from_secs(1);
@@ -46,6 +46,8 @@ pub struct Memory {
     pub(super) differs_since: Option<Instant>,
     /// The last pass asked the back end to write.
     pub has_written: bool,
+    /// Whether its writes are for an edit or for drift. `None` while it is in sync.
+    pub(super) work: Option<Motive>,
     /// `Synced` says that its rotation runs late.
     pub(super) has_said_late: bool,
     /// A hash of another provider's lock on the credential, and since when the lock has been just so.

@@ -22,7 +22,7 @@ use crate::{
         context::Context,
         queue::Cause,
     },
-    lifecycle::{Error, Kind, Observation, Reason, Result},
+    lifecycle::{Error, Kind, Motive, Observation, Reason, Result},
 };
 
 pub enum Purge {
@@ -107,10 +107,11 @@ async fn carry_out(
     if let Some(failure) = outcome.failure {
         return Err(blocked(Reason::Refused.because(failure)));
     }
-    let deleted = pass.context.lifecycle.delete(inputs.request(&outcome.resource)).await;
+    let request = inputs.request(&outcome.resource).because_of(Motive::Purge);
+    let deleted = pass.context.lifecycle.delete(request.clone()).await;
     // It may have been left open, for an heir that never came or because its parent took no call.
     if deleted.as_ref().is_err_and(|error| error.reason == Reason::DeletionBlocked) {
-        let closed = pass.context.lifecycle.close(inputs.request(&outcome.resource)).await;
+        let closed = pass.context.lifecycle.close(request).await;
         closed.map_err(Failure::of_call(events::CANNOT_DELETE, "close"))?;
     }
     let outcome = deleted.map_err(Failure::of_call(events::CANNOT_DELETE, "delete"))?;

@@ -109,18 +109,25 @@ fn resolve_for_deletion(pass: &mut Pass, reference: &Reference) -> Result<Option
     }
 }
 
+/// Whether the spec's `Ref` is the one that led to `recorded`, as far as that says.
+pub fn is_still_meant(resource: &Resource, reference: &Reference, recorded: &Resolved) -> bool {
+    let given = reference.given_in(&resource.spec);
+    recorded.resource.as_ref().is_none_or(|name| given["name"] == *name)
+        && given["namespace"].as_str().unwrap_or(resource.namespace()) == recorded.namespace
+}
+
 /// What the status recorded may be the very place that an edit is leaving, and that must not be touched.
 fn check_not_cut_over(pass: &mut Pass, reference: &Reference) -> Result<()> {
     let (catalog, resource) = (&pass.context.catalog, &pass.draft);
-    let Some(Resolved { resource: Some(old), namespace, .. }) =
+    let Some(recorded @ Resolved { resource: Some(old), namespace, .. }) =
         resource.status.references.get(reference.field)
     else {
         return Ok(());
     };
-    let given = reference.given_in(&resource.spec);
-    let is_same =
-        given["name"] == *old && given["namespace"].as_str().unwrap_or(resource.namespace()) == namespace;
-    if is_same || given.is_string() || resource.status.last_seen.is_none() {
+    if is_still_meant(resource, reference, recorded)
+        || reference.given_in(&resource.spec).is_string()
+        || resource.status.last_seen.is_none()
+    {
         return Ok(());
     }
     // Without consent, undoing the edit would not let it delete anything there either.

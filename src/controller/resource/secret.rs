@@ -91,8 +91,7 @@ pub async fn publish(
         let mut values = state.connection_details.clone();
         values.extend(kept.and_then(|name| Some((name.into(), secret_value(secret, name)?))));
         secret.data.get_or_insert_default().retain(|key, _| !own_keys.contains(&key.as_str()));
-        apply_template(secret, template, &values)?;
-        owned_secret::insert_data(secret, values);
+        fill(secret, values, template)?;
         if let Some(generated) = generated {
             annotate(secret, generated);
         }
@@ -128,8 +127,8 @@ async fn retire(
     Ok(())
 }
 
-fn apply_template(secret: &mut Secret, template: SecretTemplate, values: &SecretData) -> Result<()> {
-    let data = template.render(values)?;
+fn fill(secret: &mut Secret, values: SecretData, template: SecretTemplate) -> Result<()> {
+    let data = template.render(&values)?;
     let old = Templated::in_secret(secret);
     let annotations = secret.metadata.annotations.get_or_insert_default();
     let labels = secret.metadata.labels.get_or_insert_default();
@@ -149,6 +148,6 @@ fn apply_template(secret: &mut Secret, template: SecretTemplate, values: &Secret
     if new != Templated::default() {
         annotations.insert(TEMPLATED.into(), json!(new).to_string());
     }
-    owned_secret::insert_data(secret, data);
+    owned_secret::insert_data(secret, values.into_iter().chain(data).collect());
     Ok(())
 }

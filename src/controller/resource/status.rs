@@ -71,7 +71,7 @@ pub async fn report(pass: &mut Pass<'_, '_>, result: Result<Conclusion, Interrup
     }
     pass.memory.counted = pass.context.metrics.count(pass.kind, pass.view.key, &pass.draft.status);
     if let Ok(Conclusion::InSync) = result {
-        pass.memory.last_in_sync = Some(Instant::now());
+        (pass.memory.last_in_sync, pass.memory.work) = (Some(Instant::now()), None);
     }
     ending_of(result, pass.view.may_miss_a_change)
 }

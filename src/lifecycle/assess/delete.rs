@@ -24,6 +24,13 @@ pub(super) fn of_dropped(situation: &Situation, resource: &Resource) -> Assessme
                 "its data is kept until {end}, and applying it again before that brings the data back"
             ))
         }));
+    } else if situation.kind.about.data.is_none() && !resource.is_terminating() {
+        let text = format!(
+            "{} {} would be deleted, and what uses it would lose its access",
+            resource.kind,
+            resource.name()
+        );
+        findings.push(Finding::of(Remark::Warning(text)));
     }
     Assessment { findings, ..Assessment::of(Action::Write(Write::Delete)) }
 }

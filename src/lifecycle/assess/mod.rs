@@ -6,6 +6,7 @@ mod create;
 mod delete;
 mod edits;
 mod guests;
+mod openings;
 mod proposal;
 mod rivals;
 mod succession;

@@ -53,7 +53,7 @@ fn under(
 fn change(hold: Option<Hold>) -> Change {
     let impact = if hold == Some(Hold::Impossible) { Impact::Impossible } else { Impact::InPlace };
     let path = format!("{hold:?}").as_str().into();
-    Change { path, desired: None, observed: None, impact, destructive: false }
+    Change { path, desired: None, observed: None, impact, destructive: false, exposes: false }
 }
 
 /// The controller's next step for a Bucket, with a change for each of `holds`. One that is absent and has a change
@@ -257,7 +257,7 @@ fn a_resource_that_is_dropped_takes_its_data_along_only_with_the_delete_policy()
         ("Bucket", policies("*"), Write(Delete), "warning, loses data; chore"),
         ("Bucket", policies("OCU"), Release, ""),
         ("Bucket", terminating, Write(Delete), "chore; old warning, loses data; chore"),
-        ("AccessKey", policies("*"), Write(Delete), ""),
+        ("AccessKey", policies("*"), Write(Delete), "warning"),
         (INSTANCE, seen(json!({"masterInstanceName": "b"})), Write(Delete), ""),
     ] {
         let assessment = under(&json!({}), Some(&resource(kind, &[&part])), None, Knowledge::OWN_STATUS);

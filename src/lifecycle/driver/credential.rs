@@ -5,8 +5,8 @@ use jiff::Timestamp;
 use crate::{
     api::{self, CredentialRecord, Place, Policy, Resource, Rotation, annotation},
     lifecycle::{
-        self, Credential, CredentialOrder, CredentialReply, CredentialRule, CredentialValue, Kind, Offer,
-        Outcome, Owner, Readiness, Request, Result, Warning,
+        self, Credential, CredentialOrder, CredentialReply, CredentialRule, CredentialTask, CredentialValue,
+        Kind, Offer, Outcome, Owner, Readiness, Request, Result, Warning,
         credential::{self, Next, Operation, Past, Phase, Seen, State, Wish},
         random_hex,
     },
@@ -51,6 +51,13 @@ impl Machine {
 
     pub fn is_generated(&self) -> bool {
         self.wish.is_generated()
+    }
+
+    /// Whether the order is to replace a published credential, or to end one that has been replaced.
+    pub fn is_rotating(&self) -> bool {
+        let is_replacing =
+            matches!(self.wish.offer, Offer::Generated { staged: Some(_), published: Some(_) });
+        self.order().task.is_some_and(|task| is_replacing || task == CredentialTask::RetireOthers)
     }
 
     /// Records what the call has done with the credential, and tells the caller what comes next.

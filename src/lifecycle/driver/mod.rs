@@ -9,9 +9,9 @@ use serde_json::json;
 pub(super) use self::create::rehearse_create;
 use self::credential::Machine;
 use super::{
-    Backend, Call, Error, External, Kind, Limits, Observation, Outcome, Owner, Plan, Readiness, Reason,
-    Request, Result, Standing, State, Unfinished, Warning, backend::config_of, brake, exposure, limits::Gate,
-    place::Parent, request::Verb,
+    Backend, Call, CredentialOrder, Error, External, Kind, Limits, Motive, Observation, Outcome, Owner, Plan,
+    Reach, Readiness, Reason, Request, Result, Standing, State, Unfinished, Warning, backend::config_of,
+    brake, exposure, journal, limits::Gate, place::Parent, request::Verb,
 };
 use crate::{
     api::{self, Condition, Policy, Reference, Resource, annotation},
@@ -44,6 +44,9 @@ pub(super) async fn run<E: External>(
     let gate = Gate::open(limits, verb, &mut request, address);
     let machine = Machine::new(kind, &gate.in_force(&request), realm.as_deref());
     let is_generated = machine.as_ref().is_some_and(Machine::is_generated);
+    if verb == Verb::Update && machine.as_ref().is_some_and(Machine::is_rotating) {
+        journal::note_motive(Motive::Rotation);
+    }
     let was_absent = request.resource.status.at_provider.is_none();
     let may_be_birth = !request.is_untouched && kind.may_be_in_the_making(&request.resource, address);
     let owner = Owner::of(&request.resource, &request.connection.config);
@@ -83,6 +86,19 @@ pub(super) async fn run<E: External>(
     gate.close(&mut outcome, exists_or_may_be_made);
     brake::keep_count(kind, verb, &mut outcome);
     Ok(outcome)
+}
+
+pub(super) async fn reach<E: External>(
+    backend: &E::Backend,
+    kind: &Kind,
+    mut request: Request,
+) -> Result<Reach> {
+    kind.migrate(&mut request.resource);
+    let call = &mut Call::<E>::new(backend, kind, Verb::Observe, request, CredentialOrder::default())?;
+    let object = E::find(call).await?.ok_or(Reason::Vanished.because("it does not exist in its back end"))?;
+    let mut reach = object.reach(call).await?;
+    reach.routes.splice(..0, kind.routes(&without_nulls(json!(object.report(call).parameters))));
+    Ok(reach)
 }
 
 impl<E: External> Driver<'_, E> {
@@ -227,6 +243,7 @@ impl<E: External> Driver<'_, E> {
 }
 
 fn plan<E: External>(observed: &Resource, changes: Vec<Change>) -> Result<Plan<E>> {
+    journal::note_changes(&changes);
     let mut target = observed.status.at_provider.clone().unwrap_or_default();
     json_patch::merge(&mut target, &merge_patch(&changes));
     let target = api::parse("spec.forProvider", &target)?;

@@ -5,6 +5,8 @@
 //! 2. Nothing that holds data is made again, or anywhere else, unless the user has asked for that.
 //! 3. If `plan --refresh` finds no change, the apply is accepted and nothing is written outside.
 //!
+//! At the end, each write that a proxy has seen at a back end must have its line in the log.
+//!
 //! [`deletions`] has the accidents that take resources away, and two more promises. [`credentials`] has those that
 //! concern logins, and the last three.
 
@@ -22,6 +24,7 @@ use serde_json::{Value, json};
 use self::{edits::Edit, fleet::Fleet, outside::Outside};
 use crate::{
     commands::run,
+    day_two::journal::assert_logged,
     support::{Door, World, condition},
     sweep::{MISHAPS, is_whole, seed, with_mishap},
 };
@@ -33,6 +36,7 @@ struct Trial<'a> {
     outside: Outside<'a>,
     /// The writes outside that were still being refused and repeated when the last step ended.
     repeated_writes: BTreeSet<String>,
+    all_writes: Vec<rig::Call>,
     secrets_checked: usize,
     empty_plans: usize,
 }
@@ -55,6 +59,7 @@ fn meet_accidents(steps: usize) {
         outside: Outside::of(world, &fleet),
         random: fastrand::Rng::with_seed(seed()),
         repeated_writes: BTreeSet::new(),
+        all_writes: Vec::new(),
         secrets_checked: 0,
         empty_plans: 0,
         world,
@@ -71,7 +76,13 @@ fn meet_accidents(steps: usize) {
         trial.check_secrets();
     }
     trial.fleet.members.iter().for_each(|member| drop(member.object.ready()));
-    println!("{} Secrets and {} empty plans were checked", trial.secrets_checked, trial.empty_plans);
+    trial.take_writes();
+    assert_logged(world, &trial.all_writes);
+    let Trial { secrets_checked, empty_plans, all_writes, .. } = &trial;
+    println!(
+        "{secrets_checked} Secrets, {empty_plans} empty plans and {} writes were checked",
+        all_writes.len()
+    );
     assert!(trial.secrets_checked >= steps && trial.empty_plans > 0, "the run proves little");
 }
 
@@ -129,6 +140,7 @@ impl Trial<'_> {
         let mishap = self.random.bool().then(|| (self.random.usize(..12), MISHAPS[self.random.usize(..3)]));
         println!("  with {mishap:?}");
         let (world, mut writes) = (self.world, BTreeSet::new());
+        self.take_writes();
         world.forget_calls();
         let (result, _) = with_mishap(world, mishap, || {
             let result = change(&mut self.fleet);
@@ -141,13 +153,19 @@ impl Trial<'_> {
         (result, writes)
     }
 
+    /// Those outside, since the last time.
+    fn take_writes(&mut self) -> &[rig::Call] {
+        let (known, calls) =
+            (self.all_writes.len(), self.world.proxies().into_iter().skip(1).flat_map(|it| it.take_calls()));
+        self.all_writes.extend(calls.filter(rig::Call::is_write));
+        &self.all_writes[known..]
+    }
+
     /// Waits until every edit has had its answer, and a round of polls brings no write that is new.
     fn settle(&mut self, writes: &mut BTreeSet<String>) {
         eventually("the provider to settle", || {
             self.fleet.await_a_pass_of_each();
-            let calls = self.world.proxies().into_iter().skip(1).flat_map(|proxy| proxy.take_calls());
-            let latest =
-                calls.filter(rig::Call::is_write).map(|it| format!("{} {} {}", it.method, it.path, it.body));
+            let latest = self.take_writes().iter().map(|it| format!("{} {} {}", it.method, it.path, it.body));
             self.repeated_writes = latest.collect();
             let is_quiet = self.repeated_writes.is_subset(writes);
             writes.extend(self.repeated_writes.iter().cloned());

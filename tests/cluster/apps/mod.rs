@@ -100,9 +100,14 @@ fn the_aws_sdks_work_once_they_are_told_to_use_path_style() {
     assert_eq!(javascript(json!({"forcePathStyle": true})).unwrap(), "hello\n");
 
     let python = "import os, boto3, botocore.config\n\
-        s3 = boto3.client('s3', region_name=os.environ['AWS_REGION'], config=botocore.config.Config(s3={'addressing_style': 'path'}))\n\
+        s3 = boto3.client('s3', config=botocore.config.Config(s3={'addressing_style': 'path'}))\n\
         print(s3.get_object(Bucket=os.environ['BUCKET_NAME'], Key='from-javascript')['Body'].read().decode())";
     assert_eq!(output(app(&secret, "python").args(["-c", python])), "hello\n");
+
+    let by_link = "import os, boto3, urllib.request\n\
+        wanted = {'Bucket': os.environ['BUCKET_NAME'], 'Key': 'from-javascript'}\n\
+        print(urllib.request.urlopen(boto3.client('s3').generate_presigned_url('get_object', wanted)).read().decode())";
+    assert_eq!(output(app(&secret, "python").args(["-c", by_link])), "hello\n");
 }
 
 /// `query` gives the database's name, if the connection is encrypted.

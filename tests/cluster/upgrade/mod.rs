@@ -127,7 +127,7 @@ fn start_new_provider(world: &World) {
     world.provider.restart();
 }
 
-/// All that an upgrade must leave alone in Kubernetes: the Secrets, and the resources but for their status and the note
+/// All that an upgrade must leave alone in Kubernetes: the Secrets but for the region's second name, and the resources but for their status and the note
 /// that their data has been seen, and where a user has its rights from.
 fn snapshot(world: &World, resources: &[&Object]) -> Vec<Value> {
     let path = format!("/api/v1/namespaces/{}/secrets", world.home.name);
@@ -143,7 +143,16 @@ fn snapshot(world: &World, resources: &[&Object]) -> Vec<Value> {
             it["spec"]
         ])
     });
-    secrets.as_array().unwrap().iter().cloned().chain(resources).collect()
+    let secrets = secrets.as_array().unwrap().iter().cloned().map(|mut it| {
+        if let Some(region) = it["data"].get("AWS_REGION").cloned() {
+            it["data"].as_object_mut().unwrap().entry("AWS_DEFAULT_REGION").or_insert(region);
+            ["resourceVersion", "managedFields"]
+                .into_iter()
+                .for_each(|field| _ = it["metadata"][field].take());
+        }
+        it
+    });
+    secrets.chain(resources).collect()
 }
 
 fn await_a_pass_of_each(resources: &[&Object], token: &str) {

@@ -22,10 +22,13 @@ use crate::{
     api::{Resource, SecretData, secret_data},
     engine::instant,
     lifecycle::{
-        About, Call, DefaultName, Error, External, Gauge, NoMemory, Owner, Plan, Readiness, Report, Result,
-        Standing,
+        About, Call, DefaultName, Error, External, Fact, Gauge, NoMemory, Owner, Plan, Readiness, Report,
+        Result, Standing,
     },
 };
+
+/// boto3 reads the region under this name alone.
+pub const DEFAULT_REGION: &str = "AWS_DEFAULT_REGION";
 
 pub struct AccessKey {
     ring: Keyring,
@@ -46,7 +49,20 @@ impl External for AccessKey {
     type Chore = Chore;
 
     const ABOUT: &About = &About {
-        secret_keys: &["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_ENDPOINT_URL", "AWS_REGION"],
+        secret_keys: &[
+            "AWS_ACCESS_KEY_ID",
+            "AWS_SECRET_ACCESS_KEY",
+            "AWS_ENDPOINT_URL",
+            "AWS_REGION",
+            DEFAULT_REGION,
+        ],
+        alias_keys: &[DEFAULT_REGION],
+        facts: |seen| {
+            [Fact::time("created", &seen["created"]), Fact::time("expires", &seen["expiration"])]
+                .into_iter()
+                .flatten()
+                .collect()
+        },
         gauges: &[
             Gauge {
                 name: "stowage_key_creation_timestamp_seconds",
@@ -192,5 +208,6 @@ pub fn details(key: &KeyInfo, config: &GarageConfig) -> SecretData {
         ("AWS_SECRET_ACCESS_KEY", key.secret_access_key.as_deref()),
         ("AWS_ENDPOINT_URL", config.s3_url()),
         ("AWS_REGION", Some(&config.region)),
+        (DEFAULT_REGION, Some(&config.region)),
     ])
 }

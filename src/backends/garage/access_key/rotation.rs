@@ -25,7 +25,7 @@ use crate::{
         wire::{Grant, KeyInfo},
     },
     engine::digest,
-    lifecycle::{Call, Reason, Result},
+    lifecycle::{Call, Motive, Reason, Result, journal},
 };
 
 /// How many ids after the old key's are tried for its successor in one call.
@@ -113,6 +113,9 @@ impl Chore {
     }
 
     pub async fn carry_out(self, ring: &mut Keyring, call: &Call<AccessKey>) -> Result<()> {
+        if !matches!(self, Self::Mark) {
+            journal::note_motive(Motive::Rotation);
+        }
         match self {
             Self::Mark => {
                 let name = KeyName { label: ring.current.name.label.clone(), ..new_name(call)? };

@@ -15,10 +15,10 @@ use super::{
 use crate::{
     backends::{
         garage::config::GarageConfig,
-        http::{Http, KnownMarks, Network, Reply, SharedReads},
+        http::{Http, KnownMarks, Network, Reply, SharedReads, in_words},
     },
     engine::digest,
-    lifecycle::{Backend, Reason, Result, SignIn, pacing::Pool},
+    lifecycle::{Backend, Reason, Result, SignIn, journal::Entry, pacing::Pool},
 };
 
 /// Each admin call costs the server an Argon2 check on the threads that also serve S3. With more than two
@@ -105,12 +105,13 @@ impl Client {
 
     async fn send(&self, Endpoint(name, query, body): Endpoint<'_>) -> Result<Reply> {
         let url = format!("{}/v2/{name}", self.config.admin_url());
-        let request = match body {
+        let request = match &body {
             Some(body) => self.http.request(Method::POST, &url).json(&body),
             None => self.http.request(Method::GET, &url),
         };
         let _slot = self.slots.acquire().await;
-        let reply = self.http.send(request.query(query).bearer_auth(&self.token));
+        let entry = body.map(|body| Entry::of_json(name, in_words(&[], query), Some(&body)));
+        let reply = self.http.send_logged(request.query(query).bearer_auth(&self.token), entry);
         self.shared.network.counted(Garage::NAME, name, reply).await
     }
 

@@ -19,6 +19,11 @@ pub fn series(id: &str) -> &str {
     id.get(..SERIES_LENGTH).filter(|_| counter(id).is_some()).unwrap_or(id)
 }
 
+/// What makes two grants the same.
+pub fn claim_of_grant(key_id: &str, bucket_id: &str) -> String {
+    format!("{}/{bucket_id}", series(key_id))
+}
+
 fn counter(id: &str) -> Option<u32> {
     let digits = id.strip_prefix("GK").filter(|digits| digits.len() == 24 && hex::decode(digits).is_ok())?;
     u32::from_str_radix(&digits[18..], 16).ok()

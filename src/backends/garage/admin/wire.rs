@@ -77,6 +77,12 @@ impl Permissions {
         self != Self::default()
     }
 
+    /// Such as `read,write`.
+    pub fn in_words(self) -> String {
+        let all = [("read", self.read), ("write", self.write), ("owner", self.owner)];
+        all.into_iter().filter_map(|(name, is_held)| is_held.then_some(name)).collect::<Vec<_>>().join(",")
+    }
+
     pub fn without(self, other: Self) -> Self {
         Self {
             read: self.read && !other.read,

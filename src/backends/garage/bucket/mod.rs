@@ -6,6 +6,7 @@ mod lookup;
 mod marks;
 mod predecessors;
 mod purge;
+mod reach;
 mod rules;
 mod s3;
 mod spec;
@@ -27,8 +28,8 @@ use crate::{
     api::{Resource, SecretData, admitted_namespaces, annotation, secret_data},
     engine::quantity,
     lifecycle::{
-        About, Call, Data, DefaultName, Error, External, NoMemory, Owner, Plan, Predecessor, Reason, Report,
-        Result, Standing, Tag, Unfinished,
+        About, Call, Data, DefaultName, Error, External, NoMemory, Owner, Plan, Predecessor, Reach, Reason,
+        Report, Result, Standing, Tag, Unfinished,
     },
 };
 
@@ -67,6 +68,7 @@ impl External for Bucket {
     const ABOUT: &About = &About {
         secret_keys: &["bucket", "endpoint", "region"],
         columns: &[("OBJECTS", "objects"), ("BYTES", "bytes")],
+        facts: gauges::facts,
         gauges: gauges::ALL,
         normalizers: &[quantity::NORMALIZER, rules::NORMALIZER, expiry::REACH],
         // A `nameOverride` becomes the external name only once it is ours, or it would read as an adoption.
@@ -122,6 +124,7 @@ impl External for Bucket {
             objects: info.objects,
             bytes: info.bytes,
             unfinished_uploads: info.unfinished_uploads,
+            unmarked_keys: reach::unmarked_keys(info),
         };
         let is_exact = call.parameters.name_override.is_some() || Tag::in_mark(&name).is_none();
         let name_override = wanted_name(call).filter(|_| is_exact);
@@ -135,6 +138,10 @@ impl External for Bucket {
             listed: vec![listing::of_bucket(info)],
             ..Report::ready(Parameters { name_override, ..Parameters::observed_in(info) }, observed)
         }
+    }
+
+    async fn reach(&self, call: &Call<Self>) -> Result<Reach> {
+        reach::of(&call.client, &self.info).await
     }
 
     async fn create(call: &mut Call<Self>, found: Option<Self>) -> Result<Option<Self>> {

@@ -14,7 +14,7 @@ use crate::{
         garage::admin::{client::Client, wire::KeyInfo},
         http::{Http, segment},
     },
-    lifecycle::{Error, Reason, Result},
+    lifecycle::{Error, Reason, Result, journal::Entry},
 };
 
 /// Garage deletes them one after another, in about a millisecond each.
@@ -76,18 +76,21 @@ impl S3 {
             // XML reads a bare carriage return as a line feed. Garage does not ask for the body's MD5.
             let body = batch.body_with_md5().0.replace('\r', "&#13;");
             // One name is enough to have a batch refused.
-            if !self.is_accepted(request.body(body)).await? {
+            if !self.is_accepted("DeleteObjects", objects.len(), request.body(body)).await? {
                 singles = names.iter().collect();
             }
         }
         for url in singles.into_iter().filter_map(|name| self.url_to_delete(name)).take(MOST_SINGLE_DELETES) {
-            self.is_accepted(self.http.request(Method::DELETE, url.as_str())).await?;
+            self.is_accepted("DeleteObject", 1, self.http.request(Method::DELETE, url.as_str())).await?;
         }
         Ok(())
     }
 
-    async fn is_accepted(&self, deletion: RequestBuilder) -> Result<bool> {
-        let status = self.http.send(deletion).await?.status;
+    /// The log has the number of objects. Their names are a tenant's data.
+    async fn is_accepted(&self, call: &'static str, count: usize, deletion: RequestBuilder) -> Result<bool> {
+        let entry =
+            Entry::announce(call, format!("id={}", self.bucket.name()), Some(format!("objects={count}")));
+        let status = self.http.send_logged(deletion, Some(entry)).await?.status;
         if status.is_server_error() {
             return Err(Reason::Unavailable.because(format!("cannot delete objects: S3 answered {status}")));
         }

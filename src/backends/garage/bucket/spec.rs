@@ -90,6 +90,9 @@ pub struct Observed {
     pub bytes: i64,
     /// How many uploads were begun and not finished.
     pub unfinished_uploads: i64,
+    /// The keys that have a right to the bucket and were not made or adopted by an AccessKey. It may be 12 hours behind
+    /// `stowage access`.
+    pub unmarked_keys: Option<Vec<String>>,
 }
 
 impl Parameters {

@@ -1,11 +1,15 @@
 //! `BucketAccess`. One read of the key shows the grant, and the marks of both the key and the bucket.
 
+mod cut_over;
 mod spec;
 
 use async_trait::async_trait;
 use tokio::sync::OwnedMutexGuard;
 
-use self::spec::{Memory, Observed, Parameters};
+use self::{
+    cut_over::Left,
+    spec::{Memory, Observed, Parameters},
+};
 use super::{
     access_key,
     admin::{
@@ -20,7 +24,9 @@ use super::{
 };
 use crate::{
     api::{Reference, Resource, SecretData},
-    lifecycle::{About, Call, External, Owner, Plan, Readiness, Reason, Report, Result},
+    lifecycle::{
+        About, Call, External, Fact, Motive, Owner, Plan, Readiness, Reason, Report, Result, journal,
+    },
 };
 
 pub struct BucketAccess {
@@ -29,6 +35,9 @@ pub struct BucketAccess {
     bucket: String,
     key_id: String,
     bucket_id: String,
+    /// The spec's bucket, while the grant is still at another.
+    destination: Option<String>,
+    left: Vec<Left>,
     _lock: Option<OwnedMutexGuard<()>>,
 }
 
@@ -36,6 +45,8 @@ pub struct BucketAccess {
 pub enum Chore {
     #[strum(to_string = "give a rotation's other key the same")]
     AlignKeys,
+    #[strum(to_string = "revoke its grant on the bucket that it has left")]
+    RevokeLeft,
 }
 
 #[async_trait]
@@ -52,17 +63,24 @@ impl External for BucketAccess {
             "AWS_SECRET_ACCESS_KEY",
             "AWS_ENDPOINT_URL",
             "AWS_REGION",
+            access_key::DEFAULT_REGION,
             "BUCKET_NAME",
         ],
-        columns: &[("BUCKET", "bucket")],
+        alias_keys: &[access_key::DEFAULT_REGION],
+        columns: &[("BUCKET", "bucket"), ("KEY", "accessKeyId"), ("RIGHTS", "rights")],
+        facts: |seen| {
+            ["bucket", "rights"].into_iter().filter_map(|name| Fact::text(name, &seen[name])).collect()
+        },
         references: &[
             Reference::to("AccessKey", "accessKeyId", "accessKey"),
-            Reference::to("Bucket", "bucket", "bucket").across_namespaces().granting_access(),
+            Reference::to("Bucket", "bucket", "bucket").across_namespaces().changeable().granting_access(),
         ],
         lasting_name: key_name::series,
         claim: |resource| {
-            let key = resource.referent("accessKeyId")?.value;
-            Some(format!("{}/{}", key_name::series(&key), resource.observed("bucketId")?))
+            Some(key_name::claim_of_grant(
+                &resource.referent("accessKeyId")?.value,
+                resource.observed("bucketId")?,
+            ))
         },
         listed_as: |resource| {
             Some(listing::grant(resource.observed("accessKeyId")?, resource.observed("bucket")?))
@@ -80,10 +98,10 @@ impl External for BucketAccess {
     }
 
     async fn find(call: &mut Call<Self>) -> Result<Option<Self>> {
-        if let Some(earlier) = Self::earlier(call).await? {
+        if let Some(earlier) = Self::of_earlier_key(call).await? {
             let Self { key_id, bucket, .. } = &earlier;
             let problem = format!(
-                "its references have moved, and it still grants {bucket} to {key_id}; delete it and apply it again"
+                "its key is another now, and it still grants {bucket} to {key_id}; delete it and apply it again"
             );
             return if call.is_deleting { Ok(Some(earlier)) } else { Err(Reason::Conflict.because(problem)) };
         }
@@ -91,8 +109,13 @@ impl External for BucketAccess {
             Err(error) if call.is_deleting && error.reason == Reason::WaitingForReference => return Ok(None),
             found => found?,
         };
-        let Some(grant) = found.ring.members().find_map(|key| grant_on(key, &found.bucket)) else {
-            return Ok(None);
+        found.left = cut_over::buckets_left(&found.ring, call, &found.bucket);
+        let grant = found.ring.members().find_map(|key| grant_on(key, &found.bucket));
+        // A deletion begins with the buckets left, since the grant at the new one may prove to be a rival's.
+        let Some(grant) = grant.filter(|_| !call.is_deleting || found.left.is_empty()) else {
+            let Some(Left { name, id }) = found.left.pop() else { return Ok(None) };
+            let destination = Some(found.bucket).filter(|_| !call.is_deleting);
+            return Ok(Some(Self { bucket: name, bucket_id: id, destination, ..found }));
         };
         // Giving up what our own key holds needs nobody's consent, if this resource is how it came by it.
         if !call.is_deleting || call.resource.status.at_provider.is_none() {
@@ -122,7 +145,12 @@ impl External for BucketAccess {
                 .insert("BUCKET_NAME".into(), local_alias.as_deref().unwrap_or(&self.bucket).into());
         }
         let is_out_of_line = |other| self.held_by(other).permissions != held.permissions;
-        let chore = self.ring.members().any(is_out_of_line).then_some(Chore::AlignKeys);
+        let has_switched = works && self.destination.is_none() && !call.is_deleting;
+        let chores = [
+            self.ring.members().any(is_out_of_line).then_some(Chore::AlignKeys),
+            (has_switched && !self.left.is_empty()).then_some(Chore::RevokeLeft),
+        ];
+        let observed = Observed { bucket_id: self.bucket_id.clone(), rights: held.permissions.in_words() };
         let parameters = Parameters::observed(&self.bucket, &self.key_id, held.permissions, local_alias);
         let shortfall = "the key lacks permissions or the alias that the spec asks for; with the Update policy it \
                          is given them";
@@ -132,12 +160,13 @@ impl External for BucketAccess {
                 false => Readiness::NotReady(shortfall.into()),
             },
             connection_details,
-            chores: chore.into_iter().collect(),
+            chores: chores.into_iter().flatten().collect(),
+            memory: Memory { other_buckets: self.other_buckets(), ..Memory::default() },
             listed: vec![
                 listing::of_keyring(&self.ring),
                 listing::of_grant(&self.ring, &self.bucket_id, &self.bucket),
             ],
-            ..Report::ready(parameters, Observed { bucket_id: self.bucket_id.clone() })
+            ..Report::ready(parameters, observed)
         }
     }
 
@@ -145,32 +174,30 @@ impl External for BucketAccess {
         if found.is_some() {
             return Ok(found);
         }
-        let (client, mut access) = (&call.client, Self::with_key(call).await?);
-        let (name, owner) = call.required_referent("bucket")?;
-        let waiting = || Reason::MissingParent.because(format!("waiting for the bucket {name} to exist"));
-        let bucket = client.bucket_named(&name).await?.ok_or_else(waiting)?;
-        owner.admit_referent(
-            format_args!("the bucket {name}"),
-            &tags_in(bucket.global_aliases.iter().chain([&name])),
-        )?;
-        access.bucket_id = bucket.id;
-        access.grant(client, &call.parameters, None).await?;
+        let mut access = Self::with_key(call).await?;
+        access.bucket_id = Self::admitted_bucket(call).await?;
+        access.grant(&call.client, &call.parameters, None).await?;
         Ok(Some(access))
     }
 
     async fn update(mut self, call: &mut Call<Self>, plan: Plan<Self>) -> Result<Self> {
         let alias_change = plan.changes.iter().find(|change| change.path.is_within("localAlias"));
         let old_alias = alias_change.and_then(|change| change.observed.as_ref()?.as_str());
+        if let Some(destination) = self.destination.take_if(|_| plan.touches("bucket")) {
+            journal::note_motive(Motive::CutOver);
+            self.move_to(destination, call).await?;
+        }
         self.grant(&call.client, &plan.target, old_alias).await?;
         call.progress.record(&plan.changes);
+        if plan.chores.iter().any(|chore| matches!(chore, Chore::RevokeLeft)) {
+            journal::note_motive(Motive::CutOver);
+            self.revoke_left(&call.client).await?;
+        }
         Ok(self)
     }
 
     async fn delete(self, call: &mut Call<Self>) -> Result<Option<Self>> {
-        let client = &call.client;
-        for key in self.ring.members() {
-            client.revoke(&self.bucket_id, &key.access_key_id, &self.held_by(key).local_aliases).await?;
-        }
+        self.revoke(&call.client, &self.bucket_id).await?;
         // Another process may have been rotating the key, and have copied the grant just now.
         drop(self);
         Self::find(call).await
@@ -200,20 +227,36 @@ impl BucketAccess {
             let problem = "has no owner's mark, so the bucket's owner could never revoke it; adopt it with an AccessKey";
             return Err(Reason::NotAllowed.because(format!("the key {key_id} {problem}")));
         }
-        Ok(Self { ring, bucket, key_id, bucket_id: String::new(), _lock: lock })
+        Ok(Self {
+            ring,
+            bucket,
+            key_id,
+            bucket_id: String::new(),
+            destination: None,
+            left: Vec::new(),
+            _lock: lock,
+        })
     }
 
-    /// The grant that it made when its references led to another key or bucket than they do now.
-    async fn earlier(call: &Call<Self>) -> Result<Option<Self>> {
-        let (Memory { access_key_id, bucket, .. }, now) =
-            (&call.memory, |field| call.resource.referent(field));
-        let (Some(key_id), Some(bucket), Some(new_key), Some(new_bucket)) =
-            (access_key_id, bucket, now("accessKeyId"), now("bucket"))
-        else {
+    /// The id of the spec's bucket, if the resource may use that.
+    async fn admitted_bucket(call: &Call<Self>) -> Result<String> {
+        let (name, owner) = call.required_referent("bucket")?;
+        let waiting = || Reason::MissingParent.because(format!("waiting for the bucket {name} to exist"));
+        let bucket = call.client.bucket_named(&name).await?.ok_or_else(waiting)?;
+        owner.admit_referent(
+            format_args!("the bucket {name}"),
+            &tags_in(bucket.global_aliases.iter().chain([&name])),
+        )?;
+        Ok(bucket.id)
+    }
+
+    /// The grant that it made when its reference led to another key than it does now.
+    async fn of_earlier_key(call: &Call<Self>) -> Result<Option<Self>> {
+        let Memory { access_key_id: Some(key_id), bucket: Some(bucket), .. } = &call.memory else {
             return Ok(None);
         };
-        let is_same_key = key_name::series(key_id) == key_name::series(&new_key.value);
-        if is_same_key && *bucket == new_bucket.value {
+        let now = call.resource.referent("accessKeyId");
+        if now.is_none_or(|now| key_name::series(key_id) == key_name::series(&now.value)) {
             return Ok(None);
         }
         let ring = call.client.keyring(key_id, &[]).await?;
@@ -221,18 +264,26 @@ impl BucketAccess {
         else {
             return Ok(None);
         };
-        let is_only_renamed =
-            |grant: &&Grant| is_same_key && grant.global_aliases.contains(&new_bucket.value);
-        let bucket_id = grant_on(&ring.current, bucket)
-            .filter(|grant| !is_only_renamed(grant))
-            .map(|grant| grant.id.clone());
-        Ok(bucket_id.map(|bucket_id| Self {
+        let mut names = call.memory.other_buckets.iter().flatten().chain([bucket]);
+        let held = names.find_map(|name| Some((name.clone(), grant_on(&ring.current, name)?.id.clone())));
+        let (key_id, left) = (key_id.clone(), Vec::new());
+        Ok(held.map(|(bucket, bucket_id)| Self {
             ring,
-            bucket: bucket.into(),
-            key_id: key_id.into(),
+            bucket,
+            key_id,
             bucket_id,
+            destination: None,
+            left,
             _lock: None,
         }))
+    }
+
+    async fn revoke(&self, client: &Client, bucket_id: &str) -> Result<()> {
+        for key in self.ring.members() {
+            let held = key.buckets.iter().find(|grant| grant.id == bucket_id).cloned().unwrap_or_default();
+            client.revoke(bucket_id, &key.access_key_id, &held.local_aliases).await?;
+        }
+        Ok(())
     }
 
     fn held_by(&self, key: &KeyInfo) -> Grant {
@@ -253,6 +304,15 @@ impl BucketAccess {
             if let Some(alias) =
                 wanted.local_alias.as_ref().filter(|alias| !held.local_aliases.contains(alias))
             {
+                // A key knows one bucket by each alias, so a cut-over takes the alias along.
+                for old in key.buckets.iter_mut().filter(|old| self.left.iter().any(|left| left.id == old.id))
+                {
+                    if let Some(at) = old.local_aliases.iter().position(|it| it == alias) {
+                        client
+                            .remove_local_alias(&old.id, &key.access_key_id, &old.local_aliases.remove(at))
+                            .await?;
+                    }
+                }
                 client.add_local_alias(&id, &key.access_key_id, alias).await?;
                 held.local_aliases.push(alias.clone());
             }

@@ -13,10 +13,11 @@ use crate::{
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Parameters {
-    /// The bucket's name in Garage.
-    #[schemars(length(max = 63), regex(pattern = NAME_PATTERN), extend("x-stowage" = [Immutable, NoLateInit]))]
+    /// The bucket's name in Garage. Changing the name cuts the grant over to the other bucket.
+    #[schemars(length(max = 63), regex(pattern = NAME_PATTERN), extend("x-stowage" = [NoLateInit]))]
     pub bucket: Option<String>,
-    /// The Bucket.
+    /// The Bucket. Changing the reference cuts the grant over: the Secret switches to the other bucket, and the key then loses
+    /// the old one. No object is copied.
     #[schemars(extend("x-stowage" = [Unobserved]))]
     bucket_ref: Option<Ref>,
     /// Selects a Bucket by its labels. The choice is made once, and is written to `bucketRef`.
@@ -46,14 +47,14 @@ pub struct Parameters {
 )]))]
 pub struct Permissions {
     /// List and get objects.
-    #[schemars(extend("x-stowage" = [Exact]))]
+    #[schemars(extend("x-stowage" = [Exact, Grants]))]
     read: Option<bool>,
     /// Put and delete objects, and set lifecycle rules.
-    #[schemars(extend("x-stowage" = [Exact]))]
+    #[schemars(extend("x-stowage" = [Exact, Grants]))]
     write: Option<bool>,
     /// Set CORS and the website, and delete the bucket. This does not include `read` or `write`, and cannot be
     /// granted on another namespace's bucket.
-    #[schemars(extend("x-stowage" = [Exact]))]
+    #[schemars(extend("x-stowage" = [Exact, Grants]))]
     owner: Option<bool>,
 }
 
@@ -62,6 +63,8 @@ pub struct Permissions {
 pub struct Observed {
     /// Garage's id for the bucket.
     pub bucket_id: String,
+    /// The permissions in one line, such as `read,write`.
+    pub rights: String,
 }
 
 impl Parameters {
@@ -94,11 +97,13 @@ impl From<wire::Permissions> for Permissions {
     }
 }
 
-/// The parameters as they were last observed.
+/// Most are the parameters as they were last observed.
 #[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Memory {
     pub access_key_id: Option<String>,
     pub bucket: Option<String>,
     pub local_alias: Option<String>,
+    /// During a cut-over, the other buckets on which this resource may have a grant.
+    pub other_buckets: Option<Vec<String>>,
 }

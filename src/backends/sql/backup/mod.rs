@@ -26,8 +26,8 @@ use crate::{
     api::{OnVanished, Reference, Resource, annotation},
     engine::without_nulls,
     lifecycle::{
-        About, Call, Data, Error, External, Gauge, NoMemory, Owner, Plan, Readiness, Reason, Report, Result,
-        Standing,
+        About, Call, Data, Error, External, Fact, Gauge, NoMemory, Owner, Plan, Readiness, Reason, Report,
+        Result, Standing,
     },
 };
 
@@ -46,6 +46,14 @@ impl External for Backup {
 
     const ABOUT: &About = &About {
         columns: &[("INSTANCE", "instance"), ("STATE", "state"), ("TAKEN", "startTime")],
+        facts: |seen| {
+            let all = [
+                Fact::text("instance", &seen["instance"]),
+                Fact::time("taken", &seen["startTime"]),
+                Fact::time("expires", &seen["expiryTime"]),
+            ];
+            all.into_iter().flatten().collect()
+        },
         gauges: &[Gauge {
             name: "stowage_backup_timestamp_seconds",
             help: "The time up to which a successful backup has every write",

@@ -19,7 +19,7 @@ use super::{
 use crate::{
     api::Sensitive,
     backends::{
-        http::{Http, KnownMarks, Network, Reply, SharedReads, segment},
+        http::{Http, KnownMarks, Network, Reply, SharedReads, in_words, segment},
         sql::{
             config::{SECTION, SqlConfig},
             host::{Database, Login},
@@ -29,6 +29,7 @@ use crate::{
     engine::digest,
     lifecycle::{
         Error, Reason, Result, SignIn,
+        journal::{Entry, HIDDEN},
         pacing::{Budget, Pool},
     },
 };
@@ -204,17 +205,21 @@ impl Client {
         // The token comes before the quota, so that a caller whom Google does not know cannot spend the project's
         // budget.
         let token = self.identity.token().await?;
-        match request.name.split_once('.') {
-            Some(("connect", _)) => self.quotas.connects.spend().await,
-            Some((_, "list")) => self.quotas.lists.spend().await,
-            _ if request.method == Method::GET => self.quotas.gets.spend().await,
-            _ => self.quotas.writes.spend().await,
-        }
-        let reply = self.http.send(http.bearer_auth(&token));
+        let (quota, is_write) = match request.name.split_once('.') {
+            Some(("connect", _)) => (&self.quotas.connects, false),
+            Some((_, "list")) => (&self.quotas.lists, false),
+            _ if request.method == Method::GET => (&self.quotas.gets, false),
+            _ => (&self.quotas.writes, true),
+        };
+        quota.spend().await;
+        let entry = is_write.then(|| {
+            Entry::of_json(request.name, in_words(request.path, request.query), request.body.as_ref())
+        });
+        let reply = self.http.send_logged(http.bearer_auth(&token), entry);
         let mut reply = self.shared.network.counted(SECTION, request.name, reply).await?;
         // Refusals are shown to users, and a gateway's refusal may repeat the `Authorization` header.
         if !reply.status.is_success() && !token.is_empty() {
-            reply.body = String::from_utf8_lossy(&reply.body).replace(&token, "<hidden>").into();
+            reply.body = String::from_utf8_lossy(&reply.body).replace(&token, HIDDEN).into();
         }
         self.shared.witness.get().into_iter().for_each(|witness| witness(request, &reply));
         Ok(reply)
@@ -263,7 +268,7 @@ impl Client {
     pub fn quote(&self, message: &str) -> String {
         let passwords = self.passwords.lock();
         let passwords = passwords.iter().filter_map(Sensitive::text).filter(|text| !text.is_empty());
-        let hidden = passwords.fold(message.to_owned(), |text, password| text.replace(password, "<hidden>"));
+        let hidden = passwords.fold(message.to_owned(), |text, password| text.replace(password, HIDDEN));
         hidden.chars().take(600).collect()
     }
 

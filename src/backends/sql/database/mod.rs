@@ -16,7 +16,7 @@ use super::{
     config::SqlConfig,
     host::{self, Host},
     marking::{Marking, State},
-    ownership, parent, postgres,
+    ownership, parent, postgres, reach,
     resource::check_not_initial,
     sign_in,
 };
@@ -24,8 +24,8 @@ use crate::{
     api::Resource,
     engine::{Marker::*, Normalizer},
     lifecycle::{
-        About, BorrowRule, Borrowed, Call, Data, DefaultName, External, Listed, Owner, Plan, Predecessor,
-        Readiness, Reason, Report, Result, Unfinished,
+        About, BorrowRule, Borrowed, Call, Data, DefaultName, External, Fact, Listed, Owner, Plan,
+        Predecessor, Reach, Readiness, Reason, Report, Result, Unfinished,
     },
 };
 
@@ -115,6 +115,7 @@ impl External for Database {
 
     const ABOUT: &About = &About {
         columns: &[("INSTANCE", "instance")],
+        facts: |seen| Vec::from_iter(Fact::text("instance", &seen["instance"])),
         normalizers: &[ENCODING, extensions::LOSS],
         borrows: Some(BorrowRule {
             is_wanted: Resource::is_terminating,
@@ -192,6 +193,10 @@ impl External for Database {
             memory: Memory { server: ownership::identity_of(&*self.host), ..Memory::default() },
             ..Report::ready(parameters, Observed { name })
         }
+    }
+
+    async fn reach(&self, call: &Call<Self>) -> Result<Reach> {
+        reach::of(call, &*self.host, std::slice::from_ref(&self.database.name), false).await
     }
 
     async fn create(call: &mut Call<Self>, found: Option<Self>) -> Result<Option<Self>> {

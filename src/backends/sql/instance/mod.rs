@@ -9,6 +9,7 @@ pub(super) mod mapping;
 mod memory;
 mod networks;
 mod normalizers;
+mod overview;
 mod precheck;
 mod predecessors;
 mod refusals;
@@ -56,8 +57,8 @@ use super::{
 use crate::{
     api::{Reference, Resource, Sensitive, secret_data},
     lifecycle::{
-        About, Call, CredentialClues, CredentialReply, Data, DefaultName, Error, External, Gauge, Owner,
-        Plan, Predecessor, Reason, Report, Result, Unfinished,
+        About, Call, CredentialClues, CredentialReply, Data, DefaultName, Error, External, Owner, Plan,
+        Predecessor, Reach, Reason, Report, Result, Unfinished,
     },
 };
 
@@ -86,11 +87,8 @@ impl External for DatabaseInstance {
     const ABOUT: &About = &About {
         secret_keys: &["endpoint", "port", "username", "password", "connectionName", "ca.crt"],
         columns: &[("STATE", "state"), ("VERSION", "databaseVersion")],
-        gauges: &[Gauge {
-            name: "stowage_instance_recoverable_timestamp_seconds",
-            help: "The latest point in time that an instance can be recovered to, as read once an hour",
-            read: |seen| Gauge::timestamp(&seen["recoveryWindow"]["latest"]),
-        }],
+        facts: overview::facts,
+        gauges: overview::GAUGES,
         gauge_label: Some(("sql_instance", "name")),
         normalizers: normalizers::ALL,
         references: &[
@@ -241,6 +239,10 @@ impl External for DatabaseInstance {
                 Observed::of(instance),
             )
         }
+    }
+
+    async fn reach(&self, call: &Call<Self>) -> Result<Reach> {
+        overview::reach(&self.instance, call).await
     }
 
     async fn create(call: &mut Call<Self>, found: Option<Self>) -> Result<Option<Self>> {

@@ -84,7 +84,7 @@ impl Catalogue {
         let has_patterns = session.value("SELECT @@partial_revokes").await? == "0";
         let mut accounts = BTreeMap::<_, Account>::new();
         for query in GRANTS {
-            let rows = session.run(query).await?.into_iter().filter_map(|row| <[_; 5]>::try_from(row).ok());
+            let rows = session.query(query).await?.into_iter().filter_map(|row| <[_; 5]>::try_from(row).ok());
             for [grantee, kind, first, second, list] in rows {
                 let held = accounts.entry(grantee).or_default();
                 let privileges = list.split(',').filter(|it| !matches!(*it, "" | "USAGE"));

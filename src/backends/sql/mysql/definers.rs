@@ -37,7 +37,7 @@ impl Defined {
             )
         });
         let rows = session
-            .run(&query.join(" UNION ALL "))
+            .query(&query.join(" UNION ALL "))
             .await?
             .into_iter()
             .filter_map(|row| <[_; 4]>::try_from(row).ok());

@@ -9,7 +9,7 @@ use std::time::Duration;
 use self::catalogue::{Catalogue, STALE_SESSIONS};
 pub use self::{definers::defined_by, driver::Session};
 use super::{
-    rights::{Mending, Rights, Wish},
+    rights::{Holder, Mending, Rights, Wish},
     session::{Answer, Server},
 };
 use crate::{
@@ -48,6 +48,12 @@ pub async fn read(
     Ok(catalogue.rights(wish))
 }
 
+pub async fn holders(server: &Server, database: &str) -> Result<Vec<Holder>> {
+    let wanted = format!("wanted(name) AS (SELECT CONVERT({} USING utf8mb3))", quote_text(database));
+    let query = format!("WITH RECURSIVE {wanted}, {}", include_str!("holders.sql"));
+    Ok(Holder::all_in(Session::new(server, "").query(&query).await?))
+}
+
 pub async fn mend(server: &Server, wish: &Wish) -> Result<()> {
     let _turn = server.turn().await?;
     let (session, mut mending) = (&mut Session::new(server, ""), Mending::new());
@@ -58,7 +64,7 @@ pub async fn mend(server: &Server, wish: &Wish) -> Result<()> {
         let (fixes, was_noted) = (catalogue.fixes(wish), catalogue.has_stale_sessions(wish));
         let is_noted = was_noted || fixes.iter().any(|fix| fix.narrows);
         if is_noted {
-            session.run(&format!("GRANT {note} TO {user}")).await?;
+            session.write(&format!("GRANT {note} TO {user}")).await?;
         }
         let goes_on = mending.round(session, fixes).await;
         if was_noted || mending.may_have_narrowed {
@@ -66,7 +72,7 @@ pub async fn mend(server: &Server, wish: &Wish) -> Result<()> {
             end_sessions(session, &wish.user, &spared).await?;
         }
         if is_noted {
-            session.run(&format!("REVOKE {note} FROM {user}")).await?;
+            session.write(&format!("REVOKE {note} FROM {user}")).await?;
         }
         if !goes_on? {
             return catalogue.check_definer(wish);
@@ -81,13 +87,13 @@ async fn end_sessions(session: &mut Session<'_>, user: &str, spared_databases: &
         "SELECT id, db FROM information_schema.processlist WHERE user = {} AND id <> CONNECTION_ID()",
         quote_text(user)
     );
-    let rows = session.run(&query).await?.into_iter().filter_map(|row| <[_; 2]>::try_from(row).ok());
+    let rows = session.query(&query).await?.into_iter().filter_map(|row| <[_; 2]>::try_from(row).ok());
     let ids: Vec<u64> = rows
         .filter(|[_, database]| !spared_databases.contains(&database))
         .filter_map(|[id, _]| id.parse().ok())
         .collect();
     for id in ids {
-        match session.run(&format!("KILL {id}")).await {
+        match session.write(&format!("KILL {id}")).await {
             Err(error) if error.reason != Reason::Refused => return Err(error),
             // MySQL refuses to kill a session that has already ended.
             _ => {}
@@ -98,10 +104,7 @@ async fn end_sessions(session: &mut Session<'_>, user: &str, spared_databases: &
 
 pub async fn limit_connections(server: &Server, wish: &Wish, limit: Option<i32>) -> Result<()> {
     let (user, limit) = (account(&wish.user, &wish.host), limit.unwrap_or(0));
-    Session::new(server, "")
-        .run(&format!("ALTER USER {user} WITH MAX_USER_CONNECTIONS {limit}"))
-        .await
-        .map(drop)
+    Session::new(server, "").write(&format!("ALTER USER {user} WITH MAX_USER_CONNECTIONS {limit}")).await
 }
 
 /// Ends the other sessions of the login that signs in, which takes no right.

@@ -43,7 +43,7 @@ pub async fn hand_back(server: &Server, database: &str) -> Result<bool> {
     }
     for fix in catalogue.take_rights_of(owner).into_iter().chain([hand_to(database, &catalogue.default_role)])
     {
-        session.run(&fix.sql).await?;
+        session.write(&fix.sql).await?;
     }
     Ok(true)
 }

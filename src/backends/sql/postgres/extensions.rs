@@ -64,8 +64,8 @@ pub async fn change(server: &Server, database: &str, installed: &[String], wante
     });
     steps.extend(drops);
     for (sql, problem) in steps {
-        match session.run(&sql).await {
-            Ok(_) => {}
+        match session.write(&sql).await {
+            Ok(()) => {}
             Err(error) if error.reason == Reason::Refused => {
                 result = result.and(Err(error.context(problem)));
             }
@@ -82,7 +82,7 @@ async fn preparation(session: &mut Session<'_>, database: &str, name: &str) -> R
     let Tenure::Shared { extensions, .. } = &session.server.target.tenure else {
         return Ok(Some(String::new()));
     };
-    if session.run(TRUSTED).await?.concat().iter().any(|it| it == name) {
+    if session.query(TRUSTED).await?.concat().iter().any(|it| it == name) {
         return Ok(Some(format!("SET LOCAL ROLE {}", escape_identifier(&group(database, Level::Owner)))));
     }
     Ok(extensions.iter().any(|it| it == name).then(|| include_str!("nothing_planted.sql").into()))

@@ -51,7 +51,7 @@ pub async fn disown(server: &Server, wish: &Wish) -> Result<()> {
     for database in &databases {
         let owners = escape_identifier(&group(database, Level::Owner));
         let statements = format!("REASSIGN OWNED BY {logins} TO {owners}; DROP OWNED BY {logins}");
-        Session::new(server, database).run(&statements).await?;
+        Session::new(server, database).write(&statements).await?;
     }
     Ok(())
 }

@@ -25,7 +25,7 @@ pub use self::{
     mend::{disown, give_away, mend},
 };
 use super::{
-    rights::{Aim, Level, Rights, RoleReset, Wish},
+    rights::{Aim, Holder, Level, Rights, RoleReset, Wish},
     session::{Answer, Server},
 };
 use crate::{
@@ -129,6 +129,16 @@ pub async fn read(
     })
 }
 
+pub async fn holders(server: &Server, database: &str) -> Result<Vec<Holder>> {
+    let groups = Level::HIGHEST_FIRST.map(|level| escape_literal(&group(database, level))).join(", ");
+    let query = format!(
+        "WITH {}, levels(owners, writers, readers) AS (VALUES ({groups})), {}",
+        host_roles(server),
+        include_str!("holders.sql")
+    );
+    Ok(Holder::all_in(Session::new(server, database).query(&query).await?))
+}
+
 /// The groups by which the user has its levels.
 pub async fn groups_of(server: &Server, user: &str) -> Result<Vec<String>> {
     Ok(Catalogue::read(&mut Session::new(server, FIRST_DATABASE))
@@ -147,7 +157,7 @@ pub async fn make_common_groups(server: &Server) -> Result<()> {
     let _turn = server.turn().await?;
     let session = &mut Session::new(server, FIRST_DATABASE);
     for fix in Catalogue::read(session).await?.fixes_for_groups(&[]) {
-        session.run(&fix.sql).await?;
+        session.write(&fix.sql).await?;
     }
     Ok(())
 }
@@ -158,21 +168,20 @@ pub async fn limit_connections(server: &Server, wish: &Wish, limit: Option<i32>)
     let alter = |login: &String| {
         format!("ALTER ROLE {} CONNECTION LIMIT {};", escape_identifier(login), limit.unwrap_or(-1))
     };
-    Session::new(server, FIRST_DATABASE).run(&wish.logins().map(alter).collect::<String>()).await.map(drop)
+    Session::new(server, FIRST_DATABASE).write(&wish.logins().map(alter).collect::<String>()).await
 }
 
 /// A session that has switched to a role keeps that role after the membership is revoked, so the session must end.
 pub async fn end_sessions(server: &Server, wish: &Wish) -> Result<()> {
-    Session::new(server, FIRST_DATABASE).run(&roles::end_sessions(wish, None)).await.map(drop)
+    Session::new(server, FIRST_DATABASE).write(&roles::end_sessions(wish, None)).await
 }
 
 /// Ends the other sessions of the login that signs in, which takes no right.
 pub async fn end_own_sessions(server: &Server, database: &str) -> Result<()> {
     let others = "usename = session_user AND pid <> pg_backend_pid()";
     Session::new(server, database)
-        .run(&format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}"))
+        .write(&format!("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}"))
         .await
-        .map(drop)
 }
 
 pub async fn try_password(server: &Server, database: &str) -> Answer {

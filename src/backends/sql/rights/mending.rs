@@ -67,7 +67,7 @@ impl Mending {
             if Instant::now() > self.deadline {
                 return Err(Reason::Busy.because("more rights are to be changed"));
             }
-            match session.run(&fix.sql).await {
+            match session.write(&fix.sql).await {
                 Err(error) if error.reason == Reason::Refused => {
                     self.refusal.get_or_insert(error.context(fix.start()));
                 }

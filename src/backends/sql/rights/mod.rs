@@ -4,6 +4,7 @@
 //! Nothing is remembered between passes. After an interrupted mend, or on a copy of the server, the next pass reads
 //! the catalogue and carries on.
 
+mod holder;
 mod mending;
 mod spec;
 
@@ -12,8 +13,9 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 
 pub use self::{
+    holder::{Holder, Rank},
     mending::{Fix, Mending},
-    spec::{Access, Level},
+    spec::{Access, BREADTH, Level},
 };
 
 /// The rights that a user should have.

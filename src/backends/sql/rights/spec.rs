@@ -1,7 +1,23 @@
 //! An entry of a User's `access`.
 
+use std::cmp::Ordering;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::engine::Normalizer;
+
+/// One list of entries is greater than another if it has a database more, or a higher level in one.
+pub const BREADTH: Normalizer = Normalizer {
+    name: "level in some database",
+    canonical: None,
+    compare: |new, old| {
+        let [new, old] = [new, old].map(|list| Vec::<Access>::deserialize(list).unwrap_or_default());
+        let was_held =
+            |it: &Access| old.iter().any(|old| old.database == it.database && old.level >= it.level);
+        Some(if new.iter().all(was_held) { Ordering::Equal } else { Ordering::Greater })
+    },
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Access {

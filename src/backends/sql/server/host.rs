@@ -52,7 +52,7 @@ impl ServerHost {
         let written = async {
             let mut session = Session::new(&server, FIRST_DATABASE);
             for sql in transactions {
-                session.run(sql).await?;
+                session.write(sql).await?;
             }
             Ok(())
         };

@@ -6,9 +6,10 @@ mod tls;
 mod trials;
 mod tunnel;
 
-use std::{pin::pin, time::Duration};
+use std::{pin::pin, sync::LazyLock, time::Duration};
 
 use async_trait::async_trait;
+use regex::Regex;
 
 use self::reach::Attempt;
 pub use self::{
@@ -17,7 +18,10 @@ pub use self::{
     trials::{Answer, LONGEST_TRUST, Trial, Trials, Verdict},
     tunnel::{Issuer, Permit, Route, Tunnel},
 };
-use crate::lifecycle::{Error, Reason, Result};
+use crate::lifecycle::{
+    Error, Reason, Result,
+    journal::{Entry, HIDDEN},
+};
 
 const TO_CONNECT: Duration = Duration::from_secs(5);
 /// Longer than the servers are told to take, so that only one that has fallen silent meets it.
@@ -49,8 +53,17 @@ impl<'a, D: Driver> Session<'a, D> {
         Self { server, database, attempt: server.attempt_at(database), connection: None }
     }
 
+    /// For statements that change something. They go into the log.
+    pub async fn write(&mut self, sql: &str) -> Result<()> {
+        static VERIFIER: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"SCRAM-SHA-256\$[A-Za-z0-9+/=$:]+").expect("the pattern is valid"));
+        let target = format!("user={} database={}", self.server.user, self.database);
+        let entry = Entry::announce("SQL", target, Some(VERIFIER.replace_all(sql, HIDDEN).into()));
+        self.query(sql).await.map(drop).inspect_err(|error| entry.fail(error))
+    }
+
     /// Gives the rows as text, with an empty one for `NULL`.
-    pub async fn run(&mut self, sql: &str) -> Result<Vec<Vec<String>>> {
+    pub async fn query(&mut self, sql: &str) -> Result<Vec<Vec<String>>> {
         match (self.run_once(sql).await, D::WHO_IS_IN_THE_WAY) {
             (Err(error), Some(query)) if error.reason == Reason::Busy => self.run_watched(sql, query).await,
             (result, _) => result,
@@ -116,6 +129,6 @@ impl<'a, D: Driver> Session<'a, D> {
 
     /// The first value of the first row.
     pub async fn value(&mut self, sql: &str) -> Result<String> {
-        Ok(self.run(sql).await?.into_iter().flatten().next().unwrap_or_default())
+        Ok(self.query(sql).await?.into_iter().flatten().next().unwrap_or_default())
     }
 }

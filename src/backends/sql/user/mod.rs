@@ -35,13 +35,13 @@ use super::{
     },
     postgres::second_login::name_for,
     resource::next_look,
-    rights::Rights,
+    rights::{BREADTH, Rights},
     sign_in,
 };
 use crate::{
     api::{Policy, Resource},
     lifecycle::{
-        About, BorrowRule, Call, CredentialClues, CredentialTask, DefaultName, Error, External, Listed,
+        About, BorrowRule, Call, CredentialClues, CredentialTask, DefaultName, Error, External, Fact, Listed,
         Owner, Plan, Readiness, Report, Result,
     },
 };
@@ -102,7 +102,9 @@ impl External for User {
             "database",
             "uri",
         ],
-        columns: &[("INSTANCE", "instance")],
+        columns: &[("INSTANCE", "instance"), ("DATABASES", "databases")],
+        facts: |seen| Vec::from_iter(Fact::text("databases", &seen["databases"])),
+        normalizers: &[BREADTH],
         references: parent::REFERENCES,
         default_name: DefaultName::ResourceName,
         claim: |resource| {
@@ -208,7 +210,7 @@ impl External for User {
                 server: ownership::identity_of(&**host),
                 ..Memory::default()
             },
-            ..Report::ready(parameters, Observed { name })
+            ..Report::ready(parameters, Observed { name, databases: self.levels_in_words(call) })
         };
         match why_unusable {
             Some(why) => Report { readiness: Readiness::NotReady(why), ..report },

@@ -80,6 +80,19 @@ impl User {
         self.rights.as_ref().is_some_and(|rights| rights.needs_mending)
     }
 
+    pub(super) fn levels_in_words(&self, call: &Call<Self>) -> String {
+        let levels = self.rights.iter().flat_map(|rights| &rights.levels);
+        let levels: Vec<_> = levels.map(|it| format!("{}:{:?}", it.database, it.level)).collect();
+        let is_confined = call.parameters.access.is_some()
+            || call.parameters.database_roles.is_none()
+                && withdrawal::has_lost(&call.resource, withdrawal::ACCESS);
+        match (levels.is_empty(), is_confined || self.host.is_shared()) {
+            (_, false) => "unconfined".into(),
+            (true, true) => "none".into(),
+            (false, true) => levels.join(","),
+        }
+    }
+
     pub(super) fn has_its_levels(&self, call: &Call<Self>) -> bool {
         let held = self.rights.as_ref().map_or(&[][..], |rights| &rights.levels);
         let wanted = call.parameters.access.as_deref().unwrap_or_default();

@@ -11,7 +11,7 @@ use crate::{
         password::check::History,
         postgres::{FIRST_DATABASE, GROUP_PREFIX, second_login},
         resource::{EXTERNAL_NAME, check_not_initial},
-        rights::Access,
+        rights::{Access, BREADTH},
     },
     engine::Marker::*,
     lifecycle::{Error, Result},
@@ -51,7 +51,7 @@ pub struct Parameters {
     /// Confines the user to these databases. It is required on a server of your own. On Cloud SQL it needs
     /// `instanceRef`, and the provider must be able to reach the instance's address. Removing the list revokes every entry and leaves the user with no rights: it does not get
     /// the rights of an unconfined user back.
-    #[schemars(length(max = 64), extend("x-stowage" = [EmptyIsUnbounded]))]
+    #[schemars(length(max = 64), extend("x-stowage" = [EmptyIsUnbounded, GrantsBy(BREADTH.name.into())]))]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["database"]))]
     pub access: Option<Vec<Access>>,
     /// The most sessions that the user may have at one time. This needs `access`. On PostgreSQL, each of a rotation's two
@@ -61,7 +61,7 @@ pub struct Parameters {
     /// The roles that the user gets in place of `cloudsqlsuperuser`. They must exist in the instance. The provider
     /// cannot read them back, so it does not notice a change made by hand. Cannot be combined with `access`.
     #[schemars(length(min = 1, max = 64), inner(length(min = 1, max = 63)), extend("x-kubernetes-list-type" = "set"))]
-    #[schemars(extend("x-stowage" = [InPlaceOf("access".into()), EmptyIsUnbounded]))]
+    #[schemars(extend("x-stowage" = [InPlaceOf("access".into()), EmptyIsUnbounded, Grants]))]
     pub database_roles: Option<Vec<String>>,
     /// Replaces a generated password, while the old password keeps working for a time. That happens at a given age,
     /// or when the annotation `stowage.crossplane.io/rotate` takes a new value. On PostgreSQL the Secret's
@@ -75,6 +75,9 @@ pub struct Parameters {
 pub struct Observed {
     /// The user's name. With `rotation` on PostgreSQL, the Secret says which login has its turn.
     pub name: String,
+    /// Its levels in one line, such as `orders:Owner,hr:ReadOnly`. It is `none` after `access` has been removed, and
+    /// `unconfined` for a user that has never had `access`.
+    pub databases: String,
 }
 
 #[derive(Default, Serialize, Deserialize, JsonSchema)]

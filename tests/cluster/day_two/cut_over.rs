@@ -1,0 +1,148 @@
+//! A grant that is moved to another bucket.
+
+use rig::{Fault, Garage, S3, eventually};
+use serde_json::{Value, json};
+
+use super::{grant_fields, items};
+use crate::{
+    access::ALLOWED,
+    keys::Trio,
+    support::{Door, Object, World, assert_has},
+    sweep::{MISHAPS, with_mishap},
+    undoing::annotated,
+};
+
+crate::through_both_doors!(the_old_bucket_is_revoked_only_once_the_secret_has_switched);
+
+fn point_at<'a>(grant: &'a Object, bucket: &Object) -> &'a Object {
+    grant.set(json!({"bucketRef": {"name": bucket.name, "namespace": bucket.namespace}}))
+}
+
+/// Waits until the key has a grant on exactly these.
+#[track_caller]
+fn await_grants(key: &Object, buckets: &[&Object]) {
+    let mut wanted: Vec<_> =
+        buckets.iter().map(|it| it.get()["status"]["atProvider"]["id"].to_string()).collect();
+    wanted.sort();
+    eventually("the grants", || {
+        let key = Garage::shared().key(&key.external_name()).unwrap();
+        let mut held: Vec<_> = items(&key["buckets"]).map(|it| it["id"].to_string()).collect();
+        held.sort();
+        if held == wanted { Ok(()) } else { Err(key["buckets"].clone()) }
+    });
+}
+
+fn the_old_bucket_is_revoked_only_once_the_secret_has_switched(door: Door) {
+    let world = World::unpolled(door);
+    let trio = Trio::new(&world, "app", json!({}));
+    let old = trio.s3();
+    old.put("a", "old").unwrap();
+
+    let new = world.home.sibling("Bucket", "new");
+    point_at(&trio.access, &new).fails_with("WaitingForReference");
+    assert_eq!((trio.access.data(), old.get("a").unwrap()), (old.0.clone(), "old".into()));
+
+    world.kube.intercept(|call| {
+        (call.is_write() && call.path.contains("/secrets/app")).then(|| Fault::Refuse(500, "{}".into()))
+    });
+    world.make("Bucket", "new", json!({})).ready();
+    trio.access.fails_with("ReconcileError");
+    await_grants(&trio.key, &[&trio.bucket, &new]);
+    assert_eq!((trio.access.data(), old.get("a").unwrap()), (old.0.clone(), "old".into()));
+
+    world.kube.heal();
+    await_grants(&trio.key, &[&new]);
+    assert_eq!(trio.s3().0["BUCKET_NAME"], new.external_name());
+    assert_has(old.get("a").unwrap_err(), "403");
+
+    point_at(&trio.access, &trio.bucket);
+    await_grants(&trio.key, &[&trio.bucket]);
+    assert_eq!(trio.s3().get("a").unwrap(), "old");
+}
+
+#[test]
+fn no_mishap_leaves_a_grant_or_an_alias_behind() {
+    let world = World::new(Door::InProcess);
+    let trio = Trio::new(&world, "app", json!({}));
+    let buckets = [world.make("Bucket", "second", json!({})), trio.bucket.clone()];
+    trio.access.set(json!({"localAlias": "data"}));
+    let s3 = trio.s3();
+    for (index, step) in (0..12).step_by(2).enumerate() {
+        let bucket = &buckets[index % 2];
+        with_mishap(&world, Some((step, MISHAPS[index % 3])), || {
+            point_at(&trio.access, bucket);
+            await_grants(&trio.key, &[bucket]);
+        });
+        assert_eq!(trio.s3().0, s3.0);
+        s3.put(&index.to_string(), "x").unwrap();
+        let by_name = [("BUCKET_NAME".into(), bucket.external_name())];
+        assert_eq!(
+            S3(s3.0.clone().into_iter().chain(by_name).collect()).get(&index.to_string()).unwrap(),
+            "x"
+        );
+    }
+}
+
+#[test]
+fn an_edit_or_a_deletion_in_mid_cut_over_leaves_no_grant() {
+    let world = World::unpolled(Door::InProcess);
+    let trio = Trio::new(&world, "app", json!({}));
+    let [second, third] = ["second", "third"].map(|name| world.make("Bucket", name, json!({})));
+    trio.s3();
+    world.garage.intercept(|call| call.path.contains("AllowBucketKey").then_some(Fault::LoseReply));
+    world.kube.intercept(|call| {
+        (call.is_write() && call.path.contains("/secrets/app")).then(|| Fault::Refuse(500, "{}".into()))
+    });
+    point_at(&trio.access, &second);
+    await_grants(&trio.key, &[&trio.bucket, &second]);
+    point_at(&trio.access, &third);
+    await_grants(&trio.key, &[&trio.bucket, &second, &third]);
+    world.kube.heal();
+    trio.access.delete().until_gone();
+    await_grants(&trio.key, &[]);
+}
+
+#[test]
+fn it_takes_neither_another_grants_place_nor_a_bucket_without_consent() {
+    let world = World::unpolled(Door::InProcess);
+    let trio = Trio::new(&world, "app", json!({}));
+    let taken = world.make("Bucket", "taken", json!({}));
+    let rival =
+        world.make("BucketAccess", "rival", grant_fields(&taken, &trio.key.name, json!({"read": true})));
+    rival.ready();
+    let secret = trio.s3().0;
+    point_at(&trio.access, &taken).fails_with("Conflict");
+    assert!(S3(rival.data()).put("a", "x").is_err());
+
+    let theirs = world.make_in(&world.away, "Bucket", "theirs", json!({}), json!({}));
+    theirs.ready();
+    point_at(&trio.access, &theirs).fails_with("NotAllowed");
+    trio.access.set(json!({"bucketRef": null, "bucket": theirs.external_name()})).fails_with("NotAllowed");
+    theirs
+        .annotate(ALLOWED, &*world.home.name)
+        .patch(json!({"spec": {"managementPolicies": ["Observe"]}}))
+        .ready();
+    trio.access
+        .set(json!({"bucket": Value::Null, "bucketRef": {"name": "theirs", "namespace": theirs.namespace}}));
+    assert_has(trio.access.fails_with("NotAllowed"), "could never revoke");
+    assert_eq!(trio.access.data(), secret);
+    await_grants(&trio.key, &[&trio.bucket, &taken]);
+
+    trio.access.set(json!({"bucketRef": {"name": "taken", "namespace": null}})).fails_with("Conflict");
+    trio.access.delete().until_gone();
+    await_grants(&trio.key, &[&taken]);
+}
+
+#[test]
+fn a_guest_keeps_its_bucket_through_a_refused_edit_and_loses_it_by_one_that_works() {
+    let world = World::unpolled(Door::InProcess);
+    let shared =
+        world.make_in(&world.away, "Bucket", "shared", json!({}), annotated(ALLOWED, &*world.home.name));
+    let (key, own) = (world.make("AccessKey", "key", json!({})), world.make("Bucket", "own", json!({})));
+    let grant = world.make("BucketAccess", "guest", grant_fields(&shared, "key", json!({"read": true})));
+    grant.ready();
+    point_at(&grant, &shared.sibling("Bucket", "misspelt")).fails_with("NotAllowed");
+    await_grants(&key, &[&shared]);
+    point_at(&grant, &own).ready();
+    await_grants(&key, &[&own]);
+}
