@@ -24,14 +24,14 @@ TEST_WITH_GOOGLE_DATA := $(if $(GOOGLE_DATA),$(TEST) --lib --test localsql -- --
 COSTLY := accidents:: alerts:: apps:: database_users::changes:: database_users::corners:: database_users::rotation:: \
 	database_users::differential:: database_users::ordinary:: database_users::owners:: \
 		google::conformance::every google::proxy:: fleet::garage_lists:: fleet::silence::dead_connections limits::property:: \
-	combinations::the_tries_thin_out maintenance::an_edit_that_waits maintenance::the_tries \
+	day_two::recipes:: combinations::the_tries_thin_out maintenance::an_edit_that_waits maintenance::the_tries \
 	pull_requests::mutations:: pull_requests::sizes:: recovery::composite:: recovery::copies:: recovery::roles:: \
 	sweep::database_users:: sweep::garage::in_process:: sweep::recovery:: sweep::sql:: sweep::undoing:: sweep::own_server:: \
 	a_moved_mysql_instance a_saved_file_whose_owner a_deleted_composite
 # CI runs the same story through the first door, on PostgreSQL, or with a small difference.
 REPEATS := remote:: on_own_server:: cloud_sql_takes_a_connection_limit levels::on_mysql::a_poll levels::on_mysql::names overlap::on_mysql:: root_password::on_mysql:: \
 	sql_database::on_mysql stories::mysql_comes_back crowds::users_that_wait in_two_edits under_client_side_apply \
-	access::copies::on_mysql:: access::deleting::on_mysql:: access::guests::on_mysql:: access::passwords::on_mysql:: \
+	day_two::access::on_mysql:: access::copies::on_mysql:: access::deleting::on_mysql:: access::guests::on_mysql:: access::passwords::on_mysql:: \
 	access::rights::on_mysql:: a_user_that_takes_up_a_login_in_a_copy moving_in::sql::from_upjets recovery::runbook:: tutorial:: undoing::manual:: a_pruned_folder
 LONG := $(COSTLY) $(REPEATS)
 # CI runs these all the same, so that it has a slice of each story that could lose data or a password.
@@ -65,7 +65,7 @@ check: lint ## The linters, and every test that needs no server.
 lint: compatible lint-release
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets --test crossplane --test pod -- -D warnings
-	$(WITH_LINTERS) ruff check . && ruff format --check . && mypy --strict --cache-dir=$(BUILD)/mypy rig/*.py package/*.py
+	$(WITH_LINTERS) ruff check . && ruff format --check . && mypy --strict --cache-dir=$(BUILD)/mypy rig/*.py package/*.py examples/recipes/*.py
 	$(WITH_LINTERS) shellcheck .ci/run rig/*.sh tests/pod/*.sh tests/pod/node/*.sh && buf lint proto
 	$(WITH_LINTERS) cargo-deny --locked check bans licenses sources
 

@@ -33,6 +33,7 @@ fn main() -> ExitCode {
         "KUBECONFIG": cluster.kubeconfig,
         "KUBECACHEDIR": cluster.kubeconfig.with_file_name("cache"),
         "STOWAGE_ADDRESS": provider.grpc,
+        "STOWAGE_LOG": provider.process.log,
         "GARAGE_URL": garage.admin.url,
         "GARAGE_TOKEN": garage.admin.token,
         "PATH": path,

@@ -91,7 +91,8 @@ pub fn run_with_input(command: &mut Command, input: &str) -> Result<String, Stri
 pub struct Process {
     command: Mutex<Command>,
     child: Mutex<Child>,
-    log: PathBuf,
+    /// The file that has all that it prints.
+    pub log: PathBuf,
 }
 
 impl Process {

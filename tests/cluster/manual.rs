@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use regex::Regex;
-use rig::{Garage, LocalSql, Stowage, command, output, scratch_dir};
+use rig::{Garage, LocalSql, Postgres, Stowage, command, output, scratch_dir};
 
 use crate::support::{Programs, bare_cluster, crds, shared_cluster, stowage};
 
@@ -18,10 +18,13 @@ pub fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a 
 
 /// Runs the page's `sh` blocks in one shell, on what `make playground` starts, and gives what they print.
 pub fn run_in_a_playground(page: &str) -> String {
-    let (cluster, garage, programs) = (bare_cluster(), Garage::shared(), Programs::under_test());
+    let (cluster, garage, programs) = (bare_cluster(), &Garage::start(), Programs::under_test());
     let sql = LocalSql::start(programs.localsql, &[]);
     cluster.install_crds(&crds());
+    cluster.start_controllers();
     cluster.configure(garage, &garage.admin.url, Some((&sql, &sql.url)));
+    let postgres = Postgres::start("servers");
+    cluster.configure_own_server(&postgres);
     let mut provider = stowage();
     provider.args(["provider", "--insecure", "--poll=2s"]).env("KUBECONFIG", &cluster.kubeconfig);
     let _provider = Stowage::start(provider);

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::items;
 use crate::{
     keys::ROTATE,
-    manual::read,
+    manual::{read, run_in_a_playground},
     support::{Object, assert_has, bare_cluster, crds, stowage},
 };
 
@@ -59,32 +59,13 @@ impl Kitchen {
     }
 
     /// Applies the recipe, and runs its pod with `settings` in place of its own variables.
-    fn cook(&self, name: &str, settings: &[(&str, &str)]) -> Result<String, String> {
-        let (manifests, folder) = (recipe(name), scratch_dir("pod"));
-        self.apply(&manifests);
-        let job = documents(&manifests).pop().unwrap();
-        let pod = &job.pointer("/spec/jobTemplate").unwrap_or(&job)["spec"]["template"]["spec"];
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let run = |container: &Value| {
-            let words: Vec<_> =
-                items(&container["command"]).chain(items(&container["args"])).map(text).collect();
-            let mut program = command(&words[0]);
-            program
-                .args(&words[1..])
-                .current_dir(&folder)
-                .env("HOME", &folder)
-                .env("KUBECONFIG", &self.home.cluster.kubeconfig);
-            for source in items(&container["envFrom"]) {
-                let secret = self.secret(&text(&source["secretRef"]["name"]));
-                program.envs(secret.into_iter().map(|(key, value)| (text(&source["prefix"]) + &key, value)));
-            }
-            program.envs(items(&container["env"]).map(|it| (text(&it["name"]), text(&it["value"]))));
-            run_with_input(
-                program.envs(settings.iter().copied()).env("AWS_EC2_METADATA_DISABLED", "true"),
-                "",
-            )
-        };
-        items(&pod["initContainers"]).chain(items(&pod["containers"])).map(run).collect()
+    fn cook(&self, name: &str, settings: &[&str]) -> Result<String, String> {
+        self.apply(&recipe(name));
+        let job = documents(&recipe(name)).pop().unwrap();
+        let job = format!("{}/{}", job["kind"].as_str().unwrap(), job["metadata"]["name"].as_str().unwrap());
+        let mut runner = command(concat!(env!("CARGO_MANIFEST_DIR"), "/examples/recipes/run_job.py"));
+        runner.env("KUBECONFIG", &self.home.cluster.kubeconfig).env("KUBECACHEDIR", scratch_dir("cache"));
+        run_with_input(runner.arg(job).args(settings), "")
     }
 
     fn databases(&self) -> String {
@@ -114,7 +95,7 @@ fn a_bucket_is_backed_up_with_history_restored_and_cut_over() {
 
     kitchen.cook("bucket-restore", &[]).unwrap();
     assert_eq!(S3(kitchen.secret("photos-restore")).get("a folder/edited").unwrap(), "2wo");
-    kitchen.cook("bucket-restore", &[("BEFORE", &before)]).unwrap();
+    kitchen.cook("bucket-restore", &[&format!("BEFORE={before}")]).unwrap();
     let cut_over =
         recipe("bucket-restore").lines().find_map(|it| Some(it.strip_prefix("#   ")?.to_owned())).unwrap();
     run_with_input(
@@ -139,7 +120,7 @@ fn a_database_is_dumped_restored_and_copied_to_staging() {
     assert_eq!(kitchen.cook("database-restore", &[]).unwrap(), "Home\n");
     in_database("wiki-restored", "DROP TABLE pages");
     assert_has(
-        kitchen.cook("database-restore", &[("CHECK", "SELECT 1 FROM pages WHERE false")]).unwrap_err(),
+        kitchen.cook("database-restore", &["CHECK=SELECT 1 FROM pages WHERE false"]).unwrap_err(),
         "no row",
     );
 
@@ -161,7 +142,7 @@ fn a_pull_requests_database_is_cleaned_up_and_reloader_is_told_of_each_secret() 
     cluster.kubectl_on(&["delete"], &of("7")).unwrap();
     kitchen.cook("pull-request-cleanup", &[]).unwrap();
     assert_eq!(kitchen.databases(), "wiki-pr-8");
-    kitchen.cook("pull-request-cleanup", &[("DAYS", "0")]).unwrap();
+    kitchen.cook("pull-request-cleanup", &["DAYS=0"]).unwrap();
     ["Database", "User"].into_iter().for_each(|kind| kitchen.home.sibling(kind, "wiki-pr-8").until_gone());
     assert_eq!((kitchen.databases(), kitchen.home.records()), (String::new(), Vec::new()));
     let as_the_job =
@@ -179,5 +160,22 @@ fn a_pull_requests_database_is_cleaned_up_and_reloader_is_told_of_each_secret() 
         let old = kitchen.secret(name);
         kitchen.home.sibling(kind, source).annotate(ROTATE, "1");
         eventually("the Secret to change", || Some(kitchen.secret(name)).filter(|new| *new != old).ok_or(()));
+    }
+}
+
+#[test]
+fn each_rehearsal_in_the_manual_ends_with_the_data() {
+    let page = read("docs/backups.md");
+    let printed = run_in_a_playground(&page);
+    assert_eq!(printed.matches("still here").count(), page.matches("# still here").count(), "{printed}");
+}
+
+#[test]
+fn the_manuals_team_is_offboarded() {
+    let printed = run_in_a_playground(&read("docs/tenancy.md"));
+    for part in
+        ["BucketAccess shop/gallery-photos", "User shop/wiki", "Deleted from shop, and kept", "patched"]
+    {
+        assert_has(&printed, part);
     }
 }

@@ -284,8 +284,8 @@ impl External for DatabaseInstance {
         }
         if is_protected(&self.instance, call) {
             return blocked(
-                "deletion protection is on; set settings.deletionProtectionEnabled to false, or keep the instance \
-                 by taking Delete out of spec.managementPolicies"
+                "deletion protection is on; set settings.deletionProtectionEnabled to false, in a resource that is applied again \
+                 if this one is gone; or keep the instance by taking Delete out of spec.managementPolicies"
                     .into(),
             );
         }
