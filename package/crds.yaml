@@ -2692,6 +2692,11 @@ spec:
                       The bucket's name in Garage. Changing the name cuts the grant over to the other
                       bucket.
                     type: string
+                  bucketAsGiven:
+                    description: >-
+                      The bucket's name, or its resource's, as the spec gave it when the grant was
+                      last found there.
+                    type: string
                   bucketId:
                     description: Garage's id for the bucket.
                     type: string
@@ -2700,8 +2705,10 @@ spec:
                       A name for the bucket that only this key knows. The Secret's `BUCKET_NAME` then
                       holds it.
                     type: string
-                  otherBuckets:
-                    description: During a cut-over, the other buckets on which this resource may have a grant.
+                  otherBucketIds:
+                    description: >-
+                      During a cut-over, the other buckets on which this resource may have made a
+                      grant.
                     items:
                       type: string
                     type: array

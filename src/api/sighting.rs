@@ -37,6 +37,7 @@ impl Place {
     pub fn has_parent(&self, name: &str) -> bool {
         self.parent.iter().flat_map(|names| names.split(Self::AND)).any(|it| it == name)
     }
+
     /// What is not known of either counts as the same.
     pub fn differs_from(&self, now: &Self) -> bool {
         let differs =

@@ -29,7 +29,7 @@ pub struct Arguments {
     /// How often each resource is checked for drift.
     #[arg(long, alias = "poll-interval", default_value = "1m", value_parser = interval)]
     poll: Duration,
-    /// The most polls a second for each back end. Beyond that, polls come later.
+    /// The most polls a second for each back end, and for the children of each SQL instance. Beyond that, polls come later.
     #[arg(long, visible_alias = "max-reconcile-rate", default_value_t = 4, value_parser = clap::value_parser!(u32).range(1..))]
     poll_rate: u32,
     /// Serve only this namespace. May be repeated.

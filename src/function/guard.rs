@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Answer, Run, Severity, cluster::Cluster};
 use crate::{
-    api::{self, Condition, Policy, Resource},
+    api::{self, Condition, Resource},
     engine::{Change, Impact, digest},
     lifecycle::{
         Catalog, Result,
@@ -92,17 +92,15 @@ fn lines(input: &Input, proposal: &Proposal, assessment: &Assessment) -> Vec<Lin
         return vec![(Severity::Fatal, rejection.to_string())];
     }
     let mut lines: Vec<_> = proposal.edits.iter().map(|edit| of_new_change(input, edit)).collect();
+    let mut shown = Vec::new();
     if proposal.before.is_none() {
         lines.push((Severity::Normal, format!("create {}", proposal.after.kind)));
-        // The manifest is the plan of what is new, so only what it opens has a line.
-        let first_values = proposal.after.spec.first_values();
-        let open = proposal.kind.rule.openings(&first_values);
-        lines.extend(open.iter().map(|(path, value)| of_opening(input, &format!("{path}: {value}"))));
     } else if assessment.action != Action::Write(Write::Create) {
         lines.extend(assessment.changes.iter().map(|it| of_difference(input, it)));
+        shown.extend(assessment.held_by(None).cloned());
     }
-    let may_be_made = proposal.before.is_none() && proposal.after.may(Policy::Create);
-    lines.extend(proposal.openings(may_be_made).iter().map(|it| of_opening(input, it)));
+    let openings = proposal.openings(proposal.after.status.at_provider.as_ref(), &shown);
+    lines.extend(openings.iter().map(|it| of_opening(input, it)));
     lines.extend(assessment.findings.iter().map(of_finding));
     lines
 }

@@ -77,6 +77,7 @@ pub fn read_request(catalog: &Catalog, mut request: proto::ResourceRequest) -> R
         former: request.former.map(|it| Former { namespace: it.namespace, external_name: it.external_name }),
         kept_names: request.kept_names,
         ended_logins: request.ended_logins,
+        taken_claims: request.taken_claims,
         motive: request.cause.parse().unwrap_or_default(),
         ..Request::new(resource, connection)
     })
@@ -109,6 +110,7 @@ impl From<Request> for proto::ResourceRequest {
                 .map(|it| proto::Former { namespace: it.namespace, external_name: it.external_name }),
             kept_names: request.kept_names,
             ended_logins: request.ended_logins,
+            taken_claims: request.taken_claims,
             cause: <&str>::from(request.motive).into(),
             credential,
         }

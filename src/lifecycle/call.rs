@@ -32,6 +32,8 @@ pub struct Call<E: External> {
     pub kept_names: Vec<String>,
     /// See [`Request::ended_logins`].
     pub ended_logins: Vec<String>,
+    /// See [`Request::taken_claims`].
+    pub taken_claims: Vec<String>,
     /// The fields that the config has limits on. A chore leaves them alone.
     pub limited: Vec<Path>,
     pub progress: Progress,
@@ -79,6 +81,7 @@ impl<E: External> Call<E> {
             former,
             kept_names,
             ended_logins,
+            taken_claims,
             ..
         } = request;
         kind.check(&resource)?;
@@ -111,6 +114,7 @@ impl<E: External> Call<E> {
             is_taking_over: former.is_some() && !is_deleting,
             kept_names,
             ended_logins,
+            taken_claims,
             limited: Vec::new(),
         })
     }

@@ -133,6 +133,8 @@ pub struct About {
     pub default_name: DefaultName,
     /// Equal for two resources that would manage the same outside object.
     pub claim: fn(&Resource) -> Option<String>,
+    /// For a kind whose resources move from one object to another: the claims of those that it may have yet to give up.
+    pub former_claims: fn(&Resource) -> Vec<String>,
     /// A secret that the back end takes and never shows again.
     pub credential: Option<CredentialRule>,
     /// A referent's credential that some of its resources need.
@@ -161,6 +163,7 @@ impl About {
             references: &[],
             default_name: DefaultName::None,
             claim: |_| None,
+            former_claims: |_| Vec::new(),
             credential: None,
             borrows: None,
             lasting_name: |name| name,

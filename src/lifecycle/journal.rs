@@ -84,6 +84,11 @@ impl Entry {
         Self::announce(call, target, body.map(|body| without_secrets(body.clone()).to_string()))
     }
 
+    /// For a write that the back end has accepted, and whose `operation` has failed since.
+    pub fn fail_late(operation: &str, error: impl Display) {
+        Self { call: "operation", target: operation.into(), sent: None }.fail(error);
+    }
+
     /// Repeats the line, with the error.
     pub fn fail(&self, error: impl Display) {
         self.log(Some(&error.to_string()));
@@ -105,7 +110,7 @@ impl Entry {
                 call = self.call,
                 to = shortened(&self.target),
                 sent = self.sent.as_deref().map(shortened),
-                error,
+                error = error.map(shortened),
                 "{}",
                 if error.is_some() { "write failed" } else { "write" }
             );

@@ -234,12 +234,17 @@ impl Kind {
     /// Equal for resources that would manage the same object, if they use the same back end. It includes the
     /// namespace that the object, or its parent, belongs to, so nobody can contest one without consent.
     pub fn claim(&self, resource: &Resource) -> Option<String> {
-        let parent = self.about.references.first().and_then(|reference| resource.referent(reference.field));
-        let namespace = parent.as_ref().map_or(resource.namespace(), |parent| &parent.namespace);
-        Some(format!("{namespace}/{}", (self.about.claim)(resource)?))
+        Some(self.claim_on(&self.object_of(resource)?, resource))
     }
 
-    /// The same without the namespace, for an object that may have changed hands.
+    /// The claim that the resource would have if it meant this `object`.
+    pub fn claim_on(&self, object: &str, resource: &Resource) -> String {
+        let parent = self.about.references.first().and_then(|reference| resource.referent(reference.field));
+        let namespace = parent.as_ref().map_or(resource.namespace(), |parent| &parent.namespace);
+        format!("{namespace}/{object}")
+    }
+
+    /// A claim without the namespace, for an object that may have changed hands.
     pub fn object_of(&self, resource: &Resource) -> Option<String> {
         (self.about.claim)(resource)
     }

@@ -8,6 +8,8 @@ use super::Kind;
 pub struct Reach {
     pub entrants: Vec<Entrant>,
     pub routes: Vec<Route>,
+    /// The external names of the objects that have the same data and the same entrants, and routes of their own.
+    pub replicas: Vec<String>,
     /// What could not be read, and why. With any of these, the list is not whole.
     pub unread: Vec<String>,
 }
@@ -26,7 +28,7 @@ pub struct Entrant {
     pub ended: Option<&'static str>,
 }
 
-/// What lets people get to the data, or to the place where they sign in: a website, a network, a replica.
+/// What lets people get to the data, or to the place where they sign in: a website or a network.
 pub struct Route {
     /// A path in `atProvider`.
     pub field: String,
@@ -34,7 +36,7 @@ pub struct Route {
 }
 
 impl Kind {
-    /// Those that the fields' markers show in `fields`.
+    /// The routes among `fields`, which are known by their markers.
     pub fn routes(&self, fields: &Value) -> Vec<Route> {
         self.rule
             .openings(fields)

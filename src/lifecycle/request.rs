@@ -41,6 +41,8 @@ pub struct Request {
     pub kept_names: Vec<String>,
     /// The ids of logins in other instances that must not work in a copy of those. See [`crate::api::Logins`].
     pub ended_logins: Vec<String>,
+    /// Those of the resource's [`super::About::former_claims`] that another resource has now. Their objects are left alone.
+    pub taken_claims: Vec<String>,
     /// Sets the ownership table aside, for an Observe whose name no tenant chose. It has no form in gRPC.
     pub sees_every_owner: bool,
     /// These two go into the log with each write outside.
@@ -69,6 +71,7 @@ impl Request {
             former: None,
             kept_names: Vec::new(),
             ended_logins: Vec::new(),
+            taken_claims: Vec::new(),
             sees_every_owner: false,
             motive: Motive::default(),
             caller: None,

@@ -96,7 +96,7 @@ fn a_key_that_is_no_longer_published_leaves_the_secret() {
     key.ready();
     world.config.patch(json!({"spec": {"garage": {"s3Endpoint": null}}}));
     key.sibling("Secret", "key").shows("/data/AWS_ENDPOINT_URL", Value::Null);
-    assert_eq!(key.data().len(), 3);
+    assert_eq!(key.data().len(), 4);
 }
 
 #[test]

@@ -60,14 +60,17 @@ pub async fn of<E: External<Backend = Sql>>(
         let hosts = [from.as_str()].into_iter().chain(from.is_empty().then_some("%"));
         let claim = |from| ("User", format!("{}@{from}", parent::claim_in(host.instance(), &name)));
         let mut claims: Vec<_> = hosts.map(claim).collect();
-        if host.facts().has_built_in(&Login::new(&name, &from)) {
+        let is_administrator = host.facts().has_built_in(&Login::new(&name, &from));
+        if is_administrator {
             claims.extend(host.instance().map(|instance| ("DatabaseInstance", instance.to_owned())));
         }
         Entrant {
             sort: "login",
             ended: logins.values().all(|is_disabled| *is_disabled).then_some("disabled"),
             names: logins.into_keys().collect(),
-            label: (!matches!(from.as_str(), "" | "%")).then(|| format!("from {from}")),
+            label: (!matches!(from.as_str(), "" | "%"))
+                .then(|| format!("from {from}"))
+                .or(is_administrator.then(|| "the provider signs in with it".into())),
             right: in_words(&ranks, is_whole, unread.is_empty()),
             claims,
         }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    api::{Resource, Sensitive},
-    cluster::{Cluster, Config, Key, credential},
+    api::{self, DeletedResource, Resource, Sensitive},
+    cluster::{Cluster, Collection, Config, Key, credential},
     lifecycle::{Borrowed, Catalog, Connection, Kind, Lifecycle, Offer, Reach, Request, Result},
 };
 
@@ -42,10 +42,28 @@ impl Inquiry<'_> {
 
     /// What a check of the config says of ways in that are none of this resource's.
     pub async fn warnings_of_config(&self, kind: &Kind, resource: &Resource) -> Vec<String> {
-        let check = async {
-            self.catalog.check_connection(kind.name().backend, self.connect(kind, resource).await?).await
+        // That the config cannot be used has been said already.
+        let Ok(connection) = self.connect(kind, resource).await else { return Vec::new() };
+        let warnings = self.catalog.check_connection(kind.name().backend, connection).await;
+        warnings.unwrap_or_else(|error| vec![format!("its config fails its check: {error}")])
+    }
+
+    /// The resource at `key`, or else the newest of that name whose data is kept.
+    pub async fn resource(&self, key: &Key) -> Result<Option<Resource>> {
+        if let Some(object) = self.cluster.get(key).await? {
+            return Ok(Some(api::parse("", &object)?));
+        }
+        let records = self.cluster.list(Collection::Deleted, "").await.unwrap_or_default();
+        let is_it = |it: &Resource| {
+            self.catalog
+                .kind_of(it)
+                .is_ok_and(|kind| Collection::of(kind).key(it.namespace(), it.name()) == *key)
         };
-        check.await.unwrap_or_default()
+        let kept = DeletedResource::all_in(records.iter().flatten())
+            .into_iter()
+            .map(|it| it.spec.resource)
+            .filter(is_it);
+        Ok(kept.max_by_key(|it| it.metadata.deletion_timestamp.clone()))
     }
 
     async fn config(&self, resource: &Resource) -> Result<Config> {

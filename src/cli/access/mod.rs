@@ -46,12 +46,10 @@ pub async fn run(arguments: Arguments, catalog: &Catalog) -> anyhow::Result<Exit
     let cluster = Cluster::connect().await?;
     let namespace = arguments.namespace.unwrap_or_else(|| cluster.client().default_namespace().into());
     let key = Collection::of(kind).key(&namespace, name);
-    let object = cluster
-        .get(&key)
-        .await?
-        .with_context(|| format!("{key} does not exist; is it in another namespace?"))?;
-    let resource: Resource = api::parse("", &object).with_context(|| key.to_string())?;
-    let answer = answer(Inquiry { catalog, cluster: &cluster }, kind, &resource).await;
+    let inquiry = Inquiry { catalog, cluster: &cluster };
+    let resource = inquiry.resource(&key).await?;
+    let resource = resource.with_context(|| format!("{key} does not exist; is it in another namespace?"))?;
+    let answer = answer(inquiry, kind, &resource).await;
     super::print(&match arguments.output {
         Output::Text => render::text(&answer),
         Output::Json => render::json(&answer),
@@ -95,11 +93,22 @@ async fn answer(inquiry: Inquiry<'_>, kind: &Kind, resource: &Resource) -> Answe
         });
         answer.routes.extend(reach.routes.into_iter().map(|route| (route, key(kind, place))));
         answer.consents.extend(api::admitted_namespaces(place).map(|name| (name.into(), key(kind, place))));
+        let has_no_resource =
+            |name: &&String| neighbours.replicas().all(|(_, it)| it.external_name() != Some(name));
+        let unknown = reach.replicas.iter().filter(has_no_resource);
+        answer
+            .unread
+            .extend(unknown.map(|name| format!("the networks of the replica {name}, which has no resource")));
         if index == 0 {
             answer.entrants = reach.entrants.into_iter().map(|entrant| neighbours.explain(entrant)).collect();
             answer.unread.append(&mut reach.unread);
         }
     }
     answer.notes = inquiry.warnings_of_config(kind, resource).await;
+    answer.notes.extend(
+        resource
+            .is_terminating()
+            .then(|| "the resource has been deleted, and its data is still there".into()),
+    );
     answer
 }

@@ -56,6 +56,11 @@ impl<'a> Neighbours<'a> {
             hidden.extend((!is_whole).then_some(other.name().plural));
         }
         let records = inquiry.cluster.list(Collection::Deleted, "").await;
+        unread.extend(
+            records
+                .is_err()
+                .then(|| "deletedresources, so a login that is locked and kept shows as working".into()),
+        );
         for record in DeletedResource::all_in(records.iter().flatten().flatten()) {
             let kind = inquiry.catalog.kind_of(record.resource()).ok().filter(|_| is_near(record.resource()));
             neighbours.kept.extend(kind.map(|kind| (kind, record)));
@@ -148,12 +153,12 @@ impl<'a> Neighbours<'a> {
         Reach {
             entrants: self.all().filter_map(as_entrant).collect(),
             routes: resource.status.at_provider.iter().flat_map(|seen| kind.routes(seen)).collect(),
-            unread: Vec::new(),
+            ..Reach::default()
         }
     }
 }
 
-/// Of the whole cluster, or else of those of the `namespaces` that can be read. Also says which it is.
+/// The objects of the whole cluster, and `true`. Without that right, the objects of the readable `namespaces`, and `false`.
 async fn list(
     inquiry: &Inquiry<'_>,
     collection: Collection,

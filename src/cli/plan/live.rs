@@ -87,6 +87,10 @@ impl<'a> Live<'a> {
         self.dropped = self.objects.extract_if(.., is_dropped).collect();
     }
 
+    pub fn has_cluster(&self) -> bool {
+        self.cluster.is_some()
+    }
+
     pub fn dropped_resource(&self, key: &Key) -> Option<Resource> {
         api::parse("", self.dropped.get(key)?).ok()
     }

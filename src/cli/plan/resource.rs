@@ -1,14 +1,13 @@
 //! The plan of one managed resource: gathering what the controller would know, for the same assessment.
 
 use super::{
-    entry::{Entry, Heading},
+    entry::Entry,
     live::Live,
     referents::{Referents, Resolution},
     refresh,
     succession::Succession,
 };
 use crate::{
-    api::Policy,
     cluster::{Config, Key, credential},
     lifecycle::{
         Observation, Outcome, Reason, Result,
@@ -73,12 +72,9 @@ async fn predict(
     let assessment = assess(&situation, before.as_ref(), Some(after), known);
     let mut entry = Entry::of(key, assessment, edits, before.is_none(), after.status.at_provider.is_some());
     succession.complete(&mut entry, proposal, &situation, outcome.as_ref(), live).await?;
-    // What has not been looked for may have to be made.
-    let may_be_made = entry.heading == Heading::Create
-        || proposal.after.status.at_provider.is_none()
-            && proposal.before.is_none()
-            && proposal.after.may(Policy::Create);
-    entry.openings = proposal.openings(may_be_made);
+    // A status that is presumed from other manifests shows what they ask for, even if that was never carried out.
+    let seen = proposal.after.status.at_provider.as_ref().filter(|_| live.has_cluster());
+    entry.openings = proposal.openings(seen, &entry.changes);
     entry.warnings.extend(outcome.into_iter().flat_map(|it| it.warnings).map(|warning| warning.message));
     Ok(entry)
 }

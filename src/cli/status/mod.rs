@@ -139,12 +139,14 @@ impl Report {
     }
 }
 
-pub(super) fn facts_of(kind: &Kind, resource: &Resource) -> Vec<Fact> {
+fn facts_of(kind: &Kind, resource: &Resource) -> Vec<Fact> {
     let Some(seen) = &resource.status.at_provider else { return Vec::new() };
     // A first password is as old as its resource.
     let record = credential::record_of(kind, resource).filter(|record| !record.id.is_empty());
     let changed =
         record.and_then(|it| it.changed_at.or(Some(resource.metadata.creation_timestamp.as_ref()?.0)));
     let age = changed.map(|time| Fact { name: "passwordSet", reading: Reading::Time(time) });
-    (kind.about.facts)(seen).into_iter().chain(age).collect()
+    let host = resource.status.references.values().find(|it| it.namespace != resource.namespace());
+    let host = host.map(|it| Fact::words("guestOf", &it.namespace));
+    (kind.about.facts)(seen).into_iter().chain(age).chain(host).collect()
 }

@@ -25,7 +25,8 @@ pub fn text(report: &Report, namespace: &str, now: Timestamp) -> String {
         };
         let kept = |record: &DeletedResource| {
             let until = record.spec.purge_after.map_or("for good".into(), |time| {
-                format!("until {} ({})", time.strftime("%F %R UTC"), relative(time, now))
+                let verb = if time > now { "until" } else { "its purge was due at" };
+                format!("{verb} {} ({})", time.strftime("%F %R UTC"), relative(time, now))
             });
             [
                 format!("{}/{}", record.resource().kind, record.resource().name()),

@@ -10,8 +10,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::{
-    packing::Packed,
-    packing::Packer,
+    packing::{Packed, Packer},
     signals::{Signal, Signals, Stamp, Version},
 };
 use crate::cluster::Key;

@@ -45,24 +45,31 @@ impl From<Version> for Stamp {
 
 /// One object's stamp, and who depends on the object.
 #[derive(Clone, Default)]
-pub struct Signal(Arc<Mutex<(Stamp, Vec<Weak<Notify>>)>>);
+pub struct Signal(Arc<Mutex<Subject>>);
+
+#[derive(Default)]
+struct Subject {
+    stamp: Stamp,
+    bells: Vec<Weak<Notify>>,
+}
 
 impl Signal {
     pub fn stamp(&self) -> Stamp {
-        self.0.lock().0
+        self.0.lock().stamp
     }
 
     fn add_dependent(&self, bell: &Arc<Notify>) {
-        let (_, bells) = &mut *self.0.lock();
-        // Each pass brings a new bell. A config has thousands, so the old ones are not looked for every time.
-        if bells.len().is_power_of_two() {
+        let bells = &mut self.0.lock().bells;
+        // Each pass brings a new bell. A config has thousands, so the old ones are looked for only when the list is full.
+        if bells.len() == bells.capacity() {
             bells.retain(|bell| bell.strong_count() > 0);
+            bells.reserve_exact(bells.len() + 1);
         }
         bells.push(Arc::downgrade(bell));
     }
 
     fn announce(&self, new: Stamp) {
-        let (stamp, bells) = &mut *self.0.lock();
+        let Subject { stamp, bells } = &mut *self.0.lock();
         if std::mem::replace(stamp, new).content != new.content {
             bells.iter().filter_map(Weak::upgrade).for_each(|bell| bell.notify_one());
         }
@@ -92,7 +99,8 @@ impl<Kept: Default, K: Clone + Eq + Hash> Signals<Kept, K> {
             self.entries.retain(|_, (signal, _)| Arc::strong_count(&signal.0) > 1);
             self.size_after_sweep = self.entries.len();
         }
-        let new = || (Signal(Mutex::new((current, Vec::new())).into()), Kept::default());
+        let new =
+            || (Signal(Mutex::new(Subject { stamp: current, bells: Vec::new() }).into()), Kept::default());
         let (signal, kept) = self.entries.entry(key.clone()).or_insert_with(new);
         (signal.clone(), kept)
     }

@@ -6,7 +6,7 @@ use super::{
     logins,
     parent::Parent,
     pass::Pass,
-    references, secret,
+    references, secret, ties,
 };
 use crate::{
     api::{Policies, Policy, Resource},
@@ -26,10 +26,11 @@ pub struct Inputs {
     pub missing_origin: Option<Error>,
     /// For a login. It is read once, since a write to its list of logins must fail if that has changed since.
     pub parent: Option<Box<Parent>>,
-    /// See [`Request`] for these three.
+    /// See [`Request`] for these four.
     pub former: Option<Former>,
     pub kept_names: Vec<String>,
     ended_logins: Vec<String>,
+    taken_claims: Vec<String>,
 }
 
 impl Inputs {
@@ -43,6 +44,7 @@ impl Inputs {
             kept_names: Vec::new(),
             parent: None,
             ended_logins: Vec::new(),
+            taken_claims: Vec::new(),
         }
     }
 
@@ -68,6 +70,7 @@ impl Inputs {
             former: self.former.clone(),
             kept_names: self.kept_names.clone(),
             ended_logins: self.ended_logins.clone(),
+            taken_claims: self.taken_claims.clone(),
             ..Request::new(resource.clone(), self.connection.clone())
         }
     }
@@ -94,6 +97,7 @@ pub async fn gather(pass: &mut Pass<'_, '_>, connection: Connection) -> Result<I
         missing_origin,
         parent,
         ended_logins: logins::ended_in_origins(pass),
+        taken_claims: ties::taken_claims(pass),
         ..Inputs::new(connection, borrowed)
     })
 }

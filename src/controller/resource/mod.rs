@@ -173,7 +173,7 @@ async fn act_on(
         logins::enter(pass, parent).await?;
     }
 
-    let mut has_sent = false;
+    let (mut has_sent, had_changes) = (false, assessment.held_by(None).next().is_some());
     if let Action::Write(write) = assessment.action {
         let outcome = act::write(pass, inputs, write, &assessment).await?;
         has_sent = !outcome.sent.is_empty() || outcome.resource.status.operation.is_some();
@@ -186,7 +186,10 @@ async fn act_on(
     match &assessment.action {
         // A second write is the next pass's, so that other resources get their turn.
         Action::Write(_) => {
-            let waits_for = has_unsent.then_some("the changes are being sent one after another");
+            // A change may leave a chore behind, and has not been carried out until that is done.
+            let is_half_done = had_changes && pass.stored.status.is_created();
+            let waits_for =
+                (has_unsent || is_half_done).then_some("the changes are being sent one after another");
             Ok(Conclusion::Continues { ending: Ending::Working { has_sent }, waits_for })
         }
         Action::Wait => {

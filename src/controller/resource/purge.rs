@@ -114,7 +114,14 @@ async fn carry_out(
         let closed = pass.context.lifecycle.close(request).await;
         closed.map_err(Failure::of_call(events::CANNOT_DELETE, "close"))?;
     }
-    let outcome = deleted.map_err(Failure::of_call(events::CANNOT_DELETE, "delete"))?;
+    let in_record = |error: Error| match error.reason {
+        Reason::DeletionBlocked => Error {
+            message: format!("{error}. The resource's fields are under this record's spec.resource"),
+            ..error
+        },
+        _ => error,
+    };
+    let outcome = deleted.map_err(in_record).map_err(Failure::of_call(events::CANNOT_DELETE, "delete"))?;
     pass.draft.status.operation = outcome.resource.status.operation;
     match outcome.failure {
         Some(failure) => Err(blocked(Reason::Refused.because(failure))),

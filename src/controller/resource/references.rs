@@ -124,7 +124,9 @@ fn check_not_cut_over(pass: &mut Pass, reference: &Reference) -> Result<()> {
     else {
         return Ok(());
     };
-    if is_still_meant(resource, reference, recorded)
+    // A grant is revoked wherever it is, so its deletion need not know which place is meant.
+    if reference.is_grant
+        || is_still_meant(resource, reference, recorded)
         || reference.given_in(&resource.spec).is_string()
         || resource.status.last_seen.is_none()
     {

@@ -67,6 +67,17 @@ pub fn recorded_with_consent(pass: &mut Pass, reference: &Reference) -> Option<R
     Some(resolved)
 }
 
+/// See [`crate::lifecycle::Request::taken_claims`]. A rival that is only waiting for an object has not taken it.
+pub fn taken_claims(pass: &Pass) -> Vec<String> {
+    let (kind, mirror) = (pass.kind, &pass.context.cache.mirror);
+    let is_taken = |object: &String| {
+        let claimants = mirror.claimants(Collection::of(kind), &kind.claim_on(object, &pass.draft));
+        let others = claimants.iter().filter(|key| *key != pass.view.key).filter_map(|key| mirror.peek(key));
+        parsed(others.collect()).any(|other| kind.object_of(&other).as_ref() == Some(object))
+    };
+    (kind.about.former_claims)(&pass.draft).into_iter().filter(is_taken).collect()
+}
+
 /// A grant lives in nothing: it ends when its target is closed.
 fn lives_in(reference: &Reference) -> bool {
     reference.is_parent() && !reference.is_grant

@@ -120,6 +120,8 @@ fn of_a_bucket() {
     {
         assert_has(&partial.out, part);
     }
+    bucket.patch(json!({"spec": {"keepDeleted": "1h"}})).delete().until_gone();
+    assert!(names(&ask(&world, &bucket)).contains(&id(&handmade)), "what is kept is still open to it");
     for wrong in ["photos", "user/app", "bucket/", "bucket/missing", "bucket/../secrets"] {
         assert_eq!(run(&world, &["access", wrong, "-n", &world.home.name], "").code, 2, "{wrong}");
     }
@@ -212,6 +214,8 @@ fn of_a_database_on_a_server_of_your_own() {
         (site.user("app", access(&[("orders", "Owner")])), site.user("outsider", access(&[("hr", "Owner")])));
     let by_hand = [login_by_hand(&site, "handmade", true), login_by_hand(&site, "idle", false)];
     let administrators = [site.instance.data(), site.world.postgres().secret_of("postgres")];
+    // A superuser is held to no limit.
+    site.world.postgres().sql("postgres", "ALTER ROLE postgres CONNECTION LIMIT 0");
     let answer = ask(&site.world, &site.instance.sibling("Database", "orders"));
     assert_eq!(names(&answer), working(&[[app.data(), outsider.data()], by_hand, administrators].concat()));
     let expected = [

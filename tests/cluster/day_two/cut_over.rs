@@ -55,8 +55,8 @@ fn the_old_bucket_is_revoked_only_once_the_secret_has_switched(door: Door) {
     assert_eq!(trio.s3().0["BUCKET_NAME"], new.external_name());
     assert_has(old.get("a").unwrap_err(), "403");
 
-    point_at(&trio.access, &trio.bucket);
-    await_grants(&trio.key, &[&trio.bucket]);
+    point_at(&trio.access, &trio.bucket).ready();
+    assert_eq!(items(&Garage::shared().key(&trio.key.external_name()).unwrap()["buckets"]).count(), 1);
     assert_eq!(trio.s3().get("a").unwrap(), "old");
 }
 
@@ -110,7 +110,7 @@ fn it_takes_neither_another_grants_place_nor_a_bucket_without_consent() {
     let rival =
         world.make("BucketAccess", "rival", grant_fields(&taken, &trio.key.name, json!({"read": true})));
     rival.ready();
-    let secret = trio.s3().0;
+    let (secret, id) = (trio.s3().0, taken.get()["status"]["atProvider"]["id"].take());
     point_at(&trio.access, &taken).fails_with("Conflict");
     assert!(S3(rival.data()).put("a", "x").is_err());
 
@@ -131,6 +131,9 @@ fn it_takes_neither_another_grants_place_nor_a_bucket_without_consent() {
     trio.access.set(json!({"bucketRef": {"name": "taken", "namespace": null}})).fails_with("Conflict");
     trio.access.delete().until_gone();
     await_grants(&trio.key, &[&taken]);
+    assert!(
+        world.garage.writes().iter().all(|call| call.body["bucketId"] != id || !call.path.contains("Deny"))
+    );
 }
 
 #[test]
@@ -145,4 +148,37 @@ fn a_guest_keeps_its_bucket_through_a_refused_edit_and_loses_it_by_one_that_work
     await_grants(&key, &[&shared]);
     point_at(&grant, &own).ready();
     await_grants(&key, &[&own]);
+}
+
+#[test]
+fn a_bucket_that_is_left_stays_with_the_grant_that_has_taken_it_up() {
+    let world = World::unpolled(Door::InProcess);
+    let (trio, new) = (Trio::new(&world, "app", json!({})), world.make("Bucket", "new", json!({})));
+    trio.s3();
+    world.garage.intercept(|call| call.path.contains("Deny").then(|| Fault::Refuse(500, "{}".into())));
+    point_at(&trio.access, &new).fails_with("ReconcileError");
+    let both = json!({"read": true, "write": true});
+    let heir = world.make("BucketAccess", "heir", grant_fields(&trio.bucket, &trio.key.name, both));
+    heir.ready();
+    heir.annotate("crossplane.io/paused", "true").fails_with("ReconcilePaused");
+    trio.access.ready();
+    world.garage.heal();
+    S3(heir.data()).put("a", "x").unwrap();
+}
+
+#[test]
+fn it_does_not_follow_a_bucket_that_has_come_to_mean_another_and_no_typo_blocks_its_deletion() {
+    let world = World::unpolled(Door::InProcess);
+    let trio = Trio::new(&world, "app", json!({}));
+    let s3 = trio.s3();
+    trio.bucket.patch(json!({"spec": {"managementPolicies": ["Observe"]}})).ready();
+    trio.bucket.delete().until_gone();
+    world.make("Bucket", &trio.bucket.name, json!({"nameOverride": world.unique("another")})).ready();
+    assert_has(trio.access.fails_with("Conflict"), "still grants");
+    assert_eq!(trio.access.data(), s3.0);
+    s3.put("a", "x").unwrap();
+
+    trio.access.set(json!({"bucketRef": {"name": "typo"}})).fails_with("WaitingForReference");
+    trio.access.delete().until_gone();
+    await_grants(&trio.key, &[]);
 }

@@ -57,6 +57,10 @@ fn cases() -> Vec<(Option<Value>, Value, bool)> {
         (grant("a", read.clone()), grant("a", both)),
         (user(&[("orders", "ReadOnly")]), user(&[("orders", "Owner")])),
         (user(&[("orders", "Owner")]), user(&[("orders", "Owner"), ("hr", "ReadOnly")])),
+        (
+            instance(json!({"sslMode": "TRUSTED_CLIENT_CERTIFICATE_REQUIRED"})),
+            instance(json!({"sslMode": "ENCRYPTED_ONLY"})),
+        ),
         (networks(&["192.0.2.0/24"]), networks(&["192.0.2.0/24", "0.0.0.0/0"])),
         (
             instance(json!({"sslMode": "ENCRYPTED_ONLY"})),
@@ -66,11 +70,17 @@ fn cases() -> Vec<(Option<Value>, Value, bool)> {
     let both_ways = narrow_and_wide
         .into_iter()
         .flat_map(|(narrow, wide)| [(Some(narrow.clone()), wide.clone(), true), (Some(wide), narrow, false)]);
+    let website = || bucket(json!({"website": {"enabled": true}}));
     let others = [
+        (
+            None,
+            with(website(), json!({"metadata": {"annotations": {"crossplane.io/external-name": "old"}}})),
+            true,
+        ),
         (Some(grant("a", read.clone())), grant("b", read.clone()), true),
         (Some(bucket(json!({}))), bucket(json!({"quotas": {"maxObjects": 5}})), false),
         (None, bucket(json!({})), false),
-        (None, bucket(json!({"website": {"enabled": true}})), true),
+        (None, website(), true),
         (None, admitting("a"), true),
         (None, grant("a", read), true),
         (None, manifest("User", json!({"instanceRef": {"name": "db"}})), true),
@@ -80,7 +90,10 @@ fn cases() -> Vec<(Option<Value>, Value, bool)> {
 
 #[test]
 fn plan_fails_on_what_opens_data_and_on_nothing_else() {
-    for (before, after, opens) in cases() {
+    let open = manifest("Bucket", json!({"website": {"enabled": true}}));
+    let mut paused = open.clone();
+    paused["metadata"]["annotations"] = json!({"crossplane.io/paused": "true"});
+    for (before, after, opens) in cases().into_iter().chain([(Some(paused), open, true)]) {
         let folder = scratch_dir("exposure");
         fs::write(folder.join("old.json"), before.iter().map(Value::to_string).collect::<String>()).unwrap();
         fs::write(folder.join("new.json"), after.to_string()).unwrap();

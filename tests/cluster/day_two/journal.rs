@@ -5,7 +5,7 @@ use std::{
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use rig::{Call, Fault, Pki, eventually};
+use rig::{Call, Fault, Garage, Pki, eventually};
 use serde_json::{Value, json};
 
 use crate::{
@@ -97,7 +97,9 @@ fn a_line_says_what_was_changed_where_and_why(door: Door) {
     });
     by_hand(&name, "UpdateBucket", json!({"quotas": {"maxSize": null, "maxObjects": 9}}));
     await_line(&world, "write failed", json!({"cause": "drift", "changes": "9 -> 5", "error": "503"}));
-    trio.bucket.shows("/status/atProvider/quotas/maxObjects", 5);
+    eventually("the second try", || {
+        Some(Garage::shared().bucket(&name).unwrap()).filter(|it| it["quotas"]["maxObjects"] == 5).ok_or(())
+    });
     let causes = lines_in(&log_of(&world), "write")
         .into_iter()
         .filter(|it| it["changes"] == "quotas.maxObjects: 9 -> 5");

@@ -85,7 +85,7 @@ fn a_bucket_is_backed_up_with_history_restored_and_cut_over() {
     kitchen.cook("bucket-backup", &[]).unwrap();
     // A run is named by its second.
     thread::sleep(Duration::from_secs(1));
-    let before = jiff::Timestamp::now().strftime("%Y-%m-%dT%H%M%S").to_string();
+    let before = jiff::Timestamp::now().strftime("%FT%TZ").to_string();
     old.delete("deleted").unwrap();
     for spoilt in ["TWO", "2wo"] {
         old.put("a folder/edited", spoilt).unwrap();
@@ -93,6 +93,7 @@ fn a_bucket_is_backed_up_with_history_restored_and_cut_over() {
         thread::sleep(Duration::from_secs(1));
     }
 
+    assert_has(kitchen.cook("bucket-restore", &["BEFORE=yesterday"]).unwrap_err(), "a time in UTC");
     kitchen.cook("bucket-restore", &[]).unwrap();
     assert_eq!(S3(kitchen.secret("photos-restore")).get("a folder/edited").unwrap(), "2wo");
     kitchen.cook("bucket-restore", &[&format!("BEFORE={before}")]).unwrap();

@@ -24,7 +24,7 @@ pub async fn of(client: &Client, bucket: &BucketInfo) -> Result<Reach> {
     Ok(Reach { entrants, ..Reach::default() })
 }
 
-/// The ids of those that no AccessKey has marked.
+/// The ids of the keys that have a right to the bucket, and that no AccessKey has marked.
 pub fn unmarked_keys(bucket: &BucketInfo) -> Option<Vec<String>> {
     let unmarked = bucket.keys.iter().filter(|key| key.permissions.any() && key.name.mark.is_none());
     Some(unmarked.map(|key| key.access_key_id.clone()).collect::<Vec<_>>()).filter(|ids| !ids.is_empty())

@@ -4,50 +4,65 @@
 //! 2. An update grants the new bucket. The grant is now found there, and the Secret switches.
 //! 3. A chore revokes the old bucket.
 
-use super::{BucketAccess, grant_on};
+use super::{BucketAccess, spec::Memory};
 use crate::{
-    backends::garage::admin::{client::Client, key_name, keys::Keyring},
-    lifecycle::{Call, Result},
+    api::Resource,
+    backends::garage::admin::{key_name, keys::Keyring},
+    lifecycle::{Call, External},
 };
 
-/// A bucket that the resource has meant before, and on which its key still has a grant.
-#[derive(Clone)]
-pub struct Left {
-    pub name: String,
-    pub id: String,
+/// How far a cut-over has got. Buckets are known by their ids.
+#[derive(Default)]
+pub struct CutOver {
+    /// The spec's bucket, while the grant is still at another.
+    pub destination: Option<String>,
+    /// The further buckets on which this resource has made a grant that the key still has.
+    pub left: Vec<String>,
 }
 
-/// The one that the Secret last led to comes last.
-pub fn buckets_left(ring: &Keyring, call: &Call<BucketAccess>, wanted: &str) -> Vec<Left> {
-    let id_of = |name: &str| ring.members().find_map(|key| grant_on(key, name)).map(|grant| grant.id.clone());
-    let is_same_key = |old: &String| key_name::series(old) == key_name::series(&ring.current.access_key_id);
-    if !call.memory.access_key_id.as_ref().is_some_and(is_same_key) {
+impl CutOver {
+    pub fn buckets(&self) -> Option<Vec<String>> {
+        Some(self.left.iter().chain(&self.destination).cloned().collect::<Vec<_>>())
+            .filter(|ids| !ids.is_empty())
+    }
+}
+
+impl Memory {
+    /// The buckets on which the resource may have made a grant. The one that its Secret leads to comes first.
+    fn bucket_ids(&self) -> impl Iterator<Item = &String> {
+        self.bucket_id.iter().chain(self.other_bucket_ids.iter().flatten())
+    }
+}
+
+pub fn former_claims(resource: &Resource) -> Vec<String> {
+    let memory = BucketAccess::recall(resource);
+    let Some(key_id) = &memory.access_key_id else { return Vec::new() };
+    memory.bucket_ids().map(|id| key_name::claim_of_grant(key_id, id)).collect()
+}
+
+/// The remembered buckets on which the key has a grant that no other resource has taken up.
+pub fn buckets_held(ring: &Keyring, call: &Call<BucketAccess>) -> Vec<String> {
+    let key_id = &ring.current.access_key_id;
+    if call.memory.access_key_id.as_deref().map(key_name::series) != Some(key_name::series(key_id)) {
         return Vec::new();
     }
-    let names = call.memory.other_buckets.iter().flatten().chain(&call.memory.bucket);
-    let held = names.filter_map(|name| Some(Left { name: name.clone(), id: id_of(name)? }));
-    // Two names may lead to one bucket.
-    held.filter(|left| Some(&left.id) != id_of(wanted).as_ref()).collect()
+    let is_held = |id: &&String| {
+        ring.members().flat_map(|key| &key.buckets).any(|grant| grant.id == **id && grant.permissions.any())
+            && !call.taken_claims.contains(&key_name::claim_of_grant(key_id, id))
+    };
+    call.memory.bucket_ids().filter(is_held).cloned().collect()
 }
 
-impl BucketAccess {
-    pub(super) fn other_buckets(&self) -> Option<Vec<String>> {
-        let names = self.left.iter().map(|it| it.name.clone()).chain(self.destination.clone());
-        Some(names.collect::<Vec<_>>()).filter(|names| !names.is_empty())
-    }
-
-    pub(super) async fn move_to(&mut self, destination: String, call: &Call<Self>) -> Result<()> {
-        let id = Self::admitted_bucket(call).await?;
-        let (name, id) =
-            (std::mem::replace(&mut self.bucket, destination), std::mem::replace(&mut self.bucket_id, id));
-        self.left.push(Left { name, id });
-        Ok(())
-    }
-
-    pub(super) async fn revoke_left(&mut self, client: &Client) -> Result<()> {
-        for left in std::mem::take(&mut self.left) {
-            self.revoke(client, &left.id).await?;
-        }
-        Ok(())
-    }
+/// How the spec names its bucket. Only a change to this is a cut-over: a Bucket that has come to mean another bucket
+/// must not take its apps to other data unasked.
+pub fn bucket_as_given(resource: &Resource) -> String {
+    let given = BucketAccess::BUCKET.given_in(&resource.spec);
+    let by_ref = || {
+        format!(
+            "{}/{}",
+            given["namespace"].as_str().unwrap_or(resource.namespace()),
+            given["name"].as_str().unwrap_or_default()
+        )
+    };
+    given.as_str().map_or_else(by_ref, Into::into)
 }

@@ -1,13 +1,14 @@
 //! `BucketAccess`. One read of the key shows the grant, and the marks of both the key and the bucket.
 
 mod cut_over;
+mod lookup;
 mod spec;
 
 use async_trait::async_trait;
 use tokio::sync::OwnedMutexGuard;
 
 use self::{
-    cut_over::Left,
+    cut_over::CutOver,
     spec::{Memory, Observed, Parameters},
 };
 use super::{
@@ -18,7 +19,7 @@ use super::{
         key_name,
         keys::Keyring,
         listing,
-        wire::{Grant, KeyInfo, tags_in},
+        wire::{Grant, KeyInfo},
     },
     bucket::check_name,
 };
@@ -35,9 +36,7 @@ pub struct BucketAccess {
     bucket: String,
     key_id: String,
     bucket_id: String,
-    /// The spec's bucket, while the grant is still at another.
-    destination: Option<String>,
-    left: Vec<Left>,
+    cut_over: CutOver,
     _lock: Option<OwnedMutexGuard<()>>,
 }
 
@@ -71,10 +70,7 @@ impl External for BucketAccess {
         facts: |seen| {
             ["bucket", "rights"].into_iter().filter_map(|name| Fact::text(name, &seen[name])).collect()
         },
-        references: &[
-            Reference::to("AccessKey", "accessKeyId", "accessKey"),
-            Reference::to("Bucket", "bucket", "bucket").across_namespaces().changeable().granting_access(),
-        ],
+        references: &[Reference::to("AccessKey", "accessKeyId", "accessKey"), Self::BUCKET],
         lasting_name: key_name::series,
         claim: |resource| {
             Some(key_name::claim_of_grant(
@@ -82,6 +78,7 @@ impl External for BucketAccess {
                 resource.observed("bucketId")?,
             ))
         },
+        former_claims: cut_over::former_claims,
         listed_as: |resource| {
             Some(listing::grant(resource.observed("accessKeyId")?, resource.observed("bucket")?))
         },
@@ -98,32 +95,7 @@ impl External for BucketAccess {
     }
 
     async fn find(call: &mut Call<Self>) -> Result<Option<Self>> {
-        if let Some(earlier) = Self::of_earlier_key(call).await? {
-            let Self { key_id, bucket, .. } = &earlier;
-            let problem = format!(
-                "its key is another now, and it still grants {bucket} to {key_id}; delete it and apply it again"
-            );
-            return if call.is_deleting { Ok(Some(earlier)) } else { Err(Reason::Conflict.because(problem)) };
-        }
-        let mut found = match Self::with_key(call).await {
-            Err(error) if call.is_deleting && error.reason == Reason::WaitingForReference => return Ok(None),
-            found => found?,
-        };
-        found.left = cut_over::buckets_left(&found.ring, call, &found.bucket);
-        let grant = found.ring.members().find_map(|key| grant_on(key, &found.bucket));
-        // A deletion begins with the buckets left, since the grant at the new one may prove to be a rival's.
-        let Some(grant) = grant.filter(|_| !call.is_deleting || found.left.is_empty()) else {
-            let Some(Left { name, id }) = found.left.pop() else { return Ok(None) };
-            let destination = Some(found.bucket).filter(|_| !call.is_deleting);
-            return Ok(Some(Self { bucket: name, bucket_id: id, destination, ..found }));
-        };
-        // Giving up what our own key holds needs nobody's consent, if this resource is how it came by it.
-        if !call.is_deleting || call.resource.status.at_provider.is_none() {
-            let (name, owner) = call.required_referent("bucket")?;
-            owner.admit_referent(format_args!("the bucket {name}"), &tags_in(&grant.global_aliases))?;
-        }
-        found.bucket_id = grant.id.clone();
-        Ok(Some(found))
+        lookup::find(call).await
     }
 
     fn report(&self, call: &Call<Self>) -> Report<Self> {
@@ -145,10 +117,10 @@ impl External for BucketAccess {
                 .insert("BUCKET_NAME".into(), local_alias.as_deref().unwrap_or(&self.bucket).into());
         }
         let is_out_of_line = |other| self.held_by(other).permissions != held.permissions;
-        let has_switched = works && self.destination.is_none() && !call.is_deleting;
+        let is_at_destination = self.cut_over.destination.is_none() && !call.is_deleting;
         let chores = [
             self.ring.members().any(is_out_of_line).then_some(Chore::AlignKeys),
-            (has_switched && !self.left.is_empty()).then_some(Chore::RevokeLeft),
+            (works && is_at_destination && !self.cut_over.left.is_empty()).then_some(Chore::RevokeLeft),
         ];
         let observed = Observed { bucket_id: self.bucket_id.clone(), rights: held.permissions.in_words() };
         let parameters = Parameters::observed(&self.bucket, &self.key_id, held.permissions, local_alias);
@@ -161,7 +133,14 @@ impl External for BucketAccess {
             },
             connection_details,
             chores: chores.into_iter().flatten().collect(),
-            memory: Memory { other_buckets: self.other_buckets(), ..Memory::default() },
+            memory: Memory {
+                bucket_as_given: match is_at_destination {
+                    true => Some(cut_over::bucket_as_given(&call.resource)),
+                    false => call.memory.bucket_as_given.clone(),
+                },
+                other_bucket_ids: self.cut_over.buckets(),
+                ..Memory::default()
+            },
             listed: vec![
                 listing::of_keyring(&self.ring),
                 listing::of_grant(&self.ring, &self.bucket_id, &self.bucket),
@@ -174,8 +153,8 @@ impl External for BucketAccess {
         if found.is_some() {
             return Ok(found);
         }
-        let mut access = Self::with_key(call).await?;
-        access.bucket_id = Self::admitted_bucket(call).await?;
+        let mut access = lookup::with_key(call).await?;
+        access.bucket_id = lookup::admitted_bucket(call).await?;
         access.grant(&call.client, &call.parameters, None).await?;
         Ok(Some(access))
     }
@@ -183,9 +162,10 @@ impl External for BucketAccess {
     async fn update(mut self, call: &mut Call<Self>, plan: Plan<Self>) -> Result<Self> {
         let alias_change = plan.changes.iter().find(|change| change.path.is_within("localAlias"));
         let old_alias = alias_change.and_then(|change| change.observed.as_ref()?.as_str());
-        if let Some(destination) = self.destination.take_if(|_| plan.touches("bucket")) {
+        if let Some(destination) = self.cut_over.destination.take_if(|_| plan.touches("bucket")) {
             journal::note_motive(Motive::CutOver);
-            self.move_to(destination, call).await?;
+            self.cut_over.left.push(std::mem::replace(&mut self.bucket_id, destination));
+            self.bucket = call.required_referent("bucket")?.0;
         }
         self.grant(&call.client, &plan.target, old_alias).await?;
         call.progress.record(&plan.changes);
@@ -196,7 +176,8 @@ impl External for BucketAccess {
         Ok(self)
     }
 
-    async fn delete(self, call: &mut Call<Self>) -> Result<Option<Self>> {
+    async fn delete(mut self, call: &mut Call<Self>) -> Result<Option<Self>> {
+        self.revoke_left(&call.client).await?;
         self.revoke(&call.client, &self.bucket_id).await?;
         // Another process may have been rotating the key, and have copied the grant just now.
         drop(self);
@@ -204,78 +185,15 @@ impl External for BucketAccess {
     }
 }
 
-fn grant_on<'a>(key: &'a KeyInfo, bucket: &str) -> Option<&'a Grant> {
-    key.buckets
-        .iter()
-        .find(|grant| grant.permissions.any() && grant.global_aliases.iter().any(|name| name == bucket))
-}
-
 impl BucketAccess {
-    /// With a key that the resource may use, and no bucket id yet.
-    async fn with_key(call: &Call<Self>) -> Result<Self> {
-        let client = &call.client;
-        let ((key_id, owner), (bucket, _)) =
-            (call.required_referent("accessKeyId")?, call.required_referent("bucket")?);
-        let lock = if call.is_writing { Some(client.lock_key(&key_id).await) } else { None };
-        let ring = client
-            .shared_keyring(&key_id, call.max_age, |ring| grant_on(&ring.current, &bucket).is_some())
-            .await?;
-        let ring = ring
-            .ok_or_else(|| Reason::MissingParent.because(format!("waiting for the key {key_id} to exist")))?;
-        owner.admit_referent(format_args!("the key {key_id}"), &ring.current.name.tags())?;
-        if call.resource.is_guest_by("bucket") && !call.is_deleting && ring.current.name.mark.is_none() {
-            let problem = "has no owner's mark, so the bucket's owner could never revoke it; adopt it with an AccessKey";
-            return Err(Reason::NotAllowed.because(format!("the key {key_id} {problem}")));
-        }
-        Ok(Self {
-            ring,
-            bucket,
-            key_id,
-            bucket_id: String::new(),
-            destination: None,
-            left: Vec::new(),
-            _lock: lock,
-        })
-    }
+    const BUCKET: Reference =
+        Reference::to("Bucket", "bucket", "bucket").across_namespaces().changeable().granting_access();
 
-    /// The id of the spec's bucket, if the resource may use that.
-    async fn admitted_bucket(call: &Call<Self>) -> Result<String> {
-        let (name, owner) = call.required_referent("bucket")?;
-        let waiting = || Reason::MissingParent.because(format!("waiting for the bucket {name} to exist"));
-        let bucket = call.client.bucket_named(&name).await?.ok_or_else(waiting)?;
-        owner.admit_referent(
-            format_args!("the bucket {name}"),
-            &tags_in(bucket.global_aliases.iter().chain([&name])),
-        )?;
-        Ok(bucket.id)
-    }
-
-    /// The grant that it made when its reference led to another key than it does now.
-    async fn of_earlier_key(call: &Call<Self>) -> Result<Option<Self>> {
-        let Memory { access_key_id: Some(key_id), bucket: Some(bucket), .. } = &call.memory else {
-            return Ok(None);
-        };
-        let now = call.resource.referent("accessKeyId");
-        if now.is_none_or(|now| key_name::series(key_id) == key_name::series(&now.value)) {
-            return Ok(None);
+    async fn revoke_left(&mut self, client: &Client) -> Result<()> {
+        for bucket_id in std::mem::take(&mut self.cut_over.left) {
+            self.revoke(client, &bucket_id).await?;
         }
-        let ring = call.client.keyring(key_id, &[]).await?;
-        let Some(ring) = ring.filter(|ring| call.owner.admit_referent("", &ring.current.name.tags()).is_ok())
-        else {
-            return Ok(None);
-        };
-        let mut names = call.memory.other_buckets.iter().flatten().chain([bucket]);
-        let held = names.find_map(|name| Some((name.clone(), grant_on(&ring.current, name)?.id.clone())));
-        let (key_id, left) = (key_id.clone(), Vec::new());
-        Ok(held.map(|(bucket, bucket_id)| Self {
-            ring,
-            bucket,
-            key_id,
-            bucket_id,
-            destination: None,
-            left,
-            _lock: None,
-        }))
+        Ok(())
     }
 
     async fn revoke(&self, client: &Client, bucket_id: &str) -> Result<()> {
@@ -305,8 +223,7 @@ impl BucketAccess {
                 wanted.local_alias.as_ref().filter(|alias| !held.local_aliases.contains(alias))
             {
                 // A key knows one bucket by each alias, so a cut-over takes the alias along.
-                for old in key.buckets.iter_mut().filter(|old| self.left.iter().any(|left| left.id == old.id))
-                {
+                for old in key.buckets.iter_mut().filter(|old| self.cut_over.left.contains(&old.id)) {
                     if let Some(at) = old.local_aliases.iter().position(|it| it == alias) {
                         client
                             .remove_local_alias(&old.id, &key.access_key_id, &old.local_aliases.remove(at))

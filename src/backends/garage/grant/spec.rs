@@ -104,6 +104,9 @@ pub struct Memory {
     pub access_key_id: Option<String>,
     pub bucket: Option<String>,
     pub local_alias: Option<String>,
-    /// During a cut-over, the other buckets on which this resource may have a grant.
-    pub other_buckets: Option<Vec<String>>,
+    pub bucket_id: Option<String>,
+    /// The bucket's name, or its resource's, as the spec gave it when the grant was last found there.
+    pub bucket_as_given: Option<String>,
+    /// During a cut-over, the other buckets on which this resource may have made a grant.
+    pub other_bucket_ids: Option<Vec<String>>,
 }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     backends::sql::session::LONGEST_TRUST,
-    lifecycle::{Progress, Reason, Result},
+    lifecycle::{Progress, Reason, Result, journal::Entry},
 };
 
 /// An operation on a database or a user often ends within these waits. Waiting for it spares each other resource of
@@ -55,6 +55,7 @@ impl Client {
                 failure.causes()
             ))
         });
+        progress.failure.iter().for_each(|failure| Entry::fail_late(&operation.name, failure));
         progress.operation = operation.is_running().then(|| operation.name.clone());
     }
 

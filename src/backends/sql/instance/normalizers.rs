@@ -7,8 +7,33 @@ use serde_json::Value;
 use crate::engine::Normalizer;
 pub use crate::engine::instant::NORMALIZER as TIME;
 
-pub const ALL: &[Normalizer] =
-    &[VERSION, MAJOR_VERSION, MAINTENANCE_VERSION, NETWORK, RANGE, TIME, DATE, DISK_TYPE, SWITCH, AUTHORITY];
+pub const ALL: &[Normalizer] = &[
+    VERSION,
+    MAJOR_VERSION,
+    MAINTENANCE_VERSION,
+    NETWORK,
+    RANGE,
+    TIME,
+    DATE,
+    DISK_TYPE,
+    SWITCH,
+    AUTHORITY,
+    LENIENCE,
+];
+
+/// For `sslMode` and `connectorEnforcement`. A greater value lets more clients connect, and unset is in the middle.
+pub const LENIENCE: Normalizer = Normalizer {
+    name: "lenience",
+    canonical: None,
+    compare: |new, old| {
+        let rank = |mode: &Value| match mode.as_str() {
+            Some("TRUSTED_CLIENT_CERTIFICATE_REQUIRED" | "REQUIRED") => 0,
+            Some("ALLOW_UNENCRYPTED_AND_ENCRYPTED") => 2,
+            _ => 1,
+        };
+        Some(rank(new).cmp(&rank(old)))
+    },
+};
 
 /// `MYSQL_8_0` is met by `MYSQL_8_0_35`, and so is `MYSQL_8_0_31`: Google raises minor versions by itself.
 pub const VERSION: Normalizer = Normalizer {

@@ -63,6 +63,9 @@ pub async fn reach(instance: &Instance, call: &Call<DatabaseInstance>) -> Result
             || !BUILT_IN.contains(&name.as_str()) && !is_signpost(name)
     };
     let reach = reach::of(call, &host, &Vec::from_iter(names.into_iter().filter(holds_data)), true).await?;
-    let replica = |name| Route { field: "replicaNames".into(), value: Value::from(name) };
-    Ok(Reach { routes: instance.replica_names().into_iter().map(replica).collect(), ..reach })
+    let network = instance.text("/settings/ipConfiguration/privateNetwork");
+    let network = network
+        .map(|name| Route { field: "settings.ipConfiguration.privateNetwork".into(), value: name.into() });
+    let replicas = instance.replica_names().into_iter().map(Into::into).collect();
+    Ok(Reach { routes: network.into_iter().collect(), replicas, ..reach })
 }

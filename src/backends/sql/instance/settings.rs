@@ -27,13 +27,14 @@ pub struct Flag {
 #[serde(rename_all = "camelCase")]
 pub struct PrivateServiceConnect {
     /// Whether Private Service Connect is on.
+    #[schemars(extend("x-stowage" = [Grants]))]
     psc_enabled: Option<bool>,
     /// The projects that may connect.
     #[schemars(extend("x-kubernetes-list-type" = "set", "x-stowage" = [Exposes]))]
     allowed_consumer_projects: Option<Vec<String>>,
     /// The networks in which Google makes an endpoint.
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["consumerNetwork"]))]
-    #[schemars(extend("x-stowage" = [NoLateInit]))]
+    #[schemars(extend("x-stowage" = [NoLateInit, Exposes]))]
     psc_auto_connections: Option<Vec<AutoConnection>>,
     /// Whether Google makes the service connection policy for those endpoints.
     #[schemars(extend("x-stowage" = [NoLateInit]))]

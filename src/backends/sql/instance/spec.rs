@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     normalizers::{
-        AUTHORITY, DISK_TYPE, MAINTENANCE_VERSION, MAJOR_VERSION, NETWORK, RANGE, SWITCH, TIME, VERSION,
+        AUTHORITY, DISK_TYPE, LENIENCE, MAINTENANCE_VERSION, MAJOR_VERSION, NETWORK, RANGE, SWITCH, TIME,
+        VERSION,
     },
     settings::*,
     source::Source,
@@ -150,7 +151,7 @@ pub struct Settings {
     #[schemars(extend("x-stowage" = [NoLateInit, Restarts]))]
     pub location_preference: Option<Location>,
     /// `REQUIRED` admits only Cloud SQL connectors.
-    #[schemars(extend("enum" = ["NOT_REQUIRED", "REQUIRED"], "x-stowage" = [OmittedMeans("NOT_REQUIRED".into())]))]
+    #[schemars(extend("enum" = ["NOT_REQUIRED", "REQUIRED"], "x-stowage" = [OmittedMeans("NOT_REQUIRED".into()), GrantsBy(LENIENCE.name.into())]))]
     pub connector_enforcement: Option<String>,
     /// Managed connection pooling.
     #[schemars(extend("x-stowage" = [NoLateInit]))]
@@ -184,14 +185,14 @@ pub struct IpConfiguration {
     ipv4_enabled: Option<bool>,
     /// Whether connections must be encrypted.
     #[schemars(extend("enum" = ["ALLOW_UNENCRYPTED_AND_ENCRYPTED", "ENCRYPTED_ONLY", "TRUSTED_CLIENT_CERTIFICATE_REQUIRED"]))]
-    #[schemars(extend("x-stowage" = [ExposesAs("ALLOW_UNENCRYPTED_AND_ENCRYPTED".into())]))]
+    #[schemars(extend("x-stowage" = [ExposesAs("ALLOW_UNENCRYPTED_AND_ENCRYPTED".into()), GrantsBy(LENIENCE.name.into())]))]
     pub ssl_mode: Option<String>,
     /// Who may reach the public address. If set, this is the whole list.
     #[schemars(length(max = MOST_ELEMENTS), extend("x-stowage" = [Exposes]))]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["value"]))]
     pub authorized_networks: Option<Vec<AuthorizedNetwork>>,
     /// The VPC network for a private address: `projects/<project>/global/networks/<name>`.
-    #[schemars(length(min = 1), extend("x-stowage" = [Restarts, NETWORK.marker()]))]
+    #[schemars(length(min = 1), extend("x-stowage" = [Restarts, Grants, NETWORK.marker()]))]
     private_network: Option<String>,
     /// The name of the range that the private address comes from.
     allocated_ip_range: Option<String>,

@@ -10,6 +10,7 @@ held(user, host, has_ended, as_user, as_host) AS (
     SELECT held.user, held.host, has_ended, from_user, from_host FROM held JOIN mysql.role_edges
     ON to_user = as_user AND to_host = as_host
 ),
+-- The numbers are those of `Rank`.
 ranks(user, host, level) AS (
     SELECT user, host, CASE
         WHEN 'Y' IN (Create_user_priv, Super_priv) THEN 4

@@ -1,7 +1,8 @@
 -- Each login that can get at this database, and the most that it can do there. It follows a `WITH` that names `host` and
 -- `levels`. A login counts as every role that it can become.
 logins AS (
-    SELECT oid, rolname, rolreplication, rolconnlimit = 0 OR coalesce(rolvaliduntil <= now(), false) AS has_ended
+    SELECT oid, rolname, rolreplication,
+        rolconnlimit = 0 AND NOT (rolsuper OR rolreplication) OR coalesce(rolvaliduntil <= now(), false) AS has_ended
     FROM pg_roles WHERE rolcanlogin
 ),
 held AS (SELECT l.oid AS login, r.oid AS role FROM logins l JOIN pg_roles r ON pg_has_role(l.oid, r.oid, 'MEMBER')),
@@ -13,12 +14,14 @@ tables AS (
 administrators AS (
     SELECT oid FROM pg_roles, host
     WHERE rolsuper OR rolname = current_user OR rolname = default_role AND prefix IS NOT NULL
+        OR rolname IN ('pg_read_server_files', 'pg_write_server_files', 'pg_execute_server_program')
         OR rolcreaterole AND current_setting('server_version_num')::int < 160000
 ),
 admitted AS (
     SELECT * FROM logins WHERE rolreplication OR has_database_privilege(oid, current_database(), 'CONNECT')
         OR oid IN (SELECT login FROM held WHERE role IN (TABLE administrators))
 ),
+-- The numbers are those of `Rank`.
 ranks AS (
     SELECT oid, CASE
         WHEN oid IN (TABLE administrators) THEN 4

@@ -3,12 +3,12 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::FromRepr, strum::Display)]
 pub enum Rank {
     /// It can sign in, and use whatever is open to all.
-    Connect,
-    ReadOnly,
-    ReadWrite,
-    Owner,
+    Connect = 0,
+    ReadOnly = 1,
+    ReadWrite = 2,
+    Owner = 3,
     /// It can give itself any right.
-    Administrator,
+    Administrator = 4,
 }
 
 pub struct Holder {
