@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs a Job's or a CronJob's scripts on this machine, with its Secrets, to rehearse a recipe where no pod can run."""
+"""Runs a Job's scripts on this machine, with its Secrets, to rehearse a recipe where no pod can run."""
 
 import argparse
 import base64
@@ -11,15 +11,15 @@ import tempfile
 from typing import Any
 
 
-def get(name: str, namespace: str) -> Any:
+def get(name: str, namespace: str) -> dict[str, Any]:
     command = ["kubectl", "get", name, f"--namespace={namespace}", "--output=json"]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if done.returncode:
         sys.exit(done.returncode)
-    return json.loads(done.stdout)
+    return dict(json.loads(done.stdout))
 
 
-def environment_of(container: Any, namespace: str) -> dict[str, str]:
+def environment_of(container: dict[str, Any], namespace: str) -> dict[str, str]:
     variables = {}
     for source in container.get("envFrom", []):
         for key, value in get("secret/" + source["secretRef"]["name"], namespace)["data"].items():

@@ -36,16 +36,28 @@ pub fn cpu_time(of: &Stowage) -> Duration {
     )
 }
 
+fn seconds_of_cpu(of: &Process) -> f64 {
+    let stat = fs::read_to_string(format!("/proc/{}/stat", of.id())).expect("it runs");
+    let user_and_system = stat.split(' ').skip(13).take(2);
+    user_and_system.map(|hundredths| hundredths.parse::<f64>().expect("Linux says") / 100.0).sum()
+}
+
 /// The percentage of all cores that a process takes in the next `window`.
 pub fn cpu_share(of: &Process, window: Duration) -> f64 {
-    let hundredths = || {
-        let stat = fs::read_to_string(format!("/proc/{}/stat", of.id())).expect("it runs");
-        let user_and_system = stat.split(' ').skip(13).take(2);
-        user_and_system.map(|ticks| ticks.parse::<f64>().expect("Linux says")).sum::<f64>()
-    };
-    let (before, cores) = (hundredths(), thread::available_parallelism().expect("Linux says").get());
+    let (before, cores) = (seconds_of_cpu(of), thread::available_parallelism().expect("Linux says").get());
     thread::sleep(window);
-    (hundredths() - before) / window.as_secs_f64() / cores as f64
+    100.0 * (seconds_of_cpu(of) - before) / window.as_secs_f64() / cores as f64
+}
+
+/// Also gives, in words, the CPU time that each of the `processes` has taken during `work`.
+pub fn profiled<T>(processes: &[(&str, &Process)], work: impl FnOnce() -> T) -> (T, String) {
+    let before: Vec<_> = processes.iter().map(|(_, it)| seconds_of_cpu(it)).collect();
+    let result = work();
+    let taken = processes
+        .iter()
+        .zip(before)
+        .map(|((name, it), before)| format!("{name} {:.1}s", seconds_of_cpu(it) - before));
+    (result, taken.collect::<Vec<_>>().join(", "))
 }
 
 pub fn peak_memory(of: &Stowage) -> String {

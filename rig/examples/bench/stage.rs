@@ -11,7 +11,8 @@ use std::{
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use rig::{
-    Call, Cluster, Garage, Http, LocalSql, Proxy, S3, Stowage, command, eventually, eventually_within, output,
+    Call, Cluster, Garage, Http, LocalSql, Process, Proxy, S3, Stowage, command, eventually,
+    eventually_within, output,
 };
 use serde_json::{Value, json};
 
@@ -100,6 +101,11 @@ impl<'a> Stage<'a> {
         let mut provider = self.stowage();
         provider.args(["provider", "--insecure"]).args(flags);
         Stowage::start(provider)
+    }
+
+    /// The processes that a bucket's work falls on.
+    pub fn servers(&self) -> Vec<(&'static str, &Process)> {
+        vec![("Garage", &self.garage_server.process), ("the API server", &self.cluster.apiserver)]
     }
 
     pub fn add_namespace(&self, name: &str) {

@@ -2,6 +2,7 @@
 
 use std::{
     path::Path,
+    sync::Mutex,
     thread,
     time::{Duration, Instant},
 };
@@ -10,7 +11,7 @@ use rig::eventually_within;
 use serde_json::json;
 
 use crate::{
-    measure::{in_parallel, metric, percentile, row, timed},
+    measure::{in_parallel, metric, percentile, profiled, row, timed},
     stage::{FEW_SERIES, PASSES, Stage, arrivals, await_ready},
 };
 
@@ -56,32 +57,35 @@ pub fn run(program: &Path) {
         await_ready(&provider, COUNT + 1);
         await_kept(0);
     };
+    let all_kept_after = Mutex::new(Duration::ZERO);
     let delete = || {
         let path = format!("/api/v1/namespaces/{HOME}");
         stage.delete(&path);
-        await_kept(COUNT);
+        *all_kept_after.lock().expect("no holder panics") = timed(|| _ = await_kept(COUNT));
         await_ready(&provider, 1);
         eventually_within(PATIENCE, "the namespace to go", || {
             (stage.cluster.api.get(&path).status == 404).then_some(()).ok_or(())
         });
     };
 
-    let (making, beside_making) = beside_edits(stage, bystander, apply);
+    let processes = [stage.servers(), vec![("the provider", &provider.process)]].concat();
+    let ((making, beside_making), cpu_to_make) =
+        profiled(&processes, || beside_edits(stage, bystander, apply));
     let (writer, names) = stage.writer_to(HOME, COUNT);
     writer.put_each(names.iter().map(|name| (name.as_str(), "data")));
     let report = |figure: &str, work: &(dyn Fn() + Sync)| {
         stage.line.take_calls();
         let before = stage.kubernetes_writes();
-        let (taken, edits) = beside_edits(stage, bystander, work);
+        let ((taken, edits), cpu) = profiled(&processes, || beside_edits(stage, bystander, work));
         let [calls, writes] =
             [stage.line.calls().len() as f64, stage.kubernetes_writes() - before].map(|it| it / COUNT as f64);
         row(
             figure,
             format!(
-                "{taken:.1?}, or {:.2}×, with {calls:.1} Garage calls and {writes:.1} Kubernetes writes each",
+                "{taken:.1?}, or {:.2}×, with {calls:.1} Garage calls and {writes:.1} Kubernetes writes each ({cpu})",
                 taken.div_duration_f64(making)
             ),
-            format!("{making:.1?} to make them"),
+            format!("{making:.1?} to make them ({cpu_to_make})"),
             "1.3×",
         );
         row(
@@ -92,6 +96,8 @@ pub fn run(program: &Path) {
         );
     };
     report("Deleting a namespace with 1,000 buckets that hold data", &delete);
+    let all_kept_after = *all_kept_after.lock().expect("no holder panics");
+    row("Of that, until the last bucket is kept", format!("{all_kept_after:.1?}"), "the same".into(), "none");
     report("Applying it again", &apply);
     assert_eq!(stage.observed_of_buckets(HOME, COUNT, "name"), names, "each has its bucket back");
 }
