@@ -10,7 +10,7 @@ image:
 # One holds the Lease, and the others stand by.
 replicas: 2
 
-# 10,000 resources take about 105 MiB. There is no CPU limit, since a throttled leader can lose its Lease.
+# 10,000 resources take about 95 MiB. There is no CPU limit, since a throttled leader can lose its Lease.
 resources:
   requests: {cpu: 20m, memory: 112Mi}
   limits: {memory: 256Mi}

@@ -59,15 +59,26 @@ pub fn run(program: &Path) {
     await_ready(&provider, INSTANCES * FAMILY + BUCKETS + 2 * GRANTS);
 
     stage.sql_line.take_calls();
-    let count_in_ten_seconds = |_| {
+    let calls_in_ten_seconds = |_| {
         thread::sleep(Duration::from_secs(10));
-        stage.sql_line.take_calls().len()
+        stage.sql_line.take_calls()
     };
-    let counts: Vec<_> = (0..6 * POLLS).map(count_in_ten_seconds).collect();
+    let calls: Vec<_> = (0..6 * POLLS).map(calls_in_ten_seconds).collect();
+    let counts: Vec<_> = calls.iter().map(Vec::len).collect();
+    let is_list = |path: &str| ["/instances", "/databases", "/users"].iter().any(|end| path.ends_with(end));
+    let others = calls
+        .iter()
+        .flatten()
+        .filter(|call| !is_list(call.path.split('?').next().unwrap_or_default()))
+        .count();
     let busiest: usize = counts.windows(6).map(|minute| minute.iter().sum()).max().expect("a minute");
     row(
         "Cloud SQL calls in a quiet poll: 200 instances, each with 5 databases and 5 users",
-        format!("{}; {busiest} in the busiest minute", counts.iter().sum::<usize>() / POLLS as usize),
+        format!(
+            "{}, of which {} are no list; {busiest} in the busiest minute",
+            counts.iter().sum::<usize>() / POLLS as usize,
+            others / POLLS as usize
+        ),
         "401 lists".into(),
         "2 for each instance, plus the pages; 500 a minute",
     );

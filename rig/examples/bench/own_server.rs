@@ -84,6 +84,7 @@ pub fn run(program: &Path) {
         "One, and the paced ones",
     );
 
+    let most_before_drops = relay.open_connections().1;
     let noticed = |statement: &str, kind: &str, name: &str, sign: &str| {
         server.sql("postgres", statement);
         let (start, path) = (Instant::now(), format!("{}/{name}", collection(HOME, kind)));
@@ -104,5 +105,10 @@ pub fn run(program: &Path) {
         "One poll",
     );
     let most = relay.open_connections().1;
-    row("Connections to the server at one time", most.to_string(), "1 for the bare loop".into(), "4");
+    row(
+        "Connections to the server at one time",
+        format!("{most_before_drops}; {most} with those drops"),
+        "1 for the bare loop".into(),
+        "4",
+    );
 }
