@@ -1,12 +1,15 @@
 //! When an instance's role is not its spec's.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rig::{Fault, eventually};
 use serde_json::json;
 
 use super::{recoverable, writes_to};
 use crate::{
     databases::signs_in,
     keys::ROTATE,
-    support::{Door, Object, World, assert_has},
+    support::{Door, Object, World, assert_has, condition},
     vanishing::assert_nothing_is_written_outside,
 };
 
@@ -39,6 +42,26 @@ fn a_replica_is_promoted_without_its_primarys_resource() {
     replica.ready();
     primary.patch(json!({"spec": {"managementPolicies": ["Observe"]}})).delete().until_gone();
     signs_in(replica.set(json!({"promote": true})));
+}
+
+#[test]
+fn an_outage_does_not_make_a_promoted_replica_green_before_its_last_restart() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let replica = replica_of(&world, "standby", &world.instance("db", json!({})));
+    replica.ready();
+    world.forget_calls();
+    let has_failed = AtomicBool::new(false);
+    world.sql().proxy.intercept(move |call| match &*call.method {
+        "PUT" if !has_failed.swap(true, Ordering::Relaxed) => Some(Fault::Refuse(500, String::new())),
+        "PATCH" => Some(Fault::Hang),
+        _ => None,
+    });
+    replica.set(json!({"promote": true}));
+    eventually("the backup settings", || world.sql().patches().pop().ok_or(()));
+    assert_eq!(condition(&replica.get(), "Ready")["status"], "False");
+    world.sql().proxy.heal();
+    world.sql().proxy.cut_connections();
+    signs_in(&replica);
 }
 
 #[test]

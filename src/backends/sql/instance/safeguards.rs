@@ -77,5 +77,7 @@ pub fn will_restart(call: &Call<DatabaseInstance>, are_owed: bool) -> bool {
     let is_failing = call.resource.status.conditions.get(Condition::SYNCED).is_some_and(|synced| {
         synced.observed_generation == call.resource.metadata.generation && !synced.is_success_or_waiting()
     });
-    are_being_applied(call) || are_owed && !is_failing && call.resource.may(Policy::Update)
+    // The failure in the status is over once a write has succeeded, or an operation is running.
+    let is_getting_on = !is_failing || call.is_writing || call.progress.operation.is_some();
+    are_being_applied(call) || are_owed && is_getting_on && call.resource.may(Policy::Update)
 }
