@@ -85,7 +85,7 @@ test-long: ## The tests that `test` leaves out for their cost.
 	$(TEST) -- $(THREADS) $(LONG) $(addprefix --skip ,$(SLICES))
 
 sweep: ## The whole fault sweep, and long runs of the random tests and of rotations, of which the two above run slices.
-	STOWAGE_SWEEP=whole $(TEST) --profile sweep --lib --test cluster -- --test-threads=16 --nocapture \
+	STOWAGE_SWEEP=whole $(TEST) --profile sweep --lib --test cluster -- --test-threads=32 --nocapture \
 		tests::walk:: sweep:: accidents:: a_dead_password agreement::
 
 e2e: e2e-upgrade e2e-first-release e2e-crossplane e2e-garage e2e-pod

@@ -255,6 +255,13 @@ impl World {
         self.proxies().iter().for_each(|proxy| drop(proxy.take_calls()));
     }
 
+    /// Changes with each write to a back end, and whenever a relayed SQL session begins or ends.
+    pub fn activity_outside(&self) -> [usize; 3] {
+        let writes = self.proxies()[1..].iter().map(|proxy| proxy.writes().len()).sum();
+        let (made, open) = self.sql_relay().map_or((0, 0), |it| (it.connections(), it.open_connections().0));
+        [writes, made, open]
+    }
+
     /// Lets the provider make `count` more reads of its back ends.
     pub fn await_reads(&self, count: usize) {
         let connections = || self.own_server.as_ref().map_or(0, |it| it.relay.connections());

@@ -10,7 +10,7 @@ use crate::{
         rotation::{rotating, until_refused},
     },
     keys::ROTATE,
-    support::{Object, POSTGRES, query},
+    support::{Object, POSTGRES, World, query},
 };
 
 crate::on_both_engines!(access_of_a_user, rotation_with_access, rotation_without_access);
@@ -60,12 +60,16 @@ fn access_of_a_user(version: &str) {
     });
 }
 
-/// At every look, both the Secret and the one before it work.
-pub fn rotate(user: &Object, request: &str) {
-    let old = user.data();
+/// At every look, both the Secret and the one before it work. Signing in is costly, so it is left out while the provider
+/// does nothing, as when it waits for a dead provider's lock.
+pub fn rotate(world: &World, user: &Object, request: &str) {
+    let (old, mut last_tried) = (user.data(), None);
     user.annotate(ROTATE, request);
     eventually("a new password", || {
-        let secret = user.data();
+        let (activity, secret) = (world.activity_outside(), user.data());
+        if last_tried.replace((activity, secret.clone())) == Some((activity, secret.clone())) {
+            return Err("the old one");
+        }
         query(&secret, "SELECT 1").expect("a password is set before it is published");
         query(&old, "SELECT 1").expect("the old one works through the overlap");
         if secret["password"] == old["password"] { Err("the old one") } else { Ok(()) }
@@ -80,11 +84,11 @@ fn rotation(version: &str, is_confined: bool) {
         let user = site.user(&run.name, rotating("1h", is_confined));
         let first = user.data();
         query(&first, "CREATE TABLE a (n INT)").unwrap();
-        run.phase(|| rotate(&user, "1"));
+        run.phase(|| rotate(&site.world, &user, "1"));
         let second = user.data();
         query(&second, "CREATE TABLE b (n INT); DROP TABLE a").unwrap();
         query(&first, "ALTER TABLE b ADD m INT").expect("the overlap goes on");
-        run.phase(|| rotate(&user, "2"));
+        run.phase(|| rotate(&site.world, &user, "2"));
         until_refused(&first);
         query(&second, "SELECT 1").expect("the overlap goes on");
         run.phase(|| (user.set(json!({"rotation": {"overlap": "0s"}})).ready(), until_refused(&second)));

@@ -131,8 +131,10 @@ pub enum Extent {
 }
 
 pub fn sweep(world: &World, extent: Extent, story: impl Fn(&mut Run)) {
+    let story_name = thread::current().name().unwrap_or_default().to_owned();
     let run = |number: usize, plan| {
-        println!("run {number}: {plan:?}");
+        println!("{story_name}, run {number}: {plan:?}");
+        world.forget_calls();
         let mut run =
             Run { world, name: world.unique(&format!("run{number}")) + "x", plan, most_calls: 0, faults: 0 };
         story(&mut run);
@@ -154,9 +156,5 @@ pub fn sweep(world: &World, extent: Extent, story: impl Fn(&mut Run)) {
     let plans: Vec<_> = plans.into_iter().skip(part - 1).step_by(parts).collect();
     let faults: usize = plans.iter().zip(1..).map(|(plan, number)| run(number, Some(*plan)).1).sum();
     assert!(faults > 0, "no fault was injected");
-    println!(
-        "swept {}: {faults} faults in {} runs",
-        thread::current().name().unwrap_or_default(),
-        plans.len()
-    );
+    println!("swept {story_name}: {faults} faults in {} runs", plans.len());
 }

@@ -26,15 +26,20 @@ const FAULTS: &str = "SELECT (
         SELECT count(*) FROM pg_database WHERE datname ~ '^run' AND datallowconn AND has_database_privilege('other', oid, 'CONNECT')
     )";
 
-/// Looks at the catalogue without a pause for as long as the sweep takes.
+/// Looks at the catalogue again and again while the provider is connected, and once more when it has hung up.
 fn watched_sweep(story: impl Fn(&World, &mut super::Run)) {
     let world = World::unpolled(Door::InProcess).with_own_server(OWN);
     let other = App::filled(&world, &world.away, "other");
     let (roles, (go_on, stop)) = (world.roles(), mpsc::channel::<()>());
     let mut watcher = Conversation::open(&world.postgres().secret_of("postgres"));
     thread::scope(|scope| {
+        let (relay, mut last_at_rest) = (world.sql_relay().unwrap(), None);
         scope.spawn(move || {
             while stop.recv_timeout(Duration::from_millis(10)) == Err(RecvTimeoutError::Timeout) {
+                let at_rest = Some(relay.connections()).filter(|_| relay.open_connections().0 == 0);
+                if std::mem::replace(&mut last_at_rest, at_rest) == at_rest && at_rest.is_some() {
+                    continue;
+                }
                 // The functions see a later moment than the rows do, so a role that is being dropped can seem unmarked once.
                 let answers =
                     std::iter::repeat_with(|| watcher.ask(FAULTS).unwrap()).take(2).find(|it| it == "0|0|0");
@@ -75,7 +80,7 @@ fn an_owner() {
         let first = user.data();
         query(&first, "CREATE TABLE t AS SELECT 42").unwrap();
         assert_eq!(world.roles().iter().filter(|it| it.starts_with("run")).count(), 1);
-        run.phase(|| rotate(&user, "1"));
+        run.phase(|| rotate(world, &user, "1"));
         assert_eq!(
             query(&user.data(), "SELECT rolconnlimit FROM pg_roles WHERE rolname = session_user").unwrap(),
             "9"
