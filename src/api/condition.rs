@@ -32,6 +32,8 @@ impl Condition {
     pub const SYNCED: &str = "Synced";
     /// Present only while it is false: somebody may have a way in that the provider cannot check or end.
     pub const ACCESS_VERIFIED: &str = "AccessVerified";
+    /// On a composite: whether `Guard` has let the run through.
+    pub const PLAN_ACCEPTED: &str = "PlanAccepted";
     /// The reason of `Ready` until the resource has first been ready.
     pub const CREATING: &str = "Creating";
     /// The reason of `Ready` until a pass has got far enough to tell.

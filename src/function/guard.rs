@@ -18,7 +18,6 @@ use crate::{
 };
 
 const APPROVE: &str = "stowage.crossplane.io/approve";
-const CONDITION: &str = "PlanAccepted";
 
 /// Reports what the pipeline would change, and stops what cannot be done or would lose data. It goes last.
 #[derive(Deserialize, JsonSchema)]
@@ -153,18 +152,23 @@ fn answer(plan: Vec<Line>, composite: &Value) -> Answer {
     let id = digest::short(format!("{}{}", composite["metadata"]["uid"], summary(&harmful)), 12);
     let condition = if harmful.is_empty() {
         let reason = if results.is_empty() { "NoChanges" } else { "ChangesPlanned" };
-        Condition::new(CONDITION, true, reason, Some(summary(&results)).filter(|text| !text.is_empty()))
+        Condition::new(
+            Condition::PLAN_ACCEPTED,
+            true,
+            reason,
+            Some(summary(&results)).filter(|text| !text.is_empty()),
+        )
     } else if composite["metadata"]["annotations"][APPROVE] == id {
         let message = format!("plan {id} is approved: {}", summary(&harmful));
         results.push((Severity::Warning, message.clone()));
-        Condition::new(CONDITION, true, "Approved", Some(message))
+        Condition::new(Condition::PLAN_ACCEPTED, true, "Approved", Some(message))
     } else {
         let message = format!(
             "plan {id} is stopped: {}. Undo the edit, or annotate the composite with {APPROVE}={id}",
             summary(&harmful)
         );
         results.push((Severity::Fatal, message.clone()));
-        Condition::new(CONDITION, false, "Stopped", Some(message))
+        Condition::new(Condition::PLAN_ACCEPTED, false, "Stopped", Some(message))
     };
     Answer { results, condition: Some(condition), ..Answer::default() }
 }

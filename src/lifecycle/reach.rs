@@ -22,7 +22,7 @@ pub struct Entrant {
     /// What people call it, if its name does not say.
     pub label: Option<String>,
     pub right: String,
-    /// A resource stands for it if the resource has this kind and this [`super::About::claim`]. The likeliest comes first.
+    /// A resource stands for it if the resource has this kind and this [`super::About::claim`].
     pub claims: Vec<(&'static str, String)>,
     /// Why it cannot sign in, such as `expired`.
     pub ended: Option<&'static str>,

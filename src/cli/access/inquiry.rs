@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::{
     api::{self, DeletedResource, Resource, Sensitive},
     cluster::{Cluster, Collection, Config, Key, credential},
-    lifecycle::{Borrowed, Catalog, Connection, Kind, Lifecycle, Offer, Reach, Request, Result},
+    lifecycle::{Borrowed, Catalog, Connection, Kind, Lifecycle, Reach, Request, Result},
 };
 
 pub struct Inquiry<'a> {
@@ -90,9 +90,6 @@ impl Inquiry<'_> {
         for key in credential::secrets_to_read(kind, lender) {
             secrets.extend(self.cluster.get(&key).await?.map(|secret| (key, secret)));
         }
-        Ok(match credential::offer(kind, lender, &secrets)? {
-            Offer::Given(held) | Offer::Generated { published: Some(held), .. } => Some(held.value),
-            _ => None,
-        })
+        Ok(credential::offer(kind, lender, &secrets)?.published().cloned())
     }
 }

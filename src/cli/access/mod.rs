@@ -82,8 +82,9 @@ async fn answer(inquiry: Inquiry<'_>, kind: &Kind, resource: &Resource) -> Answe
 
     // Whoever gets to the parent or to a replica of it can sign in there, so their routes count too.
     let places = [(kind, resource)].into_iter().chain(parent).chain(neighbours.replicas());
-    for (index, (kind, place)) in places.enumerate() {
-        let lender = if index == 0 { Some(parent.unwrap_or((kind, place))) } else { None };
+    for (kind, place) in places {
+        let is_subject = key(kind, place) == answer.key;
+        let lender = is_subject.then(|| parent.unwrap_or((kind, place)));
         let mut reach = inquiry.reach(kind, place, lender).await.unwrap_or_else(|error| {
             answer.unread.push(format!(
                 "the back end of {}, so what was granted by hand is missing: {error}",
@@ -99,7 +100,7 @@ async fn answer(inquiry: Inquiry<'_>, kind: &Kind, resource: &Resource) -> Answe
         answer
             .unread
             .extend(unknown.map(|name| format!("the networks of the replica {name}, which has no resource")));
-        if index == 0 {
+        if is_subject {
             answer.entrants = reach.entrants.into_iter().map(|entrant| neighbours.explain(entrant)).collect();
             answer.unread.append(&mut reach.unread);
         }

@@ -16,7 +16,7 @@ pub fn in_conditions(conditions: &Conditions) -> Vec<Problem> {
     let all = [
         failing(Condition::SYNCED).or(failing(Condition::READY)),
         failing(Condition::ACCESS_VERIFIED),
-        failing("PlanAccepted"),
+        failing(Condition::PLAN_ACCEPTED),
     ];
     all.into_iter().flatten().map(|it| (it.reason.clone(), it.message.clone().unwrap_or_default())).collect()
 }

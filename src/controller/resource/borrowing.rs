@@ -8,7 +8,7 @@ use crate::{
     api::{self, Condition, Resource, Sensitive},
     cluster::{Config, Key, credential, references},
     controller::queue::Priority,
-    lifecycle::{BorrowRule, Borrowed, Connection, Error, Kind, Offer, Reason, Result},
+    lifecycle::{BorrowRule, Borrowed, Connection, Error, Kind, Reason, Result},
 };
 
 pub async fn borrow(pass: &mut Pass<'_, '_>, connection: &Connection) -> Result<Borrowed> {
@@ -92,8 +92,5 @@ async fn published_by(pass: &mut Pass<'_, '_>, kind: &Kind, lender: &Resource) -
         secrets.extend(pass.view.secret(&key, Priority::Urgent).await?.map(|secret| (key, secret)));
     }
     // What is wrong with the lender's Secrets is for its own status to say.
-    Ok(match credential::offer(kind, lender, &secrets) {
-        Ok(Offer::Given(held) | Offer::Generated { published: Some(held), .. }) => Some(held.value),
-        _ => None,
-    })
+    Ok(credential::offer(kind, lender, &secrets).unwrap_or_default().published().cloned())
 }

@@ -68,6 +68,16 @@ pub enum Offer {
     Generated { staged: Option<CredentialValue>, published: Option<CredentialValue> },
 }
 
+impl Offer {
+    /// The value that apps have.
+    pub fn published(&self) -> Option<&Sensitive> {
+        match self {
+            Self::Given(held) | Self::Generated { published: Some(held), .. } => Some(&held.value),
+            Self::None | Self::Generated { published: None, .. } => None,
+        }
+    }
+}
+
 /// What a caller is to do with the credential.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Credential {
