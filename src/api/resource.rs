@@ -21,6 +21,8 @@ pub mod annotation {
     pub const MOVE_TO: &str = "stowage.crossplane.io/move-to";
     /// Names an object that holds data and has been seen. It outlives a restore, which the status may not.
     pub const SEEN: &str = "stowage.crossplane.io/seen";
+    /// What a cut-over has yet to give up. It outlives a restore too.
+    pub const LEAVING: &str = "stowage.crossplane.io/leaving";
     /// An external name that the resource has taken over from a deleted one, and that its manifest lacks.
     pub const INHERITED_NAME: &str = "stowage.crossplane.io/inherited-name";
     /// Takes the place of `metadata.name` as a default name. Unlike an external name, it asks for no object that exists.

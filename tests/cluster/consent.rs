@@ -75,6 +75,17 @@ fn when_the_owner_only_observes() {
 }
 
 #[test]
+fn when_the_owner_only_observes_and_the_guest_waits_for_another_bucket() {
+    let sharing = Sharing::start();
+    sharing.bucket.patch(policies(&["Observe"])).ready();
+    let elsewhere = json!({"bucketRef": {"name": "misspelt", "namespace": null}});
+    sharing.access.set(elsewhere).fails_with("WaitingForReference");
+    assert_eq!(sharing.keys_with_access(), 1);
+    sharing.bucket.annotate(ALLOWED, Value::Null);
+    eventually("the grant to end", || Some(sharing.keys_with_access()).filter(|it| *it == 0).ok_or(()));
+}
+
+#[test]
 fn when_the_owners_resource_goes_and_its_bucket_stays() {
     let sharing = Sharing::start();
     sharing.bucket.patch(policies(&["Observe"])).delete().until_gone();

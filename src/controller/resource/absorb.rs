@@ -6,7 +6,7 @@ use super::{
     credential, events,
     failure::{Failure, Interruption},
     gather::Inputs,
-    late_init, lock,
+    late_init, leaving, lock,
     pass::Pass,
     rivals, secret, status,
 };
@@ -41,6 +41,7 @@ pub async fn absorb(
             secret::publish(pass, &mut inputs.credential, state, credential.as_ref()).await?;
         }
         pass.draft.metadata.annotations = resource.metadata.annotations;
+        leaving::annotate(pass);
         if observation.state().is_some() {
             pass.add_finalizer();
             // An object that is being taken over may still be closed, and the spec must not take that for a wish.

@@ -8,7 +8,7 @@ use super::{
     events,
     failure::{Failure, Interruption},
     gather::Inputs,
-    logins,
+    leaving, logins,
     parent::{self, Parent},
     pass::Pass,
 };
@@ -16,7 +16,7 @@ use crate::{
     api::{LoginState, Policies, Policy, Resolved, Resource},
     cluster::credential,
     engine::Path,
-    lifecycle::{Motive, Offer, Reason, Request, Result},
+    lifecycle::{Motive, Reason, Request, Result},
 };
 
 /// For once the references are resolved. The status has the old place before `lastSeen` moves on.
@@ -60,14 +60,15 @@ pub async fn lock_old_places(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result
             }
         }
         pass.draft.status.left_behind.retain(|it| *it != place);
+        leaving::annotate(pass);
+        pass.save().await?;
     }
     Ok(())
 }
 
 /// Undoing the edit can unlock only a login whose credential the provider holds.
 fn may_lock(pass: &Pass, inputs: &Inputs) -> bool {
-    matches!(inputs.credential, Offer::Given(_) | Offer::Generated { published: Some(_), .. })
-        || pass.draft.is_terminating()
+    inputs.credential.published().is_some() || pass.draft.is_terminating()
 }
 
 fn is_to_be_locked(pass: &Pass, inputs: &Inputs, place: &Resolved, parent: Option<&Parent>) -> bool {

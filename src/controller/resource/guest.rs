@@ -7,6 +7,7 @@ use super::{
     parent::{self, Parent},
     pass::Pass,
     references::is_still_meant,
+    ties,
 };
 use crate::{
     api::{self, LoginState, Logins, Policies, Policy, Reference},
@@ -14,8 +15,17 @@ use crate::{
         Collection,
         references::{last_resolved, target_kind},
     },
-    lifecycle::{Connection, Motive, Request},
+    lifecycle::{Connection, Motive, Reason, Request},
 };
+
+/// Whether a pass that has failed for this reason is to [`give_up_access`]. A guest that waits for a referent is
+/// not asked about its consent in the usual way, since its reference may lead elsewhere by now.
+pub fn may_have_lost_consent(pass: &mut Pass, reason: Reason) -> bool {
+    let grant = pass.kind.about.references.iter().find(|it| grants_access(pass, it));
+    reason == Reason::NotAllowed
+        || reason == Reason::WaitingForReference
+            && grant.is_some_and(|it| is_admitted_where_recorded(pass, it) == Some(false))
+}
 
 /// A guest whose Synced reason is `NotAllowed` has no access left. The owner's resource revokes it too, but that
 /// may be only observing, or gone. So the guest deletes its own grant first, whatever its policies.
@@ -36,11 +46,8 @@ pub async fn give_up_access(pass: &mut Pass<'_, '_>, connection: Connection) -> 
         let last = last_resolved(&pass.draft, reference);
         resource.status.references.extend(last.map(|last| (reference.field.into(), last)));
     }
-    let outcome = pass
-        .context
-        .lifecycle
-        .delete(Request::new(resource, connection).because_of(Motive::ConsentEnded))
-        .await;
+    let request = Request { taken_claims: ties::taken_claims(pass), ..Request::new(resource, connection) };
+    let outcome = pass.context.lifecycle.delete(request.because_of(Motive::ConsentEnded)).await;
     let status = outcome.map_err(Failure::of_call(events::CANNOT_DELETE, "revoke"))?.resource.status;
     (pass.draft.status.at_provider, pass.draft.status.last_seen) = (status.at_provider, status.last_seen);
     Ok(())
@@ -75,11 +82,16 @@ fn is_cut_over_refused(pass: &mut Pass, reference: &Reference) -> bool {
     if resource.observed(field).is_some_and(|seen| seen != recorded.value) {
         return true;
     }
-    let target = target_kind(&pass.context.catalog, resource, reference).map(Collection::of);
-    let (Ok(targets), Some(name)) = (target, &recorded.resource) else { return false };
-    let host = pass.view.resource(&targets.key(&recorded.namespace, name)).ok().flatten();
     !is_still_meant(resource, reference, &recorded)
-        && host.is_some_and(|it| api::admits(&it, resource.namespace()))
+        && is_admitted_where_recorded(pass, reference) == Some(true)
+}
+
+/// Whether the resource that the reference last led to is there, and admits this one. `None` if that cannot be told.
+fn is_admitted_where_recorded(pass: &mut Pass, reference: &Reference) -> Option<bool> {
+    let recorded = pass.draft.status.references.get(reference.field)?;
+    let targets = Collection::of(target_kind(&pass.context.catalog, &pass.draft, reference).ok()?);
+    let host = pass.view.resource(&targets.key(&recorded.namespace, recorded.resource.as_ref()?)).ok()?;
+    Some(host.is_some_and(|it| api::admits(&it, pass.draft.namespace())))
 }
 
 /// Whether the reference has been a way into another namespace's object.

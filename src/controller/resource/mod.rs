@@ -8,7 +8,7 @@
 //!    absorbed too.
 //! 6. [`status::report`] writes the status if it has changed, and says how the pass ended.
 //!
-//! After a cut-over, [`cut_over::lock_old_places`] follows step 5. If a step is refused as `NotAllowed`,
+//! After a cut-over, [`cut_over::lock_old_places`] follows step 5. If a step fails for a guest without consent,
 //! [`guest::give_up_access`] comes before the last. For a resource that is being deleted,
 //! [`deletion::carry_out`] has the order of steps 3 to 5.
 
@@ -26,6 +26,7 @@ mod gather;
 mod guest;
 mod keeping;
 mod late_init;
+mod leaving;
 mod lock;
 mod logins;
 mod owned_secret;
@@ -88,6 +89,7 @@ pub async fn pass(
     if lock::is_held_by_another(&mut pass) {
         return (Ending::Working { has_sent: false }, poll);
     }
+    leaving::recall(&mut pass);
     act::note_source_of_work(&mut pass);
     let result = match unreadable {
         Some(error) => Err(Failure::of(events::CANNOT_INITIALIZE)(error)),
@@ -128,7 +130,9 @@ async fn converge(pass: &mut Pass<'_, '_>) -> Result<Conclusion, Interruption> {
     let result = converge_through(pass, connection.clone()).await;
     if let Err(Interruption::Failed(failure)) = &result {
         match failure.error.reason {
-            Reason::NotAllowed => Box::pin(guest::give_up_access(pass, connection)).await?,
+            reason if guest::may_have_lost_consent(pass, reason) => {
+                Box::pin(guest::give_up_access(pass, connection)).await?;
+            }
             Reason::Forbidden => borrowing::alert_lender(pass),
             _ => {}
         }

@@ -1,14 +1,18 @@
 //! What a copy or a restore brings back, and what a cut-over leaves behind.
 
+use rig::Fault;
 use serde_json::{Value, json};
 
-use super::{ALLOWED, at, is_refused, look_at, of, until_refused};
+use super::{ALLOWED, LEAVING, at, is_refused, look_at, lose_status, of, until_refused};
 use crate::{
     databases::{new_password, signs_in},
     keys::ROTATE,
     ownership::named,
     recovery::{Shop, backup_of, copy},
-    support::{Door, Object, OpenSession, POSTGRES, World, assert_has, query, taking_iam_users},
+    support::{
+        Door, Object, OpenSession, POSTGRES, World, assert_has, instance_fields, query, taking_iam_users,
+    },
+    undoing::annotated,
 };
 
 crate::on_both_engines!(
@@ -134,6 +138,40 @@ fn a_cut_over_locks_the_old_place_and_undoing_it_unlocks(version: &str) {
     shop.cut_over_to(&cloned);
     shop.instance.set(json!({"settings": {"activationPolicy": "ALWAYS"}})).ready();
     until_refused(&old);
+}
+
+#[test]
+fn a_status_that_is_lost_in_mid_cut_over_leaves_no_login_open() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let shop = Shop::open(&world);
+    let (old, cloned) = (shop.user.data(), copy(&world, "cloned", json!({"instanceRef": {"name": "db"}})));
+    cloned.ready();
+    let old_users = format!("/{}/users", shop.instance.external_name());
+    world.sql().proxy.intercept(move |call| {
+        (call.is_write() && call.path.contains(&old_users)).then(|| Fault::Refuse(400, "{}".into()))
+    });
+    shop.database.set(of(&cloned));
+    assert_has(shop.user.set(of(&cloned)).fails_with("ReconcileError"), "is still open");
+    lose_status(&world, &shop.user);
+    world.sql().proxy.heal();
+    shop.await_switch_to(&cloned);
+    assert!(is_refused(&old));
+    assert_eq!(shop.user.get()["metadata"]["annotations"][LEAVING], Value::Null);
+}
+
+#[test]
+fn a_guest_that_claims_to_be_leaving_the_owners_login_locks_nothing() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let shop = Shop::open(&world);
+    shop.instance.annotate(ALLOWED, "*").ready();
+    let own = world.make_in(&world.away, "DatabaseInstance", "own", instance_fields(json!({})), json!({}));
+    own.ready();
+    let place = json!({"value": shop.instance.external_name(), "namespace": world.home.name});
+    let claim = json!({"resource": format!("{}/app", world.away.name), "leftBehind": [place]});
+    world.forget_calls();
+    signs_in(&world.make_in(&world.away, "User", "app", of(&own), annotated(LEAVING, claim.to_string())));
+    let writes = world.sql().proxy.writes();
+    assert!(writes.iter().all(|it| !it.path.contains(&shop.instance.external_name())), "{writes:#?}");
 }
 
 #[test]

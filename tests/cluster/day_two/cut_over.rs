@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::{grant_fields, items};
 use crate::{
-    access::ALLOWED,
-    keys::Trio,
+    access::{ALLOWED, LEAVING, lose_status},
+    keys::{Trio, permissions},
     support::{Door, Object, World, assert_has},
     sweep::{MISHAPS, with_mishap},
     undoing::annotated,
@@ -88,18 +88,56 @@ fn an_edit_or_a_deletion_in_mid_cut_over_leaves_no_grant() {
     let world = World::unpolled(Door::InProcess);
     let trio = Trio::new(&world, "app", json!({}));
     let [second, third] = ["second", "third"].map(|name| world.make("Bucket", name, json!({})));
+    [&second, &third].iter().for_each(|bucket| drop(bucket.ready()));
     trio.s3();
-    world.garage.intercept(|call| call.path.contains("AllowBucketKey").then_some(Fault::LoseReply));
+    // The second edit comes while the second bucket is being granted, so no pass finds the grant there.
+    let (grant, next) = (trio.access.clone(), third.clone());
+    world.garage.intercept(move |call| {
+        call.path.contains("AllowBucketKey").then(|| point_at(&grant, &next)).map(|_| Fault::LoseReply)
+    });
     world.kube.intercept(|call| {
         (call.is_write() && call.path.contains("/secrets/app")).then(|| Fault::Refuse(500, "{}".into()))
     });
     point_at(&trio.access, &second);
-    await_grants(&trio.key, &[&trio.bucket, &second]);
-    point_at(&trio.access, &third);
     await_grants(&trio.key, &[&trio.bucket, &second, &third]);
     world.kube.heal();
     trio.access.delete().until_gone();
     await_grants(&trio.key, &[]);
+}
+
+#[test]
+fn a_status_that_is_lost_in_mid_cut_over_leaves_no_grant() {
+    let world = World::unpolled(Door::InProcess);
+    for step in ["Allow", "Deny"] {
+        let name = step.to_lowercase();
+        let trio = Trio::new(&world, &name, json!({}));
+        let (old, new) = (trio.s3(), world.make("Bucket", &format!("{name}-new"), json!({})));
+        world.garage.intercept(move |call| call.path.contains(step).then(|| Fault::Refuse(500, "{}".into())));
+        point_at(&trio.access, &new).fails_with("ReconcileError");
+        lose_status(&world, &trio.access);
+        world.garage.heal();
+        assert_eq!(trio.s3().0["BUCKET_NAME"], new.external_name());
+        assert_has(old.put("a", "x").unwrap_err(), "403");
+        trio.access.until("forget the old bucket", |it| it["metadata"]["annotations"][LEAVING].is_null());
+    }
+}
+
+#[test]
+fn a_guest_whose_cut_over_is_over_a_limit_gains_no_right_on_the_bucket_that_it_has() {
+    let world = World::unpolled(Door::InProcess);
+    let shared =
+        world.make_in(&world.away, "Bucket", "shared", json!({}), annotated(ALLOWED, &*world.home.name));
+    let (key, own) = (world.make("AccessKey", "key", json!({})), world.make("Bucket", "own", json!({})));
+    let grant = world.make("BucketAccess", "guest", grant_fields(&shared, "key", json!({"read": true})));
+    grant.ready();
+    let limit = json!({"kind": "BucketAccess", "path": "bucket", "oneOf": [shared.external_name()]});
+    world.reconfigure(json!({"limits": [limit]}));
+    own.ready();
+    grant
+        .set(json!({"bucketRef": {"name": "own", "namespace": null}, "permissions": {"owner": true}}))
+        .fails_with("OverLimit");
+    await_grants(&key, &[&shared]);
+    assert_eq!(permissions(&key.external_name()), json!({"read": true, "write": false, "owner": false}));
 }
 
 #[test]

@@ -167,6 +167,12 @@ impl External for BucketAccess {
             self.cut_over.left.push(std::mem::replace(&mut self.bucket_id, destination));
             self.bucket = call.required_referent("bucket")?.0;
         }
+        // Only the spec's bucket has been checked for consent, so the one that the grant is still at gives it nothing more.
+        let held = self.held_by(&self.ring.current).permissions;
+        if self.cut_over.destination.is_some() && plan.target.permissions.to_wire().without(held).any() {
+            let problem = "can be widened only together with the cut-over, which is held back; undo the edit of the bucket";
+            return Err(Reason::OverLimit.because(format!("spec.forProvider.permissions: {problem}")));
+        }
         self.grant(&call.client, &plan.target, old_alias).await?;
         call.progress.record(&plan.changes);
         if plan.chores.iter().any(|chore| matches!(chore, Chore::RevokeLeft)) {
