@@ -17,6 +17,7 @@ WITH_LINTERS := linters=$$($(INSTALL) linters) && PATH=$$linters:$$PATH &&
 TEST := cargo test --locked --workspace --no-fail-fast
 # The tests spend most of their time waiting for servers.
 THREADS := --test-threads=4
+TEST_WHOLE := STOWAGE_SWEEP=whole $(TEST) --profile sweep --lib --test cluster -- --nocapture
 # The ignored tests of the library and of the local server are those that need Google's data. This runs them if that is here.
 GOOGLE_DATA := $(wildcard $(or $(STOWAGE_GOOGLE_DATA),../shared/data/cloudsql)/sqladmin.v1.json)
 TEST_WITH_GOOGLE_DATA := $(if $(GOOGLE_DATA),$(TEST) --lib --test localsql -- --ignored)
@@ -84,9 +85,11 @@ test:
 test-long: ## The tests that `test` leaves out for their cost.
 	$(TEST) -- $(THREADS) $(LONG) $(addprefix --skip ,$(SLICES))
 
+# The random tests' providers poll for as long as they run, so beside the stories they would cost many times as much.
+# The stories all start at once, since the longest would otherwise be left waiting on an idle machine at the end.
 sweep: ## The whole fault sweep, and long runs of the random tests and of rotations, of which the two above run slices.
-	STOWAGE_SWEEP=whole $(TEST) --profile sweep --lib --test cluster -- --test-threads=32 --nocapture \
-		tests::walk:: sweep:: accidents:: a_dead_password agreement::
+	$(TEST_WHOLE) --test-threads=8 tests::walk:: accidents:: a_dead_password agreement::
+	$(TEST_WHOLE) --test-threads=40 sweep::
 
 e2e: e2e-upgrade e2e-first-release e2e-crossplane e2e-garage e2e-pod
 
