@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::{
     keys::ROTATE,
-    support::{Door, Object, World, assert_has},
+    support::{Door, Object, World, assert_has, condition},
 };
 
 const ALLOWED: &str = "stowage.crossplane.io/allowed-namespaces";
@@ -78,11 +78,13 @@ fn when_the_owner_only_observes() {
 fn when_the_owner_only_observes_and_the_guest_waits_for_another_bucket() {
     let sharing = Sharing::start();
     sharing.bucket.patch(policies(&["Observe"])).ready();
-    let elsewhere = json!({"bucketRef": {"name": "misspelt", "namespace": null}});
+    sharing.world.make_with("Bucket", "never-ready", json!({}), policies(&[]));
+    let elsewhere = json!({"bucketRef": {"name": "never-ready", "namespace": null}});
     sharing.access.set(elsewhere).fails_with("WaitingForReference");
     assert_eq!(sharing.keys_with_access(), 1);
     sharing.bucket.annotate(ALLOWED, Value::Null);
-    eventually("the grant to end", || Some(sharing.keys_with_access()).filter(|it| *it == 0).ok_or(()));
+    sharing.access.until("stop being Ready", |it| condition(it, "Ready")["status"] == "False");
+    assert_eq!(sharing.keys_with_access(), 0);
 }
 
 #[test]

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     api::{LoginState, Policies, Policy, Resolved, Resource},
-    cluster::credential,
+    cluster::{Collection, credential},
     engine::Path,
     lifecycle::{Motive, Reason, Request, Result},
 };
@@ -42,9 +42,13 @@ pub async fn lock_old_places(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result
         if pass.draft.may(Policy::Update) { pass.draft.status.left_behind.clone() } else { Vec::new() };
     for place in places {
         let (login, parent) = (as_at(pass, &place), Parent::at(pass, &place));
-        if is_to_be_locked(pass, inputs, &place, parent.as_ref()) {
+        if parent.is_none() && awaits_host(pass, &place) {
+            continue;
+        }
+        let id = pass.kind.object_of(&login);
+        let is_anothers = parent.as_ref().zip(id.as_ref()).is_some_and(|(it, id)| it.keeps_from(pass, id));
+        if !is_anothers && is_to_be_locked(pass, inputs, &place, parent.as_ref()) {
             pass.confirm().await?;
-            let id = pass.kind.object_of(&login);
             let state = lock(pass, inputs, login).await.map_err(|error| {
                 Failure::of(events::CANNOT_UPDATE)(
                     error.context(format_args!("its login in {} is still open", place.value)),
@@ -64,6 +68,13 @@ pub async fn lock_old_places(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result
         pass.save().await?;
     }
     Ok(())
+}
+
+/// After a restore, another namespace's resource may not have found its object yet, and so cannot show its consent.
+fn awaits_host(pass: &mut Pass, place: &Resolved) -> bool {
+    let Some((kind, name)) = Parent::kind(pass).zip(place.resource.as_ref()) else { return false };
+    let host = pass.view.resource(&Collection::of(kind).key(&place.namespace, name)).ok().flatten();
+    place.namespace != pass.draft.namespace() && host.is_some_and(|it| it.status.last_seen.is_none())
 }
 
 /// Undoing the edit can unlock only a login whose credential the provider holds.

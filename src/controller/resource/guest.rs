@@ -7,6 +7,7 @@ use super::{
     parent::{self, Parent},
     pass::Pass,
     references::is_still_meant,
+    status::set_not_ready,
     ties,
 };
 use crate::{
@@ -50,6 +51,7 @@ pub async fn give_up_access(pass: &mut Pass<'_, '_>, connection: Connection) -> 
     let outcome = pass.context.lifecycle.delete(request.because_of(Motive::ConsentEnded)).await;
     let status = outcome.map_err(Failure::of_call(events::CANNOT_DELETE, "revoke"))?.resource.status;
     (pass.draft.status.at_provider, pass.draft.status.last_seen) = (status.at_provider, status.last_seen);
+    set_not_ready(&mut pass.draft, "its grant has been revoked, since it is no longer allowed");
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use super::{pass::Pass, ties};
 use crate::{
-    api::{self, Reference, Resolved, Resource},
+    api::{self, Logins, Reference, Resolved, Resource},
     cluster::{Collection, Key, references},
     lifecycle::Kind,
 };
@@ -52,5 +52,12 @@ impl Parent {
 
     pub fn admits(&self, pass: &Pass) -> bool {
         api::admits(&self.resource, pass.draft.namespace())
+    }
+
+    /// Whether the resource is a guest here, and the list of logins has the login `id` as another namespace's.
+    pub fn keeps_from(&self, pass: &Pass, id: &str) -> bool {
+        let home = pass.draft.namespace();
+        self.resource.namespace() != home
+            && Logins::of(&self.resource).get(id).is_some_and(|entry| entry.namespace != home)
     }
 }

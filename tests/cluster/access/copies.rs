@@ -160,10 +160,28 @@ fn a_status_that_is_lost_in_mid_cut_over_leaves_no_login_open() {
 }
 
 #[test]
+fn a_guest_that_is_restored_before_its_old_host_still_locks_its_login_there() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let host = world.instance("db", json!({}));
+    host.annotate(ALLOWED, "*").ready();
+    let guest = world.make_in(&world.away, "User", "app", of(&host), json!({}));
+    signs_in(&guest);
+    let old = guest.data();
+    guest.set(of(&world.away.sibling("DatabaseInstance", "own"))).fails_with("WaitingForReference");
+    host.annotate("crossplane.io/paused", "true").fails_with("ReconcilePaused");
+    [&host, &guest].iter().for_each(|it| lose_status(&world, it));
+    world.make_in(&world.away, "DatabaseInstance", "own", instance_fields(json!({})), json!({}));
+    signs_in(&guest);
+    host.annotate("crossplane.io/paused", Value::Null);
+    until_refused(&old);
+}
+
+#[test]
 fn a_guest_that_claims_to_be_leaving_the_owners_login_locks_nothing() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let shop = Shop::open(&world);
     shop.instance.annotate(ALLOWED, "*").ready();
+    look_at(&shop.user);
     let own = world.make_in(&world.away, "DatabaseInstance", "own", instance_fields(json!({})), json!({}));
     own.ready();
     let place = json!({"value": shop.instance.external_name(), "namespace": world.home.name});

@@ -123,18 +123,31 @@ fn a_status_that_is_lost_in_mid_cut_over_leaves_no_grant() {
 }
 
 #[test]
+fn a_status_that_is_lost_while_a_cut_over_waits_leaves_no_grant() {
+    let world = World::unpolled(Door::InProcess);
+    let trio = Trio::new(&world, "app", json!({}));
+    trio.s3();
+    point_at(&trio.access, &world.home.sibling("Bucket", "new")).fails_with("WaitingForReference");
+    lose_status(&world, &trio.access);
+    let new = world.make("Bucket", "new", json!({}));
+    new.ready();
+    await_grants(&trio.key, &[&new]);
+}
+
+#[test]
 fn a_guest_whose_cut_over_is_over_a_limit_gains_no_right_on_the_bucket_that_it_has() {
     let world = World::unpolled(Door::InProcess);
     let shared =
         world.make_in(&world.away, "Bucket", "shared", json!({}), annotated(ALLOWED, &*world.home.name));
     let (key, own) = (world.make("AccessKey", "key", json!({})), world.make("Bucket", "own", json!({})));
-    let grant = world.make("BucketAccess", "guest", grant_fields(&shared, "key", json!({"read": true})));
+    let both = json!({"read": true, "write": true});
+    let grant = world.make("BucketAccess", "guest", grant_fields(&shared, "key", both));
     grant.ready();
     let limit = json!({"kind": "BucketAccess", "path": "bucket", "oneOf": [shared.external_name()]});
     world.reconfigure(json!({"limits": [limit]}));
     own.ready();
     grant
-        .set(json!({"bucketRef": {"name": "own", "namespace": null}, "permissions": {"owner": true}}))
+        .set(json!({"bucketRef": {"name": "own", "namespace": null}, "permissions": {"write": null, "owner": true}}))
         .fails_with("OverLimit");
     await_grants(&key, &[&shared]);
     assert_eq!(permissions(&key.external_name()), json!({"read": true, "write": false, "owner": false}));

@@ -167,11 +167,8 @@ impl External for BucketAccess {
             self.cut_over.left.push(std::mem::replace(&mut self.bucket_id, destination));
             self.bucket = call.required_referent("bucket")?.0;
         }
-        // Only the spec's bucket has been checked for consent, so the one that the grant is still at gives it nothing more.
-        let held = self.held_by(&self.ring.current).permissions;
-        if self.cut_over.destination.is_some() && plan.target.permissions.to_wire().without(held).any() {
-            let problem = "can be widened only together with the cut-over, which is held back; undo the edit of the bucket";
-            return Err(Reason::OverLimit.because(format!("spec.forProvider.permissions: {problem}")));
+        if self.cut_over.destination.is_some() {
+            self.refuse_widening(&call.client, &plan.target).await?;
         }
         self.grant(&call.client, &plan.target, old_alias).await?;
         call.progress.record(&plan.changes);
@@ -194,6 +191,21 @@ impl External for BucketAccess {
 impl BucketAccess {
     const BUCKET: Reference =
         Reference::to("Bucket", "bucket", "bucket").across_namespaces().changeable().granting_access();
+
+    /// For a cut-over that is held back. Only the spec's bucket has been checked for consent, so on the bucket that the
+    /// grant is still at, permissions may only be taken away.
+    async fn refuse_widening(&mut self, client: &Client, target: &Parameters) -> Result<()> {
+        let wanted = target.permissions.to_wire();
+        let gained = wanted.without(self.held_by(&self.ring.current).permissions);
+        if !gained.any() {
+            return Ok(());
+        }
+        let narrowed = Parameters::observed(&self.bucket, &self.key_id, wanted.without(gained), None);
+        self.grant(client, &narrowed, None).await?;
+        let problem =
+            "can be widened only with the cut-over, which is held back; undo the edit of the bucket";
+        Err(Reason::OverLimit.because(format!("spec.forProvider.permissions: {problem}")))
+    }
 
     async fn revoke_left(&mut self, client: &Client) -> Result<()> {
         for bucket_id in std::mem::take(&mut self.cut_over.left) {
