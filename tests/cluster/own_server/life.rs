@@ -135,7 +135,8 @@ fn what_is_dropped_by_hand_is_noticed(sort: &str) {
         (is_narrow || says_so).then_some(()).ok_or(())
     });
     server.sql("postgres", "REVOKE pg_monitor FROM app");
-    user.ready();
+    // The pass that has taken the role away may not have ended yet.
+    look_at(&user).ready();
     site.world.assert_quiet();
 
     // Somebody else's database of the same name is not taken for the one that is gone.
