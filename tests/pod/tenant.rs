@@ -107,9 +107,14 @@ impl<'a> Tenant<'a> {
         }
     }
 
-    /// The name, identity and content of each Secret.
+    /// The name, identity and content of each Secret. An upgrade adds `AWS_DEFAULT_REGION`, so that counts as there already.
     pub fn secrets(&self) -> Vec<Value> {
-        let secrets = self.world.list(&format!("secrets -n {}", self.name()));
+        let mut secrets = self.world.list(&format!("secrets -n {}", self.name()));
+        for data in secrets.iter_mut().filter_map(|it| it["data"].as_object_mut()) {
+            if let Some(region) = data.get("AWS_REGION").cloned() {
+                data.entry("AWS_DEFAULT_REGION").or_insert(region);
+            }
+        }
         secrets.iter().map(|it| json!([it["metadata"]["name"], it["metadata"]["uid"], it["data"]])).collect()
     }
 
