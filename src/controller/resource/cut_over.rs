@@ -13,7 +13,7 @@ use super::{
     pass::Pass,
 };
 use crate::{
-    api::{LoginState, Policies, Policy, Resolved, Resource},
+    api::{LoginState, Policies, Policy, Reference, Resolved, Resource},
     cluster::{Collection, credential},
     engine::Path,
     lifecycle::{Motive, Reason, Request, Result},
@@ -21,19 +21,24 @@ use crate::{
 
 /// For once the references are resolved. The status has the old place before `lastSeen` moves on.
 pub fn note_departure(pass: &mut Pass) {
-    let Some(field) = parent::reference(pass.kind).map(|it| it.field) else { return };
-    let (resource, address) = (&mut pass.draft, pass.context.address_of(pass.kind, pass.view.key));
-    let Some(now) = resource.referent(field) else { return };
-    let seen = resource.status.last_seen.as_ref().map(|seen| &seen.place);
-    let is_same_login =
-        seen.is_some_and(|it| it.backend == address) && !pass.kind.is_renamed_since_seen(resource);
-    let old = seen.and_then(|it| it.parent.clone()).filter(|_| is_same_login && resource.may(Policy::Update));
-    if let Some(value) = old.filter(|old| resource.status.left_behind.iter().all(|it| it.value != *old)) {
-        let recorded = pass.stored.status.references.get(field).filter(|it| it.value == value).cloned();
-        let by_name = Resolved { value, namespace: resource.namespace().into(), resource: None };
-        resource.status.left_behind.push(recorded.unwrap_or(by_name));
-    }
-    resource.status.left_behind.retain(|it| it.value != now.value);
+    let Some(reference) = parent::reference(pass.kind) else { return };
+    let Some(now) = pass.draft.referent(reference.field) else { return };
+    let old = place_last_seen(pass, reference);
+    let places = &mut pass.draft.status.left_behind;
+    places.extend(old.filter(|old| places.iter().all(|it| it.value != old.value)));
+    places.retain(|it| it.value != now.value);
+}
+
+/// Where the reference led when the login or the grant was last seen. `None` if a cut-over could give nothing up there.
+pub fn place_last_seen(pass: &Pass, &Reference { field, is_grant, .. }: &Reference) -> Option<Resolved> {
+    let (resource, seen) = (&pass.draft, &pass.draft.status.last_seen.as_ref()?.place);
+    let is_same_object = seen.backend == pass.context.address_of(pass.kind, pass.view.key)
+        && !pass.kind.is_renamed_since_seen(resource);
+    let value = if is_grant { resource.observed(field) } else { seen.parent.as_deref() };
+    let value = value.filter(|_| is_same_object && resource.may(Policy::Update))?;
+    let recorded = pass.stored.status.references.get(field).filter(|it| it.value == value).cloned();
+    let by_name = Resolved { value: value.into(), namespace: resource.namespace().into(), resource: None };
+    Some(recorded.unwrap_or(by_name))
 }
 
 /// For once the Secret has switched, or the resource is being deleted.

@@ -3,7 +3,7 @@
 use super::{
     borrowing, credential, cut_over, events,
     failure::{Failure, Interruption},
-    leaving, logins,
+    logins,
     parent::Parent,
     pass::Pass,
     references, secret, ties,
@@ -86,11 +86,7 @@ impl Inputs {
 
 /// What the references resolve to goes into the draft's status.
 pub async fn gather(pass: &mut Pass<'_, '_>, connection: Connection) -> Result<Inputs, Interruption> {
-    let resolved = references::resolve_all(pass).await;
-    if let Err(Interruption::Failed(_)) = resolved {
-        leaving::note_wait(pass).await?;
-    }
-    let missing_origin = resolved?;
+    let missing_origin = references::resolve_all(pass).await?;
     cut_over::note_departure(pass);
     let parent = logins::read_parent(pass)?.map(Box::new);
     credential::finish_in_last_secret(pass).await?;

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
-use super::{failure::Interruption, parent, pass::Pass, references::is_still_meant};
-use crate::api::{Policy, Resolved, Resource, annotation};
+use super::{cut_over, failure::Interruption, parent, pass::Pass, references::is_still_meant};
+use crate::api::{Resolved, Resource, annotation};
 
 #[skip_serializing_none]
 #[derive(Default, Serialize, Deserialize)]
@@ -22,38 +22,48 @@ struct Leaving {
 
 /// Brings the draft's annotation into line with its status.
 pub fn annotate(pass: &mut Pass) {
-    let left_behind = pass.draft.status.left_behind.clone();
-    if (pass.kind.about.former_claims)(&pass.draft).len() > 1 || !left_behind.is_empty() {
-        write(pass, left_behind);
+    if let Some(text) = text_of_cut_over(pass) {
+        pass.draft.annotate(annotation::LEAVING, text);
     } else if let Some(annotations) = &mut pass.draft.metadata.annotations {
         annotations.remove(annotation::LEAVING);
     }
 }
 
-/// For when a reference leads nowhere. If it has been edited, a cut-over is waiting for its new place.
-pub async fn note_wait(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
-    let (kind, resource) = (pass.kind, &pass.draft);
-    let has_object = resource.status.at_provider.is_some() && !kind.is_renamed_since_seen(resource);
-    let old_place = kind.way_into().filter(|it| it.may_change).and_then(|reference| {
-        resource.status.references.get(reference.field).filter(|it| !is_still_meant(resource, reference, it))
-    });
-    let Some(old_place) = old_place.filter(|_| has_object && resource.may(Policy::Update)) else {
+/// A pass that has failed may have seen an edit that asks for a cut-over, but cannot tell that one is finished.
+pub async fn save_after_failure(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
+    let Some(text) = text_of_cut_over(pass).filter(|_| !pass.context.options.read_only) else {
         return Ok(());
     };
-    let mut places = resource.status.left_behind.clone();
-    places.push(old_place.clone());
-    write(pass, places);
+    // The failure may have been a refusal to store the rest of the draft.
+    pass.drop_unsaved_late_init();
+    pass.draft.metadata.clone_from(&pass.stored.metadata);
+    pass.draft.annotate(annotation::LEAVING, text);
     pass.save().await
 }
 
-fn write(pass: &mut Pass, places: Vec<Resolved>) {
-    let (is_login, resource) = (parent::reference(pass.kind).is_some(), &mut pass.draft);
+/// `None` if no cut-over is waiting or under way.
+fn text_of_cut_over(pass: &Pass) -> Option<String> {
+    let (is_login, resource) = (parent::reference(pass.kind).is_some(), &pass.draft);
+    let mut places = resource.status.left_behind.clone();
+    places.extend(place_edited_away(pass).filter(|old| places.iter().all(|it| it.value != old.value)));
+    if places.is_empty() && (pass.kind.about.former_claims)(resource).len() <= 1 {
+        return None;
+    }
     let leaving = Leaving {
         resource: resource.full_name().to_string(),
         at_provider: resource.status.at_provider.clone().filter(|_| !is_login),
         left_behind: if is_login { places } else { Vec::new() },
     };
-    resource.annotate(annotation::LEAVING, json!(leaving).to_string());
+    Some(json!(leaving).to_string())
+}
+
+/// Where the outside object is, if the spec now means another place, or one that has not been found yet.
+fn place_edited_away(pass: &Pass) -> Option<Resolved> {
+    let (resource, reference) = (&pass.draft, pass.kind.way_into().filter(|it| it.may_change)?);
+    let old = cut_over::place_last_seen(pass, reference)?;
+    let has_moved_on = resource.referent(reference.field).is_some_and(|now| now.value != old.value);
+    let recorded = resource.status.references.get(reference.field);
+    (has_moved_on || recorded.is_some_and(|it| !is_still_meant(resource, reference, it))).then_some(old)
 }
 
 /// For the start of a pass. Gives a resource that has no status what its annotation holds.

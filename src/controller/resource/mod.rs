@@ -93,7 +93,10 @@ pub async fn pass(
     act::note_source_of_work(&mut pass);
     let result = match unreadable {
         Some(error) => Err(Failure::of(events::CANNOT_INITIALIZE)(error)),
-        None => converge(&mut pass).await,
+        None => match converge(&mut pass).await {
+            failed @ Err(Interruption::Failed(_)) => leaving::save_after_failure(&mut pass).await.and(failed),
+            other => other,
+        },
     };
     (status::report(&mut pass, result).await, pass.poll())
 }

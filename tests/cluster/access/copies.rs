@@ -160,6 +160,21 @@ fn a_status_that_is_lost_in_mid_cut_over_leaves_no_login_open() {
 }
 
 #[test]
+fn a_status_that_is_lost_while_a_rival_holds_up_a_cut_over_leaves_no_login_open() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let [first, second] = ["first", "second"].map(|name| world.instance(name, json!({})));
+    let rival = world.make_with("User", "rival", of(&second), named("app"));
+    signs_in(&rival);
+    let user = world.child("User", "app", &first, json!({}));
+    signs_in(&user);
+    let old = user.data();
+    user.set(of(&second)).fails_with("Conflict");
+    lose_status(&world, &user);
+    rival.delete().until_gone();
+    until_refused(&old);
+}
+
+#[test]
 fn a_guest_that_is_restored_before_its_old_host_still_locks_its_login_there() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let host = world.instance("db", json!({}));

@@ -135,6 +135,19 @@ fn a_status_that_is_lost_while_a_cut_over_waits_leaves_no_grant() {
 }
 
 #[test]
+fn a_status_that_is_lost_while_garage_is_down_leaves_no_grant() {
+    let world = World::unpolled(Door::InProcess);
+    let (trio, new) = (Trio::new(&world, "app", json!({})), world.make("Bucket", "new", json!({})));
+    trio.s3();
+    new.ready();
+    world.garage.intercept(|_| Some(Fault::Refuse(500, "{}".into())));
+    point_at(&trio.access, &new).fails_with("ReconcileError");
+    lose_status(&world, &trio.access);
+    world.garage.heal();
+    await_grants(&trio.key, &[&new]);
+}
+
+#[test]
 fn a_guest_whose_cut_over_is_over_a_limit_gains_no_right_on_the_bucket_that_it_has() {
     let world = World::unpolled(Door::InProcess);
     let shared =
