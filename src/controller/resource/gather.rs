@@ -88,7 +88,7 @@ impl Inputs {
 pub async fn gather(pass: &mut Pass<'_, '_>, connection: Connection) -> Result<Inputs, Interruption> {
     let missing_origin = references::resolve_all(pass).await?;
     cut_over::note_departure(pass);
-    let parent = logins::read_parent(pass)?.map(Box::new);
+    let parent = logins::read_parent(pass).await?.map(Box::new);
     credential::finish_in_last_secret(pass).await?;
     secret::record_name(pass).await?;
     let borrowed = borrowing::borrow(pass, &connection).await.map_err(Failure::of(events::CANNOT_RESOLVE))?;

@@ -59,8 +59,12 @@ fn entry_in(parent: &Parent, kind: &Kind, login: &Resource) -> Option<LoginEntry
     Logins::of(&parent.resource).get(&kind.object_of(login)?).cloned()
 }
 
+fn state_in(parent: &Resource, id: &str) -> Option<LoginState> {
+    Logins::of(parent).get(id).map(|entry| entry.state)
+}
+
 /// For before a login is observed. If it has been locked, its credential must be set again.
-pub fn read_parent(pass: &mut Pass) -> Result<Option<Parent>, Interruption> {
+pub async fn read_parent(pass: &mut Pass<'_, '_>) -> Result<Option<Parent>, Interruption> {
     let Some(id) = parent::reference(pass.kind).and_then(|_| pass.kind.object_of(&pass.draft)) else {
         return Ok(None);
     };
@@ -68,7 +72,11 @@ pub fn read_parent(pass: &mut Pass) -> Result<Option<Parent>, Interruption> {
     pass.view.about(Topic::EndingLogin(&id));
     let Some(parent) = Parent::of(pass) else { return Ok(None) };
     let has_credential = credential::name_of(pass.kind, &pass.draft).is_some();
-    match Logins::of(&parent.resource).get(&id).filter(|_| has_credential).map(|entry| entry.state) {
+    let state = state_in(&parent.resource, &id).filter(|_| has_credential);
+    if state.is_some_and(|it| it != LoginState::Open) && !pass.draft.is_terminating() {
+        confirm_entry(pass, &parent, &id).await?;
+    }
+    match state {
         Some(LoginState::Locking) => {
             let why = format!("{} is locking this login", parent.key);
             status::set_not_ready(&mut pass.draft, &why);
@@ -78,6 +86,16 @@ pub fn read_parent(pass: &mut Pass) -> Result<Option<Parent>, Interruption> {
         Some(LoginState::Open) | None => {}
     }
     Ok(Some(parent))
+}
+
+/// While a watch catches up, the mirror may show the end of a login that has since been opened again. Going by that
+/// would take a credential that works for one that does not.
+async fn confirm_entry(pass: &Pass<'_, '_>, parent: &Parent, id: &str) -> Result<(), Interruption> {
+    let live = pass.context.cache.cluster.get_metadata(&parent.key).await;
+    let metadata = live.map_err(Failure::of(events::CANNOT_RESOLVE))?.unwrap_or_default();
+    let is_same =
+        state_in(&Resource { metadata, ..parent.resource.clone() }, id) == state_in(&parent.resource, id);
+    if is_same { Ok(()) } else { Err(Interruption::Outdated) }
 }
 
 /// For before the resource's write, once it is known to have no rival. A guest is listed so that it can be locked. In a

@@ -10,7 +10,7 @@ use rig::{Call, Fault};
 use serde_json::json;
 
 use crate::{
-    access::is_refused,
+    access::{is_refused, look_at},
     databases::signs_in,
     support::{Door, World},
 };
@@ -85,6 +85,25 @@ fn a_deletion_from_the_past_takes_nothing_from_the_resource_of_today() {
     assert_eq!(lists, 2, "the provider has seen the past of both namespaces");
     assert_eq!(world.sql().proxy.writes().len(), 0, "{:#?}", world.sql().proxy.writes());
     assert!(!is_refused(&children[1].data()));
+}
+
+#[test]
+fn an_instance_from_the_past_ends_no_login_of_today() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let instance = world.instance("db", json!({}));
+    let user = world.child("User", "app", &instance, json!({}));
+    user.ready();
+    user.delete().until_gone();
+    let behind = Mutex::new(Behind::from_now(&world));
+    signs_in(&world.child("User", "app", &instance, json!({})));
+
+    world.forget_calls();
+    world.kube.intercept(move |call| {
+        call.path.contains("/databaseinstances?").then(|| behind.lock().unwrap().answer(call))?
+    });
+    world.provider.restart();
+    look_at(&user).ready();
+    assert_eq!(world.sql().proxy.writes().len(), 0, "{:#?}", world.sql().proxy.writes());
 }
 
 #[test]
