@@ -81,6 +81,11 @@ impl Observation {
         }
     }
 
+    /// Whether the object is there, with nothing of its create left to do.
+    pub(super) fn is_whole(&self) -> bool {
+        matches!(self, Self::Present(state) if !state.is_unfinished_copy)
+    }
+
     pub(super) fn state_mut(&mut self) -> Option<&mut State> {
         match self {
             Self::Partial(state) | Self::Busy(Some(state)) | Self::Present(state) => Some(state),

@@ -6,7 +6,7 @@
 
 use serde_json::Value;
 
-use super::{DefaultName, Error, Kind, Observation, Outcome, Reason, Tag};
+use super::{DefaultName, Error, Kind, Outcome, Reason, Tag};
 use crate::api::{
     Condition, CredentialRecord, OnVanished, Place, Policy, Resource, Sighting, Status, annotation,
 };
@@ -220,9 +220,7 @@ impl Kind {
             return;
         }
         let resource = &mut outcome.resource;
-        let is_whole =
-            matches!(&outcome.observation, Observation::Present(state) if !state.is_unfinished_copy);
-        let is_created = is_whole || !is_new && resource.status.is_created();
+        let is_created = outcome.observation.is_whole() || !is_new && resource.status.is_created();
         resource.status.last_seen = Some(Sighting {
             place: self.place(resource, address),
             holds_data: self.holds_data(resource),

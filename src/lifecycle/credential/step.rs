@@ -19,8 +19,8 @@ pub struct Seen {
     pub operation: Operation,
     /// `None` if the object does not exist.
     pub object: Option<CredentialClues>,
-    /// Before this call, the object's create had not been seen to end.
-    pub was_being_created: bool,
+    /// This call is the first to see the object whole. An unfinished copy still has its source's value.
+    pub has_just_been_created: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -148,7 +148,7 @@ fn after_call(
         (phase @ (Phase::Unset | Phase::SetElsewhere { .. }), _) => phase,
         (phase, _) if is_lost => in_doubt(&phase, wanted),
         // Without updates, a create whose reply was lost is the only call that can have set a value.
-        (Phase::InDoubt { newest: Some(id) }, _) if exists && seen.was_being_created && !wish.may_update => {
+        (Phase::InDoubt { newest: Some(id) }, _) if seen.has_just_been_created && !wish.may_update => {
             works(id)
         }
         (phase @ Phase::Sent(_), _) if seen.operation == Operation::Failed => in_doubt(&phase, wanted),

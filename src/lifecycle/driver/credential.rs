@@ -69,7 +69,8 @@ impl Machine {
             (None, None) => Operation::Idle,
         };
         let object = outcome.observation.state().map(|state| state.credential);
-        let seen = Seen { reply, operation, object, was_being_created: self.was_being_created };
+        let has_just_been_created = self.was_being_created && outcome.observation.is_whole();
+        let seen = Seen { reply, operation, object, has_just_been_created };
         let fresh = CredentialValue::new(generate()?.into(), random_hex(8)?);
         let (state, next) = credential::step(&self.state, &self.wish, &seen, fresh, Timestamp::now())?;
 

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::{backup_of, copy, now, opens_with_password_of, recoverable, writes_to};
 use crate::{
+    access::look_at,
     commands::run,
     databases::signs_in,
     forecast::{REFRESH, assert_actions, manifest},
@@ -15,6 +16,25 @@ use crate::{
 
 fn owner_label(world: &World, instance: &Object) -> String {
     world.sql().settings(&instance.external_name())["userLabels"]["stowage-owner"].as_str().unwrap().into()
+}
+
+#[test]
+fn a_copy_that_loses_the_update_policy_for_a_while_still_gets_its_own_password() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let source = world.instance("db", json!({}));
+    source.ready();
+    // The provider can try no password, so it must go by what it has sent.
+    world.hide_instances_from_provider();
+    world
+        .sql()
+        .proxy
+        .intercept(|call| (call.method == "PATCH").then(|| Fault::Refuse(503, "injected".into())));
+    let clone = copy(&world, "clone", json!({"instanceRef": {"name": "db"}}));
+    clone.fails_with("ReconcileError");
+    look_at(clone.patch(json!({"spec": {"managementPolicies": ["Observe"]}})));
+    world.sql().proxy.heal();
+    signs_in(clone.patch(json!({"spec": {"managementPolicies": ["*"]}})));
+    assert!(!opens_with_password_of(&clone, &source));
 }
 
 #[test]

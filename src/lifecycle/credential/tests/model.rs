@@ -296,7 +296,7 @@ impl World {
         };
         let may_write = reply.is_none() && operation == Operation::Idle;
         let seen =
-            Seen { reply, operation, object: Some(CredentialClues::default()), was_being_created: false };
+            Seen { reply, operation, object: Some(CredentialClues::default()), has_just_been_created: false };
         let fresh = CredentialValue::new(format!("{provider}-{}", self.times_staged).into(), "".into());
         let (state, mut secrets) =
             (State::read(pass.draft.record.clone(), &Place::default()), pass.secrets.clone());

@@ -107,7 +107,7 @@ fn each_state_and_sight_has_its_step() {
             "a create's lost reply without Update",
             newest_a(),
             frozen(generated(Some("a"), None)),
-            Seen { was_being_created: true, ..adopted() },
+            Seen { has_just_been_created: true, ..adopted() },
             Settled(a()),
             "publish",
         ),
