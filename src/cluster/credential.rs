@@ -84,6 +84,11 @@ fn generated_in(secret: &Secret, name: &str) -> Option<CredentialValue> {
     })
 }
 
+/// For when a given credential takes a generated one's place. It has no turn, and no overlap counts from its age.
+pub fn forget_rotation(secret: &mut Secret) {
+    secret.metadata.annotations.get_or_insert_default().retain(|key, _| key != TURN && key != PUBLISHED_AT);
+}
+
 /// Stores beside a generated credential what [`generated_in`] reads back.
 pub fn annotate(secret: &mut Secret, credential: &CredentialValue) {
     let salt = Some(&credential.salt).filter(|salt| Some(*salt) != secret.metadata.uid.as_ref());

@@ -9,7 +9,7 @@ use crate::{
     api::{SecretData, SecretTemplate},
     cluster::{
         Key,
-        credential::{annotate, given_entry, name_of},
+        credential::{annotate, forget_rotation, given_entry, name_of},
         secret_owner, secret_value,
     },
     lifecycle::{Credential, Offer, Readiness, Result, State},
@@ -79,6 +79,7 @@ pub async fn publish(
         (Some(Credential::Applied(applied)), Offer::Generated { .. }) => Some(applied),
         _ => None,
     };
+    let is_given = matches!(offer, Offer::Given(_));
     // An edit that has the resource take no credential may be a mistake, and must not lose the one that it had.
     let kept =
         pass.kind.about.credential.as_ref().filter(|_| matches!(offer, Offer::None)).map(|rule| rule.name);
@@ -94,6 +95,8 @@ pub async fn publish(
         fill(secret, values, template)?;
         if let Some(generated) = generated {
             annotate(secret, generated);
+        } else if is_given {
+            forget_rotation(secret);
         }
         Ok(())
     })

@@ -131,6 +131,20 @@ fn a_confined_user_rotates_with_no_failure(version: &str) {
 }
 
 #[test]
+fn a_given_password_that_interrupts_rotation_gets_its_overlap() {
+    let site = Site::unpolled(POSTGRES);
+    let user = site.user("app", rotating("1h", false));
+    rotate(&user, "1");
+    user.sibling("Secret", "given").apply(json!({"stringData": {"key": "Sw0-given"}}));
+    user.set(json!({"rotation": null, "passwordSecretRef": {"name": "given", "key": "key"}})).ready();
+    let given = user.data();
+    user.set(json!({"rotation": {"overlap": "1h"}, "passwordSecretRef": null})).ready();
+    assert_eq!(user.data(), given);
+    rotate(&user, "2");
+    query(&given, "SELECT 1").expect("the overlap has just begun");
+}
+
+#[test]
 fn a_blind_retry_does_not_push_out_mysqls_old_password() {
     let site = Site::unpolled(MYSQL);
     let user = site.user("app", rotating("1h", false));
