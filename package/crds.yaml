@@ -6248,7 +6248,19 @@ spec:
                   The instances that it has been cut over from, and in which its login has yet to
                   be locked.
                 items:
+                  description: Where a cut-over comes from.
                   properties:
+                    backend:
+                      description: The address of its back end.
+                      type: string
+                    isLocked:
+                      description: >-
+                        The login has been locked. Only a resource that is being deleted remembers such
+                        a place.
+                      type: boolean
+                    name:
+                      description: The external name that the resource had there.
+                      type: string
                     namespace:
                       description: The namespace whose mark the outside object must carry.
                       type: string

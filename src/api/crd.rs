@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::{
     ConfigKind, ConfigStatus, CredentialLock, CredentialRecord, DeletedResource, DeletedSpec, DeletedStatus,
-    KindName, Reference, Resolved, Spec, Status, VERSION,
+    KindName, OldPlace, Reference, Spec, Status, VERSION,
     cel::{self, RULES},
     sealed,
 };
@@ -64,7 +64,7 @@ pub fn of_kind(kind: &KindShape) -> Value {
             let description =
                 "The instances that it has been cut over from, and in which its login has yet to be locked.";
             status["properties"]["leftBehind"] =
-                json!({"type": "array", "description": description, "items": schema::of::<Resolved>()});
+                json!({"type": "array", "description": description, "items": schema::of::<OldPlace>()});
         }
     }
     // Argo CD and Flux call an object with no status healthy. This one answers no generation, so they wait.

@@ -35,7 +35,7 @@ pub use resource::{OnVanished, Resource, Spec, annotation, parse};
 pub use rotation::Rotation;
 pub use sensitive::{SecretData, Sensitive, secret_data};
 pub use sighting::{Place, Sighting};
-pub use status::{Brake, ConfigStatus, CredentialLock, CredentialRecord, Retirement, Status};
+pub use status::{Brake, ConfigStatus, CredentialLock, CredentialRecord, OldPlace, Retirement, Status};
 pub use template::SecretTemplate;
 
 pub use crate::engine::duration;

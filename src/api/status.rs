@@ -74,7 +74,7 @@ pub struct Status {
     /// The parents that it has been cut over from, and in which its login has yet to be locked. Only those kinds have this too.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(skip)]
-    pub left_behind: Vec<Resolved>,
+    pub left_behind: Vec<OldPlace>,
     /// The fields that only some kinds have: a [`CredentialRecord`] under its credential's name.
     #[serde(flatten)]
     #[schemars(skip)]
@@ -121,6 +121,22 @@ pub struct Brake {
     pub misses: BTreeMap<Path, u8>,
     /// Why the last operation failed.
     pub failure: Option<String>,
+}
+
+/// Where a cut-over comes from.
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct OldPlace {
+    #[serde(flatten)]
+    pub parent: Resolved,
+    /// The address of its back end.
+    pub backend: Option<String>,
+    /// The external name that the resource had there.
+    pub name: Option<String>,
+    /// The login has been locked. Only a resource that is being deleted remembers such a place.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_locked: bool,
 }
 
 /// Which credential the provider last set.

@@ -13,7 +13,7 @@ use super::{
     pass::Pass,
 };
 use crate::{
-    api::{LoginState, Policies, Policy, Reference, Resolved, Resource},
+    api::{LoginState, OldPlace, Place, Policies, Policy, Reference, Resolved, Resource, annotation},
     cluster::{Collection, credential},
     engine::Path,
     lifecycle::{Motive, Reason, Request, Result},
@@ -25,54 +25,85 @@ pub fn note_departure(pass: &mut Pass) {
     let Some(now) = pass.draft.referent(reference.field) else { return };
     let old = place_last_seen(pass, reference);
     let places = &mut pass.draft.status.left_behind;
-    places.extend(old.filter(|old| places.iter().all(|it| it.value != old.value)));
-    places.retain(|it| it.value != now.value);
+    add_if_new(places, old);
+    places.retain(|it| it.parent.value != now.value);
+}
+
+pub fn add_if_new(places: &mut Vec<OldPlace>, place: Option<OldPlace>) {
+    places.extend(place.filter(|new| places.iter().all(|it| it.parent.value != new.parent.value)));
 }
 
 /// Where the reference led when the login or the grant was last seen. `None` if a cut-over could give nothing up there.
-pub fn place_last_seen(pass: &Pass, &Reference { field, is_grant, .. }: &Reference) -> Option<Resolved> {
+pub fn place_last_seen(pass: &Pass, &Reference { field, is_grant, .. }: &Reference) -> Option<OldPlace> {
     let (resource, seen) = (&pass.draft, &pass.draft.status.last_seen.as_ref()?.place);
     let is_same_object = seen.backend == pass.context.address_of(pass.kind, pass.view.key)
         && !pass.kind.is_renamed_since_seen(resource);
     let value = if is_grant { resource.observed(field) } else { seen.parent.as_deref() };
-    let value = value.filter(|_| is_same_object && resource.may(Policy::Update))?;
+    // The draft's policies may be narrowed for this pass, and a later pass would no longer know the place.
+    let value = value.filter(|_| is_same_object && pass.stored.may(Policy::Update))?;
     let recorded = pass.stored.status.references.get(field).filter(|it| it.value == value).cloned();
     let by_name = Resolved { value: value.into(), namespace: resource.namespace().into(), resource: None };
-    Some(recorded.unwrap_or(by_name))
+    let Place { backend, name, .. } = seen.clone();
+    Some(OldPlace { parent: recorded.unwrap_or(by_name), backend, name, is_locked: false })
 }
 
 /// For once the Secret has switched, or the resource is being deleted.
 pub async fn lock_old_places(pass: &mut Pass<'_, '_>, inputs: &Inputs) -> Result<(), Interruption> {
     let places =
         if pass.draft.may(Policy::Update) { pass.draft.status.left_behind.clone() } else { Vec::new() };
-    for place in places {
-        let (login, parent) = (as_at(pass, &place), Parent::at(pass, &place));
-        if parent.is_none() && awaits_host(pass, &place) {
+    for place in places.into_iter().filter(|it| !it.is_locked) {
+        if !try_to_leave(pass, inputs, &place).await? {
             continue;
         }
-        let id = pass.kind.object_of(&login);
-        let is_anothers = parent.as_ref().zip(id.as_ref()).is_some_and(|(it, id)| it.keeps_from(pass, id));
-        if !is_anothers && is_to_be_locked(pass, inputs, &place, parent.as_ref()) {
-            pass.confirm().await?;
-            let state = lock(pass, inputs, login).await.map_err(|error| {
-                Failure::of(events::CANNOT_UPDATE)(
-                    error.context(format_args!("its login in {} is still open", place.value)),
-                )
-            })?;
-            let will_be_locked =
-                may_lock(pass, inputs) && parent.as_ref().is_some_and(|it| it.resource.may(Policy::Update));
-            if state == LoginState::Locking && !will_be_locked {
-                continue;
-            }
-            if let Some(parent) = &parent {
-                logins::store(pass, parent, id, state).await?;
-            }
-        }
         pass.draft.status.left_behind.retain(|it| *it != place);
+        // A deletion may be blocked with `lastSeen` still at this place, and each retry would note the departure anew.
+        if pass.draft.is_terminating() {
+            pass.draft.status.left_behind.push(OldPlace { is_locked: true, ..place });
+        }
         leaving::annotate(pass);
         pass.save().await?;
     }
     Ok(())
+}
+
+/// `false` if there is still something to do at that place in a later pass.
+async fn try_to_leave(
+    pass: &mut Pass<'_, '_>,
+    inputs: &Inputs,
+    old: &OldPlace,
+) -> Result<bool, Interruption> {
+    // The config now leads to another back end, where the same names are somebody else's.
+    if old.backend.is_some() && old.backend != inputs.address(pass) {
+        return Ok(true);
+    }
+    let place = &old.parent;
+    let (mut login, parent) = (as_at(pass, place), Parent::at(pass, place));
+    if parent.is_none() && awaits_host(pass, place) {
+        return Ok(false);
+    }
+    if let Some(name) = &old.name {
+        login.annotate(annotation::EXTERNAL_NAME, name);
+    }
+    let id = pass.kind.object_of(&login);
+    let is_anothers = parent.as_ref().zip(id.as_ref()).is_some_and(|(it, id)| it.keeps_from(pass, id));
+    if is_anothers || !is_to_be_locked(pass, inputs, place, parent.as_ref()) {
+        return Ok(true);
+    }
+    pass.confirm().await?;
+    let state = lock(pass, inputs, login).await.map_err(|error| {
+        Failure::of(events::CANNOT_UPDATE)(
+            error.context(format_args!("its login in {} is still open", place.value)),
+        )
+    })?;
+    let will_be_locked =
+        may_lock(pass, inputs) && parent.as_ref().is_some_and(|it| it.resource.may(Policy::Update));
+    if state == LoginState::Locking && !will_be_locked {
+        return Ok(false);
+    }
+    if let Some(parent) = &parent {
+        logins::store(pass, parent, id, state).await?;
+    }
+    Ok(true)
 }
 
 /// After a restore, another namespace's resource may not have found its object yet, and so cannot show its consent.

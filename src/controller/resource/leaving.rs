@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use serde_with::skip_serializing_none;
 
 use super::{cut_over, failure::Interruption, parent, pass::Pass, references::is_still_meant};
-use crate::api::{Resolved, Resource, annotation};
+use crate::api::{OldPlace, Resource, annotation};
 
 #[skip_serializing_none]
 #[derive(Default, Serialize, Deserialize)]
@@ -17,7 +17,7 @@ struct Leaving {
     /// For a grant, which remembers its old places there.
     at_provider: Option<Value>,
     /// For a login.
-    left_behind: Vec<Resolved>,
+    left_behind: Vec<OldPlace>,
 }
 
 /// Brings the draft's annotation into line with its status.
@@ -31,21 +31,26 @@ pub fn annotate(pass: &mut Pass) {
 
 /// A pass that has failed may have seen an edit that asks for a cut-over, but cannot tell that one is finished.
 pub async fn save_after_failure(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
-    let Some(text) = text_of_cut_over(pass).filter(|_| !pass.context.options.read_only) else {
+    let Some(text) = text_of_cut_over(pass) else {
         return Ok(());
     };
     // The failure may have been a refusal to store the rest of the draft.
     pass.drop_unsaved_late_init();
     pass.draft.metadata.clone_from(&pass.stored.metadata);
     pass.draft.annotate(annotation::LEAVING, text);
-    pass.save().await
+    match pass.save().await {
+        // The status is to tell of the pass's own failure.
+        Err(Interruption::Failed(failure)) => tracing::warn!("{}", failure.error),
+        other => other?,
+    }
+    Ok(())
 }
 
 /// `None` if no cut-over is waiting or under way.
 fn text_of_cut_over(pass: &Pass) -> Option<String> {
     let (is_login, resource) = (parent::reference(pass.kind).is_some(), &pass.draft);
     let mut places = resource.status.left_behind.clone();
-    places.extend(place_edited_away(pass).filter(|old| places.iter().all(|it| it.value != old.value)));
+    cut_over::add_if_new(&mut places, place_edited_away(pass));
     if places.is_empty() && (pass.kind.about.former_claims)(resource).len() <= 1 {
         return None;
     }
@@ -58,10 +63,10 @@ fn text_of_cut_over(pass: &Pass) -> Option<String> {
 }
 
 /// Where the outside object is, if the spec now means another place, or one that has not been found yet.
-fn place_edited_away(pass: &Pass) -> Option<Resolved> {
+fn place_edited_away(pass: &Pass) -> Option<OldPlace> {
     let (resource, reference) = (&pass.draft, pass.kind.way_into().filter(|it| it.may_change)?);
     let old = cut_over::place_last_seen(pass, reference)?;
-    let has_moved_on = resource.referent(reference.field).is_some_and(|now| now.value != old.value);
+    let has_moved_on = resource.referent(reference.field).is_some_and(|now| now.value != old.parent.value);
     let recorded = resource.status.references.get(reference.field);
     (has_moved_on || recorded.is_some_and(|it| !is_still_meant(resource, reference, it))).then_some(old)
 }

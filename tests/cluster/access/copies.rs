@@ -175,6 +175,55 @@ fn a_status_that_is_lost_while_a_rival_holds_up_a_cut_over_leaves_no_login_open(
 }
 
 #[test]
+fn a_rename_during_a_cut_over_locks_the_login_that_was_left_and_not_its_namesake() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let [first, second] = ["first", "second"].map(|name| world.instance(name, json!({})));
+    first.ready();
+    signs_in(&world.make_with("User", "rival", of(&second), named("app")));
+    let (user, neighbours) =
+        (world.child("User", "app", &first, json!({})), world.login_by_hand(&first, "reports"));
+    world.login_by_hand(&second, "reports");
+    signs_in(&user);
+    let old = user.data();
+    user.set(of(&second)).fails_with("Conflict");
+    user.patch(named("reports")).delete().until_gone();
+    query(&neighbours, "SELECT 1").unwrap();
+    assert!(is_refused(&old));
+}
+
+#[test]
+fn a_cut_over_that_a_read_only_provider_sees_first_locks_the_old_place() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let shop = Shop::open(&world);
+    let (old, cloned) = (shop.user.data(), copy(&world, "cloned", json!({"instanceRef": {"name": "db"}})));
+    cloned.ready();
+    assert!(world.provider.process.terminate().success());
+    let watcher = world.another_provider(&world.kube, &["--read-only"]);
+    shop.database.set(of(&cloned));
+    shop.user.set(of(&cloned)).shows("/status/lastSeen/parent", cloned.external_name());
+    assert!(watcher.process.terminate().success());
+    query(&old, "SELECT 1").unwrap();
+    world.provider.restart();
+    until_refused(&old);
+}
+
+#[test]
+fn a_blocked_deletion_locks_the_old_place_once() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let instance = world.instance("db", json!({}));
+    let user = world.make("User", "app", json!({"instance": instance.external_name()}));
+    signs_in(&user);
+    let old = user.data();
+    user.set(json!({"instance": "misspelt"})).fails_with("Moved");
+    user.delete().fails_with("DeletionBlocked");
+    assert!(is_refused(&old));
+    world.forget_calls();
+    look_at(look_at(&user));
+    assert_eq!(world.sql().proxy.writes().len(), 0, "{:#?}", world.sql().proxy.writes());
+    user.set(json!({"instance": instance.external_name()})).until_gone();
+}
+
+#[test]
 fn a_guest_that_is_restored_before_its_old_host_still_locks_its_login_there() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let host = world.instance("db", json!({}));

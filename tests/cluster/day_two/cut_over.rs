@@ -148,6 +148,17 @@ fn a_status_that_is_lost_while_garage_is_down_leaves_no_grant() {
 }
 
 #[test]
+fn a_refused_note_of_the_old_bucket_does_not_hide_what_the_cut_over_waits_for() {
+    let world = World::unpolled(Door::InProcess);
+    let trio = Trio::new(&world, "app", json!({}));
+    trio.s3();
+    world
+        .kube
+        .intercept(|call| call.body.to_string().contains(LEAVING).then(|| Fault::Refuse(403, "{}".into())));
+    point_at(&trio.access, &world.home.sibling("Bucket", "new")).fails_with("WaitingForReference");
+}
+
+#[test]
 fn a_guest_whose_cut_over_is_over_a_limit_gains_no_right_on_the_bucket_that_it_has() {
     let world = World::unpolled(Door::InProcess);
     let shared =
