@@ -51,15 +51,7 @@ pub fn run(input: Input, run: &Run, catalog: &Catalog) -> Result<Answer> {
         add(key, lines(&input, &proposal, &assessment));
         if proposal.before.is_none() && proposal.kind.holds_data(&proposal.after) {
             let records = cluster.records_for(&proposal.after);
-            if let Ok(Inheritance::Object(record)) = situation.inheritance(&proposal.after, &records, None) {
-                add(
-                    key,
-                    vec![(
-                        Severity::Normal,
-                        format!("will be restored from the DeletedResource {}", record.name()),
-                    )],
-                );
-            }
+            add(key, Vec::from_iter(of_inheritance(situation.inheritance(&proposal.after, &records, None))));
         }
     }
     for (key, live) in run.observed.iter().filter(|(key, _)| !run.desired.contains_key(*key)) {
@@ -102,6 +94,17 @@ fn lines(input: &Input, proposal: &Proposal, assessment: &Assessment) -> Vec<Lin
     lines.extend(openings.iter().map(|it| of_opening(input, it)));
     lines.extend(assessment.findings.iter().map(of_finding));
     lines
+}
+
+fn of_inheritance(inheritance: Result<Inheritance>) -> Option<Line> {
+    match inheritance {
+        Ok(Inheritance::Object(record)) => {
+            Some((Severity::Normal, format!("will be restored from the DeletedResource {}", record.name())))
+        }
+        // The resource that `moved-from` names may still be there, and Guard cannot see it.
+        Ok(Inheritance::Nothing | Inheritance::InDoubt(_)) => None,
+        Err(refusal) => Some(of_finding(&Finding::refusal(refusal))),
+    }
 }
 
 fn of_opening(input: &Input, text: &str) -> Line {

@@ -9,10 +9,13 @@ use super::{
     live::Live,
 };
 use crate::{
-    api::{self, OnVanished, Reference, Resource},
+    api::{self, OnVanished, Policy, Reference, Resource},
     cluster::{Collection, Key, references},
     engine::Path,
-    lifecycle::{Kind, Reason, Result, assess::outside_name},
+    lifecycle::{
+        Kind, Reason, Result,
+        assess::{check_revocable, outside_name},
+    },
 };
 
 pub struct Referents<'a> {
@@ -179,6 +182,11 @@ impl<'a> Referents<'a> {
             }
             (Some(Heading::Create), _) => Ok(Resolution::ToBeCreated),
             (_, Ok(resolved)) => {
+                // A grant that is cut over is a new grant at its new place.
+                let is_cut_over = resource.observed(reference.field).is_some_and(|it| it != resolved.value);
+                if reference.is_grant && is_cut_over && resource.may(Policy::Update) {
+                    check_revocable(catalog.kind_of(target)?, target, &key, resource)?;
+                }
                 resource.status.references.insert(reference.field.into(), resolved);
                 Ok(referent.resolution())
             }

@@ -39,13 +39,19 @@ impl Succession {
         referents: &Referents<'_>,
     ) -> Result<Self> {
         let (kind, resource) = (proposal.kind, &mut proposal.after);
-        if kind.last_seen(resource).is_some() || resource.is_paused() || !kind.holds_data(resource) {
+        let has_object = kind.last_seen(resource).is_some();
+        if has_object && resource.moved_from().is_none() || resource.is_paused() || !kind.holds_data(resource)
+        {
             return Ok(Self::default());
         }
         let key_of = |name: api::ResourceName| Collection::of(kind).key(name.namespace, name.name);
         let stored = live.records().await?;
         let of_name = |name| stored.and_then(|all| all.get(&key_of(name))).into_iter().flatten().cloned();
         let mut records: Vec<_> = forerunners(resource).flat_map(of_name).collect();
+        if has_object {
+            // It takes nothing over, but its annotation may have come too late.
+            return situation.inheritance(resource, &records, None).map(|_| Self::default());
+        }
         let kept_names =
             records.iter().filter_map(|it| it.resource().external_name().map(Into::into)).collect();
         let old_key = forerunners(resource).nth(1).map(key_of);
@@ -104,6 +110,11 @@ impl Succession {
                 return Err(doubt);
             }
             entry.warnings.push(format!("unless its data is found, it is refused: {doubt}"));
+        }
+        let is_new = proposal.before.as_ref().is_none_or(|it| proposal.kind.last_seen(it).is_none());
+        if is_new && outcome.is_some_and(Outcome::exists) && proposal.kind.has_parent(&proposal.after) {
+            let records = live.records().await?.into_iter().flat_map(|it| it.values()).flatten();
+            situation.check_kept_for_no_other(&proposal.after, records)?;
         }
         let Some(outcome) = outcome.filter(|it| !it.predecessors.is_empty()) else { return Ok(()) };
         let scope = entry.key.collection.key(entry.key.namespace(), "");

@@ -109,24 +109,13 @@ fn read_forerunners(pass: &mut Pass) -> Result<(Vec<DeletedResource>, Option<Res
     Ok((DeletedResource::all_in(&objects), old))
 }
 
-/// Fails if one of them is another namespace's. What lives in a parent has no mark, so while it is kept, only its record
-/// says whose it is.
+/// Fails if one of them is another namespace's.
 pub fn records_holding(pass: &Pass, inputs: &Inputs, observed: &Resource) -> Result<Vec<DeletedResource>> {
     let Some(object) = pass.kind.object_of(observed) else { return Ok(Vec::new()) };
     let objects = pass.context.cache.mirror.about(Topic::RecordsHolding(Collection::of(pass.kind), &object));
-    let mut records = DeletedResource::all_in(&objects);
-    records.retain(|record| inputs.situation(pass).holds_object_of(record, observed));
-    let is_anothers = |record: &DeletedResource| {
-        let (old, consent) = (record.resource().namespace(), record.spec.move_to.as_deref());
-        pass.kind.has_parent(observed) && !pass.kind.may_move(observed, old, consent)
-    };
-    if !records.iter().any(is_anothers) {
-        return Ok(records);
-    }
-    Err(Reason::Conflict.because(
-        "its name leads to what is kept for another namespace; choose another name, or have spec.moveTo of that \
-         DeletedResource name this namespace",
-    ))
+    let (situation, mut records) = (inputs.situation(pass), DeletedResource::all_in(&objects));
+    records.retain(|record| situation.holds_object_of(record, observed));
+    situation.check_kept_for_no_other(observed, &records).map(|()| records)
 }
 
 fn check_successors(pass: &Pass) -> Result<()> {

@@ -92,7 +92,7 @@ impl Finding {
         Self { remark, unless: None, is_new: true, loses_data: false, breaches: Vec::new() }
     }
 
-    pub(super) fn refusal(error: Error) -> Self {
+    pub fn refusal(error: Error) -> Self {
         Self::of(Remark::Refusal(error))
     }
 

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::{grant_fields, items};
 use crate::{
     access::{ALLOWED, LEAVING, lose_status},
+    forecast::{REFRESH, assert_refused},
     keys::{Trio, permissions},
     support::{Door, Object, World, assert_has},
     sweep::{MISHAPS, with_mishap},
@@ -200,6 +201,8 @@ fn it_takes_neither_another_grants_place_nor_a_bucket_without_consent() {
     trio.access
         .set(json!({"bucket": Value::Null, "bucketRef": {"name": "theirs", "namespace": theirs.namespace}}));
     assert_has(trio.access.fails_with("NotAllowed"), "could never revoke");
+    let planned = trio.access.manifest(json!({"spec": trio.access.get()["spec"]}));
+    assert_refused(&world, REFRESH, &[&planned], "NotAllowed", "could never revoke");
     assert_eq!(trio.access.data(), secret);
     await_grants(&trio.key, &[&trio.bucket, &taken]);
 

@@ -99,5 +99,11 @@ fn guard_says_what_is_kept_and_restored_and_stops_a_shorter_time() {
         wanted.as_object().unwrap().iter().find(|(_, it)| it["kind"] == "DeletedResource").unwrap();
     assert_eq!(selector["matchLabels"]["labels"], record["metadata"]["labels"]);
     again["requiredResources"] = json!({key: {"items": [{"resource": record}]}});
-    assert_has(guard(again)["results"].to_string(), "will be restored");
+    assert_has(guard(again.clone())["results"].to_string(), "will be restored");
+
+    let heir = manifest(annotated(MOVED_FROM, format!("{}/photos", world.home.name)));
+    let mut moved = request(None, heir);
+    moved["observed"]["composite"]["resource"]["metadata"]["namespace"] = world.away.name.clone().into();
+    moved["requiredResources"] = again["requiredResources"].take();
+    assert_has(fatal(&guard(moved)).unwrap(), "lacks consent");
 }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::{MOVE_TO, Shop, annotated};
 use crate::{
     databases::signs_in,
+    forecast::{REFRESH, assert_refused},
     support::{Door, Object, World, assert_has},
     vanishing::EXTERNAL_NAME,
 };
@@ -33,6 +34,9 @@ fn a_guest_neither_takes_nor_deletes_what_is_kept_for_another_namespace() {
     let mut extra = annotated(EXTERNAL_NAME, "orders");
     extra["metadata"]["finalizers"] = json!(["finalizer.managedresource.crossplane.io"]);
     extra["spec"]["keepDeleted"] = "0s".into();
+    let planned =
+        world.away.sibling("Database", "orders").manifest(world.body("orders", fields.clone(), json!({})));
+    assert_refused(&world, REFRESH, &[&planned], "Conflict", "kept for another namespace");
     let guest = world.make_in(&world.away, "Database", "orders", fields, extra);
     assert_has(guest.fails_with("Conflict"), "kept for another namespace");
     guest.delete().until_gone();

@@ -6,6 +6,7 @@ use serde_json::json;
 use super::{MOVE_TO, MOVED_FROM, Shop, annotated, filled_bucket, finding::lose, put, read};
 use crate::{
     databases::{new_password, signs_in},
+    forecast::{assert_refused, manifest},
     support::{Composed, Door, MYSQL, OpenSession, World, assert_has, instance_fields, query},
     vanishing::EXTERNAL_NAME,
 };
@@ -159,6 +160,8 @@ fn an_annotation_that_comes_too_late_holds_the_purge_and_says_what_to_do() {
     old.delete().until_gone();
     let new = world.make("Bucket", "pictures", json!({}));
     new.ready();
+    let late = manifest(&world, "Bucket", "pictures", json!({}), annotated(MOVED_FROM, "photos"));
+    assert_refused(&world, &[], &[&late], "Conflict", "data of its own");
     assert_has(new.annotate(MOVED_FROM, "photos").fails_with("Conflict"), "data of its own");
     world.home.let_days_pass(8);
     old.record().unwrap().fails_with("Conflict");

@@ -134,6 +134,27 @@ impl Situation<'_> {
             && self.is_on_this_backend(record)
     }
 
+    /// What lives in a parent has no mark, so while it is kept, only its record says whose it is.
+    pub fn check_kept_for_no_other<'r>(
+        &self,
+        observed: &Resource,
+        records: impl IntoIterator<Item = &'r DeletedResource>,
+    ) -> Result<()> {
+        let is_anothers = |record: &DeletedResource| {
+            let (old, consent) = (record.resource(), record.spec.move_to.as_deref());
+            old.kind == observed.kind
+                && !self.kind.may_move(observed, old.namespace(), consent)
+                && self.holds_object_of(record, observed)
+        };
+        if self.kind.has_parent(observed) && records.into_iter().any(is_anothers) {
+            return Err(Reason::Conflict.because(
+                "its name leads to what is kept for another namespace; choose another name, or have spec.moveTo of \
+                 that DeletedResource name this namespace",
+            ));
+        }
+        Ok(())
+    }
+
     fn is_on_this_backend(&self, record: &DeletedResource) -> bool {
         let there = self.kind.last_seen(record.resource()).and_then(|seen| seen.place.backend);
         there.is_none() || there == self.address
