@@ -6250,9 +6250,6 @@ spec:
                 items:
                   description: Where a cut-over comes from.
                   properties:
-                    backend:
-                      description: The address of its back end.
-                      type: string
                     isLocked:
                       description: >-
                         The login has been locked. Only a resource that is being deleted remembers such
@@ -6263,6 +6260,9 @@ spec:
                       type: string
                     namespace:
                       description: The namespace whose mark the outside object must carry.
+                      type: string
+                    realm:
+                      description: The project or the server that it is in.
                       type: string
                     resource:
                       description: The name of the target's resource, for a reference that may be changed.

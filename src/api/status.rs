@@ -130,8 +130,8 @@ pub struct Brake {
 pub struct OldPlace {
     #[serde(flatten)]
     pub parent: Resolved,
-    /// The address of its back end.
-    pub backend: Option<String>,
+    /// The project or the server that it is in.
+    pub realm: Option<String>,
     /// The external name that the resource had there.
     pub name: Option<String>,
     /// The login has been locked. Only a resource that is being deleted remembers such a place.

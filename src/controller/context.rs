@@ -70,8 +70,15 @@ impl Context {
 
     /// Where a resource's back end is, going by the cache.
     pub fn address_of(&self, kind: &Kind, resource: &Key) -> Option<String> {
+        self.catalog.address(kind.name().backend, &self.config_of(resource)?.spec)
+    }
+
+    pub fn realm_of(&self, kind: &Kind, resource: &Key) -> Option<String> {
+        self.catalog.realm(kind.name().backend, &self.config_of(resource)?.spec)
+    }
+
+    fn config_of(&self, resource: &Key) -> Option<Config> {
         let (key, object) = self.cache.mirror.config_of(resource)?;
-        let config = Config::read(&self.catalog, &key, Some(&object)).ok()?;
-        self.catalog.address(kind.name().backend, &config.spec)
+        Config::read(&self.catalog, &key, Some(&object)).ok()
     }
 }

@@ -102,6 +102,7 @@ pub(super) trait AnyBackend: Send + Sync {
     fn config_schema(&self) -> Value;
     /// Fails, naming the field under `path`, if the section cannot be read.
     fn address_in(&self, path: &str, section: &Value) -> Result<String>;
+    fn realm_in(&self, section: &Value) -> Option<String>;
     fn own_identity_used_by(&self, connection: &Connection) -> Option<&'static str>;
     async fn check_with(&self, connection: &Connection) -> Result<Vec<String>>;
     async fn survey_with(&self, connection: &Connection, on_progress: OnProgress<'_>) -> Result<Survey>;
@@ -124,6 +125,10 @@ impl<B: Backend> AnyBackend for B {
 
     fn address_in(&self, path: &str, section: &Value) -> Result<String> {
         Ok(B::address(&api::parse(path, section)?))
+    }
+
+    fn realm_in(&self, section: &Value) -> Option<String> {
+        Some(B::realm(&api::parse("", section).ok()?))
     }
 
     fn own_identity_used_by(&self, connection: &Connection) -> Option<&'static str> {

@@ -97,6 +97,11 @@ impl Catalog {
         self.backend(backend).ok()?.address_in("", config.section(backend)?).ok()
     }
 
+    /// See [`Backend::realm`].
+    pub fn realm(&self, backend: &str, config: &ConfigSpec) -> Option<String> {
+        self.backend(backend).ok()?.realm_in(config.section(backend)?)
+    }
+
     /// What in the connection would sign in as this process, if anything. Each door asks before it calls.
     pub fn own_identity_used_by(&self, backend: &str, connection: &Connection) -> Option<&'static str> {
         self.backend(backend).ok()?.own_identity_used_by(connection)

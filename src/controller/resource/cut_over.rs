@@ -40,11 +40,18 @@ pub fn place_last_seen(pass: &Pass, &Reference { field, is_grant, .. }: &Referen
         && !pass.kind.is_renamed_since_seen(resource);
     let value = if is_grant { resource.observed(field) } else { seen.parent.as_deref() };
     // The draft's policies may be narrowed for this pass, and a later pass would no longer know the place.
-    let value = value.filter(|_| is_same_object && pass.stored.may(Policy::Update))?;
+    let may_give_up = pass.stored.may(Policy::Update) && !was_only_visited(pass, seen);
+    let value = value.filter(|_| is_same_object && may_give_up)?;
     let recorded = pass.stored.status.references.get(field).filter(|it| it.value == value).cloned();
     let by_name = Resolved { value: value.into(), namespace: resource.namespace().into(), resource: None };
-    let Place { backend, name, .. } = seen.clone();
-    Some(OldPlace { parent: recorded.unwrap_or(by_name), backend, name, is_locked: false })
+    let (realm, name) = (pass.context.realm_of(pass.kind, pass.view.key), seen.name.clone());
+    Some(OldPlace { parent: recorded.unwrap_or(by_name), realm, name, is_locked: false })
+}
+
+/// Whether the login that was last seen has kept a credential of its own, as after an edit that led to a stranger's.
+fn was_only_visited(pass: &Pass, seen: &Place) -> bool {
+    let record = pass.kind.about.credential.as_ref().and_then(|rule| pass.draft.status.credential(rule.name));
+    record.and_then(|it| it.place()).is_some_and(|set_at| set_at.parent != seen.parent)
 }
 
 /// For once the Secret has switched, or the resource is being deleted.
@@ -72,8 +79,9 @@ async fn try_to_leave(
     inputs: &Inputs,
     old: &OldPlace,
 ) -> Result<bool, Interruption> {
-    // The config now leads to another back end, where the same names are somebody else's.
-    if old.backend.is_some() && old.backend != inputs.address(pass) {
+    // The config now leads to another project, where the same names are somebody else's.
+    let realm = pass.context.catalog.realm(pass.kind.name().backend, &inputs.connection.config);
+    if old.realm.is_some() && old.realm != realm {
         return Ok(true);
     }
     let place = &old.parent;

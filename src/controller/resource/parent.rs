@@ -54,10 +54,10 @@ impl Parent {
         api::admits(&self.resource, pass.draft.namespace())
     }
 
-    /// Whether the resource is a guest here, and the list of logins has the login `id` as another namespace's.
+    /// Whether the resource is a guest here, and the list of logins does not have the login `id` as its namespace's.
     pub fn keeps_from(&self, pass: &Pass, id: &str) -> bool {
         let home = pass.draft.namespace();
         self.resource.namespace() != home
-            && Logins::of(&self.resource).get(id).is_some_and(|entry| entry.namespace != home)
+            && Logins::of(&self.resource).get(id).is_none_or(|entry| entry.namespace != home)
     }
 }

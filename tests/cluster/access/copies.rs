@@ -208,6 +208,42 @@ fn a_cut_over_that_a_read_only_provider_sees_first_locks_the_old_place() {
 }
 
 #[test]
+fn undoing_an_edit_that_led_to_a_strangers_login_leaves_that_open() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let own = world.instance("own", json!({}));
+    let user = world.child("User", "app", &own, json!({}));
+    signs_in(&user);
+    let adopted =
+        world.make_with("DatabaseInstance", "adopted", instance_fields(json!({})), named("adopted"));
+    adopted.ready();
+    let strangers = world.login_by_hand(&adopted, "app");
+    // Without this label, the instance counts as one that the provider did not make.
+    let unlabelled = json!({"settings": {"userLabels": {"stowage-created": null}}});
+    world.sql().by_hand("PATCH", &format!("/{}", adopted.external_name()), unlabelled);
+    user.set(of(&adopted)).until("keep out", |it| it["status"].to_string().contains("keeps its own"));
+    signs_in(user.set(of(&own)));
+    query(&strangers, "SELECT 1").unwrap();
+}
+
+#[test]
+fn a_new_endpoint_in_mid_cut_over_leaves_no_login_open() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let [first, second] = ["first", "second"].map(|name| world.instance(name, json!({})));
+    let rival = world.make_with("User", "rival", of(&second), named("app"));
+    let user = world.child("User", "app", &first, json!({}));
+    signs_in(&rival);
+    signs_in(&user);
+    let old = user.data();
+    user.set(of(&second)).fails_with("Conflict");
+    let endpoint = world.sql().proxy.url.replace("127.0.0.1", "localhost");
+    assert_ne!(endpoint, world.sql().proxy.url);
+    world.credentials().patch(json!({"stringData": {"sql": world.sql().server.credentials(&endpoint)}}));
+    world.reconfigure(json!({"sql": {"endpoint": endpoint}}));
+    rival.delete().until_gone();
+    until_refused(&old);
+}
+
+#[test]
 fn a_blocked_deletion_locks_the_old_place_once() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let instance = world.instance("db", json!({}));
@@ -249,9 +285,12 @@ fn a_guest_that_claims_to_be_leaving_the_owners_login_locks_nothing() {
     let own = world.make_in(&world.away, "DatabaseInstance", "own", instance_fields(json!({})), json!({}));
     own.ready();
     let place = json!({"value": shop.instance.external_name(), "namespace": world.home.name});
-    let claim = json!({"resource": format!("{}/app", world.away.name), "leftBehind": [place]});
+    world.login_by_hand(&shop.instance, "unlisted");
     world.forget_calls();
-    signs_in(&world.make_in(&world.away, "User", "app", of(&own), annotated(LEAVING, claim.to_string())));
+    for name in ["app", "unlisted"] {
+        let claim = json!({"resource": format!("{}/{name}", world.away.name), "leftBehind": [place]});
+        signs_in(&world.make_in(&world.away, "User", name, of(&own), annotated(LEAVING, claim.to_string())));
+    }
     let writes = world.sql().proxy.writes();
     assert!(writes.iter().all(|it| !it.path.contains(&shop.instance.external_name())), "{writes:#?}");
 }
