@@ -15,9 +15,15 @@ use crate::{
 /// At the first look that finds a password in its Secret, that works and the source's does not.
 fn await_own_password(instance: &Object, source: &Object) {
     eventually("a password", || instance.data().remove("password").ok_or("none yet"));
-    query(&instance.data(), "SELECT 1").expect("a password is set before it is published");
+    // A promoted replica has a restart ahead of it, and is not Ready until that is over.
+    let answer = eventually("the server to answer", || match query(&instance.data(), "SELECT 1") {
+        Err(error) if !error.contains("password") => Err(error),
+        answer => Ok(answer),
+    });
+    answer.expect("a password is set before it is published");
     assert!(!opens_with_password_of(instance, source));
     instance.ready();
+    assert!(!opens_with_password_of(instance, source));
 }
 
 /// How many operations of this type Cloud SQL has carried out on an instance.
