@@ -2,7 +2,7 @@
 
 use std::sync::{
     Arc, Mutex,
-    atomic::{AtomicUsize, Ordering},
+    atomic::{AtomicBool, AtomicUsize, Ordering},
 };
 
 use rig::{Garage, eventually};
@@ -108,13 +108,18 @@ fn a_restore_that_races_with_a_purge() {
         bucket.delete().until_gone();
         bucket.record().unwrap().shows("/status/conditions/0/reason", "Kept");
         let (calls, applying) = (Arc::new(AtomicUsize::new(0)), Arc::new(Mutex::new(())));
+        let is_over = Arc::new(AtomicBool::new(false));
         for proxy in world.proxies() {
-            let (calls, applying, bucket) = (calls.clone(), applying.clone(), bucket.clone());
+            let (calls, applying, is_over) = (calls.clone(), applying.clone(), is_over.clone());
+            let bucket = bucket.clone();
             let manifest = world.body(&name, fields.clone(), json!({}));
             proxy.intercept(move |call| {
                 // Once the record is being removed, the purge is over, and a new resource is simply new.
-                let is_over = call.method == "DELETE" || call.body.to_string().contains("ownerReferences");
-                if !call.is_watch() && !is_over && calls.fetch_add(1, Ordering::Relaxed) == point {
+                if call.method == "DELETE" || call.body.to_string().contains("ownerReferences") {
+                    is_over.store(true, Ordering::Relaxed);
+                }
+                let is_counted = !call.is_watch() && !is_over.load(Ordering::Relaxed);
+                if is_counted && calls.fetch_add(1, Ordering::Relaxed) == point {
                     let _applying = applying.lock();
                     bucket
                         .apply(manifest.clone())
@@ -139,6 +144,8 @@ fn a_restore_that_races_with_a_purge() {
             assert_eq!(read(&bucket.external_name()), "hello", "at call {point}");
         }
         ends.push(is_green);
+        // Its retries would be taken for calls of the next purge, and holding one of those does not hold the purge.
+        bucket.annotate("crossplane.io/paused", "true").fails_with("ReconcilePaused");
         bucket.record().inspect(|record| _ = record.try_patch("", &json!({"spec": {"purgeAfter": null}})));
     }
     println!("restored, call by call: {ends:?}");
