@@ -280,14 +280,7 @@ impl World {
         let before = versions();
         self.await_reads(if self.own_server.is_some() { 20 } else { 6 });
         assert_eq!(versions(), before);
-        // A pass that began before the provider heard of its resource's end may still try to store it, in vain.
-        let is_to_gone_resource = |call: &Call| {
-            let path =
-                call.path.split('?').next().filter(|it| it.starts_with("/apis/") && call.method == "PATCH");
-            path.is_some_and(|path| self.home.cluster.api.get(path).status == 404)
-        };
-        let mut writes: Vec<Call> = self.proxies().iter().flat_map(|proxy| proxy.writes()).collect();
-        writes.retain(|call| !is_to_gone_resource(call));
+        let writes: Vec<Call> = self.proxies().iter().flat_map(|proxy| proxy.writes()).collect();
         assert!(writes.is_empty(), "{writes:#?}");
     }
 }
