@@ -23,7 +23,7 @@ use crate::{
 pub fn note_departure(pass: &mut Pass) {
     let Some(reference) = parent::reference(pass.kind) else { return };
     let Some(now) = pass.draft.referent(reference.field) else { return };
-    let old = place_last_seen(pass, reference);
+    let old = place_last_seen(pass, reference, |seen| seen != now.value);
     let places = &mut pass.draft.status.left_behind;
     add_if_new(places, old);
     places.retain(|it| it.parent.value != now.value);
@@ -33,15 +33,24 @@ pub fn add_if_new(places: &mut Vec<OldPlace>, place: Option<OldPlace>) {
     places.extend(place.filter(|new| places.iter().all(|it| it.parent.value != new.parent.value)));
 }
 
-/// Where the reference led when the login or the grant was last seen. `None` if a cut-over could give nothing up there.
-pub fn place_last_seen(pass: &Pass, &Reference { field, is_grant, .. }: &Reference) -> Option<OldPlace> {
+/// Where the reference led when the login or the grant was last seen, if that name `is_left`. `None` also if a cut-over
+/// could give nothing up there.
+pub fn place_last_seen(
+    pass: &Pass,
+    &Reference { field, is_grant, .. }: &Reference,
+    is_left: impl FnOnce(&str) -> bool,
+) -> Option<OldPlace> {
     let (resource, seen) = (&pass.draft, &pass.draft.status.last_seen.as_ref()?.place);
+    let value = if is_grant { resource.observed(field) } else { seen.parent.as_deref() };
+    // Most passes end here, and so read no config.
+    let value = value.filter(|it| is_left(it))?;
     let is_same_object = seen.backend == pass.context.address_of(pass.kind, pass.view.key)
         && !pass.kind.is_renamed_since_seen(resource);
-    let value = if is_grant { resource.observed(field) } else { seen.parent.as_deref() };
     // The draft's policies may be narrowed for this pass, and a later pass would no longer know the place.
     let may_give_up = pass.stored.may(Policy::Update) && !was_only_visited(pass, seen);
-    let value = value.filter(|_| is_same_object && may_give_up)?;
+    if !is_same_object || !may_give_up {
+        return None;
+    }
     let recorded = pass.stored.status.references.get(field).filter(|it| it.value == value).cloned();
     let by_name = Resolved { value: value.into(), namespace: resource.namespace().into(), resource: None };
     let (realm, name) = (pass.context.realm_of(pass.kind, pass.view.key), seen.name.clone());

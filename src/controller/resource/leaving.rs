@@ -65,10 +65,10 @@ fn text_of_cut_over(pass: &Pass) -> Option<String> {
 /// Where the outside object is, if the spec now means another place, or one that has not been found yet.
 fn place_edited_away(pass: &Pass) -> Option<OldPlace> {
     let (resource, reference) = (&pass.draft, pass.kind.way_into().filter(|it| it.may_change)?);
-    let old = cut_over::place_last_seen(pass, reference)?;
-    let has_moved_on = resource.referent(reference.field).is_some_and(|now| now.value != old.parent.value);
     let recorded = resource.status.references.get(reference.field);
-    (has_moved_on || recorded.is_some_and(|it| !is_still_meant(resource, reference, it))).then_some(old)
+    let is_edited = recorded.is_some_and(|it| !is_still_meant(resource, reference, it));
+    let now = resource.referent(reference.field);
+    cut_over::place_last_seen(pass, reference, |seen| is_edited || now.is_some_and(|now| now.value != seen))
 }
 
 /// For the start of a pass. Gives a resource that has no status what its annotation holds.
