@@ -3,7 +3,7 @@
 use rig::Fault;
 use serde_json::{Value, json};
 
-use super::{ALLOWED, LEAVING, at, is_refused, look_at, lose_status, of, until_refused};
+use super::{ALLOWED, LEAVING, Secret, at, is_refused, look_at, lose_status, of, until_refused};
 use crate::{
     databases::{new_password, signs_in},
     keys::ROTATE,
@@ -159,16 +159,22 @@ fn a_status_that_is_lost_in_mid_cut_over_leaves_no_login_open() {
     assert_eq!(shop.user.get()["metadata"]["annotations"][LEAVING], Value::Null);
 }
 
+/// Gives a User whose cut-over waits, the rival that has its name at the new place, and its Secret for the old one.
+fn held_up_by_a_rival(world: &World, from: &Object, to: &Object) -> (Object, Object, Secret) {
+    let rival = world.make_with("User", "rival", of(to), named("app"));
+    let user = world.child("User", "app", from, json!({}));
+    signs_in(&rival);
+    signs_in(&user);
+    let old = user.data();
+    user.set(of(to)).fails_with("Conflict");
+    (user, rival, old)
+}
+
 #[test]
 fn a_status_that_is_lost_while_a_rival_holds_up_a_cut_over_leaves_no_login_open() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let [first, second] = ["first", "second"].map(|name| world.instance(name, json!({})));
-    let rival = world.make_with("User", "rival", of(&second), named("app"));
-    signs_in(&rival);
-    let user = world.child("User", "app", &first, json!({}));
-    signs_in(&user);
-    let old = user.data();
-    user.set(of(&second)).fails_with("Conflict");
+    let (user, rival, old) = held_up_by_a_rival(&world, &first, &second);
     lose_status(&world, &user);
     rival.delete().until_gone();
     until_refused(&old);
@@ -178,14 +184,9 @@ fn a_status_that_is_lost_while_a_rival_holds_up_a_cut_over_leaves_no_login_open(
 fn a_rename_during_a_cut_over_locks_the_login_that_was_left_and_not_its_namesake() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let [first, second] = ["first", "second"].map(|name| world.instance(name, json!({})));
-    first.ready();
-    signs_in(&world.make_with("User", "rival", of(&second), named("app")));
-    let (user, neighbours) =
-        (world.child("User", "app", &first, json!({})), world.login_by_hand(&first, "reports"));
+    let (user, _, old) = held_up_by_a_rival(&world, &first, &second);
+    let neighbours = world.login_by_hand(&first, "reports");
     world.login_by_hand(&second, "reports");
-    signs_in(&user);
-    let old = user.data();
-    user.set(of(&second)).fails_with("Conflict");
     user.patch(named("reports")).delete().until_gone();
     query(&neighbours, "SELECT 1").unwrap();
     assert!(is_refused(&old));
@@ -229,12 +230,7 @@ fn undoing_an_edit_that_led_to_a_strangers_login_leaves_that_open() {
 fn a_new_endpoint_in_mid_cut_over_leaves_no_login_open() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let [first, second] = ["first", "second"].map(|name| world.instance(name, json!({})));
-    let rival = world.make_with("User", "rival", of(&second), named("app"));
-    let user = world.child("User", "app", &first, json!({}));
-    signs_in(&rival);
-    signs_in(&user);
-    let old = user.data();
-    user.set(of(&second)).fails_with("Conflict");
+    let (_, rival, old) = held_up_by_a_rival(&world, &first, &second);
     let endpoint = world.sql().proxy.url.replace("127.0.0.1", "localhost");
     assert_ne!(endpoint, world.sql().proxy.url);
     world.credentials().patch(json!({"stringData": {"sql": world.sql().server.credentials(&endpoint)}}));
