@@ -112,6 +112,12 @@ impl<'a> View<'a> {
         Ok(self.is_own_confirmed)
     }
 
+    /// For after the write that may have ended the object. Its reply has the old version, so a mirror that is behind
+    /// looks current. The next pass asks the API server.
+    pub fn await_end(&mut self) {
+        self.own_writes.awaited = Some(Version::of(&Value::Null));
+    }
+
     pub fn own(&self) -> Value {
         let mut object = self.own.clone();
         for field in &self.own_writes.pruned {

@@ -107,6 +107,27 @@ fn an_instance_from_the_past_ends_no_login_of_today() {
 }
 
 #[test]
+fn a_resource_that_has_gone_is_not_written_to_while_its_watch_is_behind() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let instance = world.instance("db", json!({}));
+    let user = world.child("User", "app", &instance, json!({}));
+    user.ready();
+    assert!(world.provider.process.terminate().success());
+    user.delete();
+    world.kube.intercept(|call| (call.is_watch() && call.path.contains("/users?")).then_some(Fault::Hang));
+    world.provider.restart();
+    user.until_gone();
+
+    world.forget_calls();
+    let calls = || world.kube.calls().into_iter().filter(|it| it.path.contains("/users/app"));
+    instance.set(json!({"settings": {"userLabels": {"wakes": "its-users"}}})).ready();
+    rig::eventually("a look at the User", || calls().next().ok_or(()));
+    look_at(&instance).ready();
+    let writes: Vec<_> = calls().filter(Call::is_write).collect();
+    assert!(writes.is_empty(), "{writes:#?}");
+}
+
+#[test]
 fn an_edit_whose_event_is_lost_is_carried_out() {
     let world = World::unpolled(Door::InProcess);
     let bucket = world.make("Bucket", "photos", json!({}));
