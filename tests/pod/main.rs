@@ -45,7 +45,7 @@ fn step<T>(name: &str, act: impl FnOnce() -> T) -> T {
 /// `act` ends when another process has taken over. Neither the back ends nor the tenant may notice.
 fn unnoticed(tenant: &Tenant, app: &App, act: impl FnOnce()) {
     tenant.await_a_pass_of_each();
-    let before = (tenant.secrets(), tenant.warnings());
+    let before = (tenant.secrets_once_upgraded(), tenant.warnings());
     tenant.world.without_writes(|| {
         act();
         tenant.await_a_pass_of_each();

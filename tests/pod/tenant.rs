@@ -107,15 +107,21 @@ impl<'a> Tenant<'a> {
         }
     }
 
-    /// The name, identity and content of each Secret. An upgrade adds `AWS_DEFAULT_REGION`, so that counts as there already.
+    /// The name, identity and content of each Secret.
     pub fn secrets(&self) -> Vec<Value> {
-        let mut secrets = self.world.list(&format!("secrets -n {}", self.name()));
-        for data in secrets.iter_mut().filter_map(|it| it["data"].as_object_mut()) {
+        let secrets = self.world.list(&format!("secrets -n {}", self.name()));
+        secrets.iter().map(|it| json!([it["metadata"]["name"], it["metadata"]["uid"], it["data"]])).collect()
+    }
+
+    /// As an upgrade from the released main leaves them: it adds `AWS_DEFAULT_REGION`.
+    pub fn secrets_once_upgraded(&self) -> Vec<Value> {
+        let mut secrets = self.secrets();
+        for data in secrets.iter_mut().filter_map(|it| it[2].as_object_mut()) {
             if let Some(region) = data.get("AWS_REGION").cloned() {
-                data.entry("AWS_DEFAULT_REGION").or_insert(region);
+                data.insert("AWS_DEFAULT_REGION".into(), region);
             }
         }
-        secrets.iter().map(|it| json!([it["metadata"]["name"], it["metadata"]["uid"], it["data"]])).collect()
+        secrets
     }
 
     /// The Warning events on its managed resources and its config.
