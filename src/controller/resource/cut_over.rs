@@ -9,7 +9,7 @@ use super::{
     failure::{Failure, Interruption},
     gather::Inputs,
     leaving, logins,
-    parent::{self, Parent},
+    parent::{self, Holder, Parent},
     pass::Pass,
 };
 use crate::{
@@ -102,22 +102,23 @@ async fn try_to_leave(
         login.annotate(annotation::EXTERNAL_NAME, name);
     }
     let id = pass.kind.object_of(&login);
-    let is_anothers = parent.as_ref().zip(id.as_ref()).is_some_and(|(it, id)| it.keeps_from(pass, id));
-    if is_anothers || !is_to_be_locked(pass, inputs, place, parent.as_ref()) {
+    let holder = parent.as_ref().zip(id.as_ref()).map(|(it, id)| it.holder_of(pass, id));
+    if holder == Some(Holder::AnotherNamespace) || !is_to_be_locked(pass, inputs, place, parent.as_ref()) {
         return Ok(true);
     }
     pass.confirm().await?;
-    let state = lock(pass, inputs, login).await.map_err(|error| {
+    let obstacle = obstacle_to_lock(pass, inputs, holder);
+    let state = lock(pass, inputs, login, obstacle.as_deref()).await.map_err(|error| {
         Failure::of(events::CANNOT_UPDATE)(
             error.context(format_args!("its login in {} is still open", place.value)),
         )
     })?;
     let will_be_locked =
-        may_lock(pass, inputs) && parent.as_ref().is_some_and(|it| it.resource.may(Policy::Update));
+        obstacle.is_none() && parent.as_ref().is_some_and(|it| it.resource.may(Policy::Update));
     if state == LoginState::Locking && !will_be_locked {
         return Ok(false);
     }
-    if let Some(parent) = &parent {
+    if let Some(parent) = parent.as_ref().filter(|_| holder != Some(Holder::Unlisted)) {
         logins::store(pass, parent, id, state).await?;
     }
     Ok(true)
@@ -144,12 +145,34 @@ fn is_to_be_locked(pass: &Pass, inputs: &Inputs, place: &Resolved, parent: Optio
     has_consent && !is_replica && leads_apps
 }
 
-/// `Locking` means that the place takes no lock now, as when it is stopped.
-async fn lock(pass: &Pass<'_, '_>, inputs: &Inputs, login: Resource) -> Result<LoginState> {
+/// Why the provider must not lock the login, and what to do instead.
+fn obstacle_to_lock(pass: &Pass, inputs: &Inputs, holder: Option<Holder>) -> Option<String> {
+    if holder == Some(Holder::Unlisted) {
+        return Some(format!(
+            "that instance's annotation {} does not list it, so it may be somebody else's; undo the edit until this resource is Ready and then repeat it, or delete the login there",
+            annotation::LOGINS
+        ));
+    }
+    let name = credential::name_of(pass.kind, &pass.draft).unwrap_or("credential");
+    (!may_lock(pass, inputs)).then(|| format!(
+        "the provider has no {name} for it, and so could not undo a lock; stop or delete that instance, or delete the login there"
+    ))
+}
+
+/// `Locking` means that the place takes no lock now, as when it is stopped. With an obstacle, the login must be gone.
+async fn lock(
+    pass: &Pass<'_, '_>,
+    inputs: &Inputs,
+    login: Resource,
+    obstacle: Option<&str>,
+) -> Result<LoginState> {
     let (lifecycle, request) = (&pass.context.lifecycle, Request::new(login, inputs.connection.clone()));
-    let locked = match may_lock(pass, inputs) {
-        true => lifecycle.close(request.because_of(Motive::CutOver)).await.map(drop),
-        false => lifecycle.observe(request).await.and_then(|it| check_gone(pass, it.exists())),
+    let locked = match obstacle {
+        None => lifecycle.close(request.because_of(Motive::CutOver)).await.map(drop),
+        Some(obstacle) => match lifecycle.observe(request).await {
+            Ok(outcome) if outcome.exists() => Err(Reason::Refused.because(obstacle)),
+            observed => observed.map(drop),
+        },
     };
     match locked.map_err(|error| (error.reason, error)) {
         Ok(()) => Ok(LoginState::Locked),
@@ -158,16 +181,6 @@ async fn lock(pass: &Pass<'_, '_>, inputs: &Inputs, login: Resource) -> Result<L
         Err((Reason::DeletionBlocked, _)) if pass.draft.is_terminating() => Ok(LoginState::Locking),
         Err((_, error)) => Err(error),
     }
-}
-
-fn check_gone(pass: &Pass, exists: bool) -> Result<()> {
-    if !exists {
-        return Ok(());
-    }
-    let name = credential::name_of(pass.kind, &pass.draft).unwrap_or("credential");
-    Err(Reason::Refused.because(format!(
-        "the provider has no {name} for it, and so could not undo a lock; stop or delete that instance, or delete the login there"
-    )))
 }
 
 /// The resource as if it were being deleted at `place`, with nothing remembered of any other.

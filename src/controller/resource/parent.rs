@@ -13,6 +13,14 @@ pub struct Parent {
     pub resource: Resource,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Holder {
+    ThisNamespace,
+    AnotherNamespace,
+    /// The login was made by hand, or the list has been lost.
+    Unlisted,
+}
+
 /// `None` unless the kind is one of logins: it has a credential, and lives in a parent.
 pub fn reference(kind: &Kind) -> Option<&'static Reference> {
     of_any_kind(kind).filter(|_| kind.about.credential.is_some())
@@ -54,10 +62,14 @@ impl Parent {
         api::admits(&self.resource, pass.draft.namespace())
     }
 
-    /// Whether the resource is a guest here, and the list of logins does not have the login `id` as its namespace's.
-    pub fn keeps_from(&self, pass: &Pass, id: &str) -> bool {
+    /// Whose the login `id` is. A guest can forge its own status, so only the list of logins speaks for a guest.
+    pub fn holder_of(&self, pass: &Pass, id: &str) -> Holder {
         let home = pass.draft.namespace();
-        self.resource.namespace() != home
-            && Logins::of(&self.resource).get(id).is_none_or(|entry| entry.namespace != home)
+        match Logins::of(&self.resource).get(id) {
+            _ if self.resource.namespace() == home => Holder::ThisNamespace,
+            Some(entry) if entry.namespace == home => Holder::ThisNamespace,
+            Some(_) => Holder::AnotherNamespace,
+            None => Holder::Unlisted,
+        }
     }
 }

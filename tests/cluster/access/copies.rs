@@ -273,6 +273,25 @@ fn a_guest_that_is_restored_before_its_old_host_still_locks_its_login_there() {
 }
 
 #[test]
+fn a_list_of_logins_that_is_lost_in_mid_cut_over_hides_no_open_login() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let host = world.instance("db", json!({}));
+    host.annotate(ALLOWED, "*").ready();
+    let guest = world.make_in(&world.away, "User", "app", of(&host), json!({}));
+    signs_in(&guest);
+    let (old, own) = (guest.data(), world.away.sibling("DatabaseInstance", "own"));
+    guest.set(of(&own)).fails_with("WaitingForReference");
+    host.annotate("stowage.crossplane.io/logins", Value::Null);
+    world.make_in(&world.away, "DatabaseInstance", "own", instance_fields(json!({})), json!({})).ready();
+    assert_has(guest.fails_with("ReconcileError"), &format!("{} is still open", host.external_name()));
+
+    // As the message says.
+    signs_in(guest.set(of(&host)));
+    signs_in(guest.set(json!({"instanceRef": {"name": "own", "namespace": null}})));
+    assert!(is_refused(&old));
+}
+
+#[test]
 fn a_guest_that_claims_to_be_leaving_the_owners_login_locks_nothing() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let shop = Shop::open(&world);
@@ -283,10 +302,12 @@ fn a_guest_that_claims_to_be_leaving_the_owners_login_locks_nothing() {
     let place = json!({"value": shop.instance.external_name(), "namespace": world.home.name});
     world.login_by_hand(&shop.instance, "unlisted");
     world.forget_calls();
-    for name in ["app", "unlisted"] {
+    let [listed, unlisted] = ["app", "unlisted"].map(|name| {
         let claim = json!({"resource": format!("{}/{name}", world.away.name), "leftBehind": [place]});
-        signs_in(&world.make_in(&world.away, "User", name, of(&own), annotated(LEAVING, claim.to_string())));
-    }
+        world.make_in(&world.away, "User", name, of(&own), annotated(LEAVING, claim.to_string()))
+    });
+    signs_in(&listed);
+    assert_has(unlisted.fails_with("ReconcileError"), "does not list it");
     let writes = world.sql().proxy.writes();
     assert!(writes.iter().all(|it| !it.path.contains(&shop.instance.external_name())), "{writes:#?}");
 }
