@@ -29,6 +29,9 @@ pub fn explain(verb: &str, key: &Key, error: &kube::Error) -> Error {
                 (Reason::InvalidSpec, format!("the API server finds it invalid ({})", fields.join(", ")))
             }
             400 | 422 => (Reason::InvalidSpec, status.message.clone()),
+            404 if verb == "create" => {
+                (Reason::Unavailable, "its namespace has gone, or its CRD needs to be installed".into())
+            }
             code => (Reason::Unavailable, format!("the API server answered {code}")),
         },
         kube::Error::SerdeError(_) => (Reason::Unavailable, "the API server's answer cannot be read".into()),

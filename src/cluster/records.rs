@@ -10,10 +10,13 @@ use crate::{
 
 pub async fn write(cluster: &Cluster, record: &DeletedResource) -> Result<()> {
     let written = cluster.create(&Key::of_record(record), json!(record)).await;
-    written.map(drop).map_err(|error| {
-        let remedy = "its data can be kept only once the CRD of deletedresources is installed, and the provider has \
-                      the right to create them";
-        Error { message: format!("{error}; {remedy}"), ..error }
+    written.map(drop).map_err(|error| match error.reason {
+        Reason::Forbidden => {
+            let remedy =
+                "its data is kept through deletedresources, so give the provider the right to create them";
+            Error { message: format!("{error}; {remedy}"), ..error }
+        }
+        _ => error,
     })
 }
 

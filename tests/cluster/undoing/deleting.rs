@@ -11,7 +11,7 @@ use crate::{
     commands,
     configs::own_config,
     databases::signs_in,
-    support::{Composed, Door, Object, World, assert_has, query},
+    support::{Composed, Door, Object, World, assert_has, condition, query},
     vanishing::EXTERNAL_NAME,
 };
 
@@ -250,6 +250,15 @@ fn without_the_right_to_keep_it_a_resource_waits_and_says_so() {
             .then(|| Fault::Refuse(403, refusal.to_string()))
     });
     assert_has(bucket.delete().fails_with("Forbidden"), "the right to create them");
+    for (code, ending) in [(503, "the API server answered 503"), (404, "its CRD needs to be installed")] {
+        world.kube.intercept(move |call| {
+            (call.method == "POST" && call.path.contains("deletedresources"))
+                .then(|| Fault::Refuse(code, json!({"kind": "Status", "code": code}).to_string()))
+        });
+        bucket.until("name the cause alone", |it| {
+            condition(it, "Synced")["message"].as_str().is_some_and(|it| it.ends_with(ending))
+        });
+    }
     world.kube.heal();
     bucket.until_gone();
     assert_eq!(read(&name), "hello");
