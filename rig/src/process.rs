@@ -60,7 +60,9 @@ pub fn tools() -> &'static Path {
 
 /// A command that finds the rig's tools first on its `PATH`.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
-    let mut command = Command::new(program);
+    // With a bare name and a changed `PATH`, each start would fork the whole of the tests' process.
+    let tool = Some(tools().join(program.as_ref())).filter(|path| path.is_file());
+    let mut command = tool.map_or_else(|| Command::new(program), Command::new);
     command.env("PATH", format!("{}:{}", tools().display(), std::env::var("PATH").unwrap_or_default()));
     command
 }
