@@ -115,16 +115,15 @@ fn a_resource_that_has_gone_is_not_written_to_while_its_watch_is_behind() {
     assert!(world.provider.process.terminate().success());
     user.delete();
     world.kube.intercept(|call| (call.is_watch() && call.path.contains("/users?")).then_some(Fault::Hang));
+    world.forget_calls();
     world.provider.restart();
     user.until_gone();
 
-    world.forget_calls();
-    let calls = || world.kube.calls().into_iter().filter(|it| it.path.contains("/users/app"));
     instance.set(json!({"settings": {"userLabels": {"wakes": "its-users"}}})).ready();
-    rig::eventually("a look at the User", || calls().next().ok_or(()));
     look_at(&instance).ready();
-    let writes: Vec<_> = calls().filter(Call::is_write).collect();
-    assert!(writes.is_empty(), "{writes:#?}");
+    let writes = world.kube.writes().into_iter().filter(|it| it.path.contains("/users/app"));
+    let from_release: Vec<_> = writes.skip_while(|it| !it.body.to_string().contains("/finalizers")).collect();
+    assert_eq!(from_release.len(), 1, "{from_release:#?}");
 }
 
 #[test]
