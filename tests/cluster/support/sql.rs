@@ -99,6 +99,16 @@ impl World {
         self.sql.as_ref().expect("a world with SQL")
     }
 
+    pub fn delete_backups_of_deleted_instances(&self) {
+        let Some(api) = self.sql.as_ref().map(Sql::api) else { return };
+        let list = api.get("/backups").success();
+        let backups = list["backups"].as_array().into_iter().flatten();
+        for backup in backups.filter(|it| it["instanceDeletionTime"].is_string()) {
+            let id = backup["name"].as_str().and_then(|name| name.rsplit('/').next()).expect("a name");
+            api.operate("DELETE", &format!("/backups/{id}"), &json!({})).expect("it is accepted");
+        }
+    }
+
     pub fn sql_config(&self, secret_namespace: Option<&str>) -> Value {
         let mut secret = json!({"name": "credentials", "key": "sql"});
         json_patch::merge(&mut secret, &json!({"namespace": secret_namespace}));

@@ -3,7 +3,7 @@
 use rig::{Conversation, eventually};
 use serde_json::json;
 
-use super::{Extent, sweep};
+use super::{Runs, sweep};
 use crate::{
     database_users::{
         Site, access, assert_denied, is_denied,
@@ -23,10 +23,14 @@ fn relayed(version: &str) -> Site {
 }
 
 fn access_of_a_user(version: &str) {
+    Runs::slice(3).in_lanes(3, |runs| changes_of_access(version, runs));
+}
+
+fn changes_of_access(version: &str, runs: &Runs) {
     let site = relayed(version);
     let bystander = site.user("bystander", access(&[("orders", "ReadOnly")]));
     let before = site.user_names();
-    sweep(&site.world, Extent::Slice(3), |run| {
+    sweep(&site.world, runs, |run| {
         let (name, old) = (run.name.replace('-', "_"), format!("old-{}", run.name));
         let user = run.phase(|| {
             let user = site.world.child(
@@ -77,10 +81,10 @@ pub fn rotate(world: &World, user: &Object, request: &str) {
     user.ready();
 }
 
-fn rotation(version: &str, is_confined: bool) {
+fn rotation(version: &str, is_confined: bool, runs: &Runs) {
     let site = relayed(version);
     let before = site.user_names();
-    sweep(&site.world, Extent::Slice(3), |run| {
+    sweep(&site.world, runs, |run| {
         let user = site.user(&run.name, rotating("1h", is_confined));
         let first = user.data();
         query(&first, "CREATE TABLE a (n INT)").unwrap();
@@ -99,17 +103,17 @@ fn rotation(version: &str, is_confined: bool) {
 }
 
 fn rotation_with_access(version: &str) {
-    rotation(version, true);
+    Runs::slice(3).in_lanes(2, |runs| rotation(version, true, runs));
 }
 
 fn rotation_without_access(version: &str) {
-    rotation(version, false);
+    Runs::slice(3).in_lanes(2, |runs| rotation(version, false, runs));
 }
 
 #[test]
 fn extensions_of_a_database() {
     let site = relayed(POSTGRES);
-    sweep(&site.world, Extent::Slice(3), |run| {
+    sweep(&site.world, &Runs::slice(3), |run| {
         let name = run.name.clone();
         let installed = || site.as_root(&name, "SELECT extname FROM pg_extension WHERE extname <> 'plpgsql'");
         let database = run.phase(|| {

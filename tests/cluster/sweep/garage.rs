@@ -3,7 +3,7 @@
 use rig::{Garage, S3, eventually};
 use serde_json::json;
 
-use super::{Extent, sweep};
+use super::{Runs, sweep};
 use crate::{
     buckets::outside,
     credentials::{rename_secret, secrets_of},
@@ -17,7 +17,7 @@ crate::through_both_doors!(a_bucket_with_an_exact_name);
 fn a_bucket_with_an_exact_name(door: Door) {
     let (world, garage) = (World::unpolled(door), Garage::shared());
     let bystander = strangers_bucket(&world.unique("bystander"));
-    sweep(&world, if door == Door::InProcess { Extent::Whole } else { Extent::Slice(6) }, |run| {
+    sweep(&world, &if door == Door::InProcess { Runs::all() } else { Runs::slice(6) }, |run| {
         let name = run.name.clone();
         let bucket = run.phase(|| {
             let bucket =
@@ -39,7 +39,7 @@ fn a_bucket_with_an_exact_name(door: Door) {
 fn a_key_through_a_rotation() {
     let (world, garage) = (World::unpolled(Door::InProcess), Garage::shared());
     let bucket = world.make("Bucket", "bucket", json!({}));
-    sweep(&world, Extent::Slice(5), |run| {
+    sweep(&world, &Runs::slice(5), |run| {
         let name = run.name.clone();
         let fields = json!({"rotation": {"overlap": "0s"}, "allowCreateBucket": true});
         let (key, first) = run.phase(|| {
@@ -74,7 +74,7 @@ fn a_grant() {
     let world = World::unpolled(Door::InProcess);
     world.make("Bucket", "bucket", json!({})).ready();
     let key = world.make("AccessKey", "key", json!({})).external_name();
-    sweep(&world, Extent::Slice(5), |run| {
+    sweep(&world, &Runs::slice(5), |run| {
         let fields = json!({"bucketRef": {"name": "bucket"}, "accessKeyRef": {"name": "key"}, "permissions": {"write": true}, "localAlias": "old"});
         let name = run.name.clone();
         let access = run.phase(|| {
@@ -99,7 +99,7 @@ fn a_grant() {
 #[test]
 fn a_forced_deletion() {
     let (world, garage) = (World::unpolled(Door::InProcess), Garage::shared());
-    sweep(&world, Extent::Slice(4), |run| {
+    sweep(&world, &Runs::slice(4), |run| {
         let trio = Trio::new(&world, &run.name, json!({}));
         trio.s3().put("object", "data").unwrap();
         [&trio.access, &trio.key].iter().for_each(|object| object.delete().until_gone());
@@ -118,7 +118,7 @@ fn a_thief() {
     let (world, garage) = (World::unpolled(Door::InProcess), Garage::shared());
     let name = world.make("Bucket", "victim", json!({})).external_name();
     let before = garage.bucket(&name);
-    sweep(&world, Extent::Slice(3), |run| {
+    sweep(&world, &Runs::slice(3), |run| {
         let mut extra = named(&name);
         extra["metadata"]["finalizers"] = json!(["finalizer.managedresource.crossplane.io"]);
         let thief = world.away.sibling("Bucket", &run.name);

@@ -6,6 +6,7 @@ mod database_users;
 mod garage;
 mod own_server;
 mod recovery;
+mod runs;
 mod sql;
 mod staleness;
 mod undoing;
@@ -17,7 +18,7 @@ use std::{
 
 use rig::{Call, Fault};
 
-use self::staleness::Behind;
+use self::{runs::Runs, staleness::Behind};
 use crate::support::World;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,14 +35,15 @@ pub enum Mishap {
 
 pub const MISHAPS: [Mishap; 3] = [Mishap::FailsBeforeLanding, Mishap::LosesItsReply, Mishap::Kills];
 
-const STALENESS: [Mishap; 2] = [Mishap::LosesAnEvent, Mishap::FallsBehind];
+/// The index of the call that is to be broken in each phase, and how.
+type Plan = (usize, Mishap);
 
 /// One run of a story.
 pub struct Run<'a> {
     pub world: &'a World,
     /// For the run's objects. No other run's name contains it.
     pub name: String,
-    plan: Option<(usize, Mishap)>,
+    plan: Option<Plan>,
     most_calls: usize,
     faults: usize,
 }
@@ -65,7 +67,7 @@ impl Run<'_> {
 }
 
 /// Runs `act` while the call of that index, if there is one, meets with that mishap. Also gives the number of calls.
-pub fn with_mishap<T>(world: &World, plan: Option<(usize, Mishap)>, act: impl FnOnce() -> T) -> (T, usize) {
+pub fn with_mishap<T>(world: &World, plan: Option<Plan>, act: impl FnOnce() -> T) -> (T, usize) {
     let behind = plan.filter(|(_, mishap)| *mishap == Mishap::FallsBehind).map(|_| Behind::from_now(world));
     let running = Arc::new(Mutex::new(Some(Phase { behind, ..Phase::default() })));
     let interceptor = || {
@@ -112,49 +114,25 @@ pub fn seed() -> u64 {
     std::env::var("STOWAGE_SEED").map_or(1, |text| text.parse().expect("a number"))
 }
 
-/// Which share of each story's runs this process makes, such as the second of three.
-fn part() -> (usize, usize) {
-    let text = std::env::var("STOWAGE_SWEEP_PART").unwrap_or("1/1".into());
-    let numbers = text.split_once('/').and_then(|(part, parts)| part.parse().ok().zip(parts.parse().ok()));
-    numbers.expect("a part such as 2/3")
-}
-
 pub fn is_whole() -> bool {
     std::env::var("STOWAGE_SWEEP").is_ok_and(|it| it == "whole")
 }
 
-#[derive(Clone, Copy)]
-pub enum Extent {
-    Whole,
-    /// So many runs, chosen by `STOWAGE_SEED`, unless `STOWAGE_SWEEP` is `whole`, `kills` or `stale`.
-    Slice(usize),
-}
-
-pub fn sweep(world: &World, extent: Extent, story: impl Fn(&mut Run)) {
+pub fn sweep(world: &World, runs: &Runs, story: impl Fn(&mut Run)) {
     let story_name = thread::current().name().unwrap_or_default().to_owned();
     let run = |number: usize, plan| {
-        println!("{story_name}, run {number}: {plan:?}");
+        println!("{story_name}, run {number} of {}: {plan:?}", runs.total());
         world.forget_calls();
         let mut run =
             Run { world, name: world.unique(&format!("run{number}")) + "x", plan, most_calls: 0, faults: 0 };
         story(&mut run);
-        (run.most_calls, run.faults)
+        // Thousands of runs would otherwise fill the disk.
+        world.delete_backups_of_deleted_instances();
+        run
     };
-    let (points, _) = run(0, None);
-    let mut plans: Vec<_> = (0..points).flat_map(|index| MISHAPS.map(|mishap| (index, mishap))).collect();
-    plans.extend((0..points).step_by(3).flat_map(|index| STALENESS.map(|mishap| (index, mishap))));
-    match (std::env::var("STOWAGE_SWEEP").as_deref(), extent) {
-        (Ok("kills"), _) => plans.retain(|(_, mishap)| *mishap == Mishap::Kills),
-        (Ok("stale"), _) => plans.retain(|(_, mishap)| STALENESS.contains(mishap)),
-        (Ok("whole"), _) | (_, Extent::Whole) => {}
-        (_, Extent::Slice(count)) => {
-            fastrand::Rng::with_seed(seed()).shuffle(&mut plans);
-            plans.truncate(count);
-        }
-    }
-    let (part, parts) = part();
-    let plans: Vec<_> = plans.into_iter().skip(part - 1).step_by(parts).collect();
-    let faults: usize = plans.iter().zip(1..).map(|(plan, number)| run(number, Some(*plan)).1).sum();
+    runs.plan_once(|| run(0, None).most_calls);
+    let faults: Vec<_> = runs.unclaimed().map(|(number, plan)| run(number, Some(plan)).faults).collect();
+    let (made, faults) = (faults.len(), faults.iter().sum::<usize>());
     assert!(faults > 0, "no fault was injected");
-    println!("swept {story_name}: {faults} faults in {} runs", plans.len());
+    println!("swept {story_name}: {faults} faults in {made} runs");
 }

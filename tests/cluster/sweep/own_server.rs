@@ -9,7 +9,7 @@ use std::{
 use rig::Conversation;
 use serde_json::json;
 
-use super::{Extent, database_users::rotate, sweep};
+use super::{Runs, database_users::rotate, sweep};
 use crate::{
     database_users::{access, rotation::until_refused},
     own_server::{App, databases},
@@ -27,7 +27,7 @@ const FAULTS: &str = "SELECT (
     )";
 
 /// Looks at the catalogue again and again while the provider is connected, and once more when it has hung up.
-fn watched_sweep(story: impl Fn(&World, &mut super::Run)) {
+fn watched_sweep(runs: &Runs, story: impl Fn(&World, &mut super::Run)) {
     let world = World::unpolled(Door::InProcess).with_own_server(OWN);
     let other = App::filled(&world, &world.away, "other");
     let (roles, (go_on, stop)) = (world.roles(), mpsc::channel::<()>());
@@ -47,7 +47,7 @@ fn watched_sweep(story: impl Fn(&World, &mut super::Run)) {
             }
         });
         let _go_on = go_on;
-        sweep(&world, Extent::Slice(5), |run| {
+        sweep(&world, runs, |run| {
             story(&world, run);
             assert_eq!((databases(&world), &world.roles()), ("other".into(), &roles));
         });
@@ -57,7 +57,7 @@ fn watched_sweep(story: impl Fn(&World, &mut super::Run)) {
 
 #[test]
 fn a_database() {
-    watched_sweep(|world, run| {
+    watched_sweep(&Runs::slice(5), |world, run| {
         let name = run.name.clone();
         let database = world.home.sibling("Database", &name);
         run.phase(|| world.make("Database", &name, json!({})).ready());
@@ -70,7 +70,11 @@ fn a_database() {
 
 #[test]
 fn an_owner() {
-    watched_sweep(|world, run| {
+    Runs::slice(5).in_lanes(2, owner);
+}
+
+fn owner(runs: &Runs) {
+    watched_sweep(runs, |world, run| {
         let name = run.name.clone();
         let (database, user) = (world.make("Database", &name, json!({})), world.home.sibling("User", &name));
         database.ready();

@@ -3,7 +3,7 @@
 use rig::eventually;
 use serde_json::{Value, json};
 
-use super::{Extent, sweep};
+use super::{Runs, sweep};
 use crate::{
     access::is_refused,
     databases::{new_password, signs_in},
@@ -37,7 +37,7 @@ fn a_backup() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let instance = world.instance("db", json!({}));
     let outside = instance.external_name();
-    sweep(&world, Extent::Slice(4), |run| {
+    sweep(&world, &Runs::slice(4), |run| {
         let (name, before) = (run.name.clone(), count_operations(&world, &outside, "BACKUP_VOLUME"));
         let (backup, taken) = run.phase(|| {
             let backup = backup_of(&world, &name, &instance);
@@ -58,7 +58,7 @@ fn copy_by(operation: &str, source: impl Fn(&World, &Object) -> Value) {
     let (source, outside) = (source(&world, &original), original.external_name());
     query(&original.data(), "DROP TABLE orders").unwrap();
     let settings = world.sql().settings(&outside);
-    sweep(&world, Extent::Slice(3), |run| {
+    sweep(&world, &Runs::slice(3), |run| {
         let name = run.name.clone();
         let copy = run.phase(|| {
             let copy = copy(&world, &name, source.clone());
@@ -94,7 +94,7 @@ fn a_restore() {
 fn a_promotion() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let primary = world.instance("db", json!({}));
-    sweep(&world, Extent::Slice(3), |run| {
+    sweep(&world, &Runs::slice(3), |run| {
         let replica = world.make("DatabaseInstance", &run.name, json!({"masterInstanceRef": {"name": "db"}}));
         let name = replica.external_name();
         run.phase(|| await_own_password(replica.set(json!({"promote": true})), &primary));
@@ -115,7 +115,7 @@ fn a_cut_over() {
     let cloned = copy(&world, "cloned", json!({"instanceRef": {"name": "db"}}));
     cloned.ready();
     shop.add_row();
-    sweep(&world, Extent::Slice(4), |run| {
+    sweep(&world, &Runs::slice(4), |run| {
         let is_on_original = shop.rows() == "2";
         let (from, to) = if is_on_original { (&shop.instance, &cloned) } else { (&cloned, &shop.instance) };
         let password = signs_in(&shop.user);

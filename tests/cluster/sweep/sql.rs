@@ -3,7 +3,7 @@
 use rig::eventually;
 use serde_json::json;
 
-use super::{Extent, sweep};
+use super::{Runs, sweep};
 use crate::{
     credentials::{rename_secret, secrets_of},
     databases::{new_password, signs_in},
@@ -11,12 +11,12 @@ use crate::{
     support::{Door, MYSQL, Object, POSTGRES, World, assert_has, query},
 };
 
-fn instance(version: &str, extent: Extent) {
+fn instance(version: &str, runs: &Runs) {
     let world = World::unpolled(Door::InProcess).with_sql();
     let sql = world.sql();
     let settings = json!({"tier": "db-g1-small", "edition": "ENTERPRISE"});
     sql.by_hand("POST", "", json!({"name": "bystander", "databaseVersion": version, "settings": settings}));
-    sweep(&world, extent, |run| {
+    sweep(&world, runs, |run| {
         let name = run.name.clone();
         let (instance, password) = run.phase(|| {
             let instance = world.instance_of(version, &name, json!({"userLabels": {"old": "1"}}));
@@ -45,12 +45,12 @@ fn whole_and_new(user: &Object, old: &str) -> Result<(), &'static str> {
     Ok(())
 }
 
-fn child(kind: &'static str, collection: &str, version: &str, extent: Extent) {
+fn child(kind: &'static str, collection: &str, version: &str, runs: &Runs) {
     let world = World::unpolled(Door::InProcess).with_sql();
     let instance = world.instance_of(version, "db", json!({}));
     let path = format!("/{}/{collection}", instance.external_name());
     let built_in = world.sql().names(&path);
-    sweep(&world, extent, |run| {
+    sweep(&world, runs, |run| {
         let name = run.name.clone();
         let child = run.phase(|| {
             let child = world.child(kind, &name, &instance, json!({}));
@@ -82,30 +82,30 @@ fn child(kind: &'static str, collection: &str, version: &str, extent: Extent) {
 
 #[test]
 fn an_instance() {
-    instance(POSTGRES, Extent::Slice(4));
+    instance(POSTGRES, &Runs::slice(4));
 }
 
 #[test]
 fn a_database() {
-    child("Database", "databases", POSTGRES, Extent::Slice(6));
+    child("Database", "databases", POSTGRES, &Runs::slice(6));
 }
 
 #[test]
 fn a_user() {
-    child("User", "users", POSTGRES, Extent::Slice(6));
+    child("User", "users", POSTGRES, &Runs::slice(6));
 }
 
 #[test]
 fn a_mysql_instance() {
-    instance(MYSQL, Extent::Slice(2));
+    instance(MYSQL, &Runs::slice(2));
 }
 
 #[test]
 fn a_mysql_database() {
-    child("Database", "databases", MYSQL, Extent::Slice(3));
+    child("Database", "databases", MYSQL, &Runs::slice(3));
 }
 
 #[test]
 fn a_mysql_user() {
-    child("User", "users", MYSQL, Extent::Slice(3));
+    child("User", "users", MYSQL, &Runs::slice(3));
 }

@@ -8,7 +8,7 @@ use std::sync::{
 use rig::{Garage, eventually};
 use serde_json::{Value, json};
 
-use super::{Extent, Run, is_whole, sweep};
+use super::{Run, Runs, is_whole, sweep};
 use crate::{
     databases::signs_in,
     support::{Door, Object, World, assert_has, condition, instance_fields, query},
@@ -37,7 +37,7 @@ fn live_on(run: &mut Run, first: &Object, fields: &Value, check: impl Fn(&Object
 #[test]
 fn a_bucket() {
     let world = World::keeping(Door::InProcess);
-    sweep(&world, Extent::Slice(3), |run| {
+    sweep(&world, &Runs::slice(3), |run| {
         let fields = json!({"forceDestroy": true, "website": {"enabled": true}});
         let (bucket, _) = filled_bucket(&world, &run.name, fields.clone());
         live_on(run, &bucket, &fields, |bucket| {
@@ -54,8 +54,12 @@ fn a_bucket() {
 
 #[test]
 fn an_instance() {
+    Runs::slice(3).in_lanes(4, instance);
+}
+
+fn instance(runs: &Runs) {
     let world = World::keeping(Door::InProcess).with_sql_records(&[]);
-    sweep(&world, Extent::Slice(3), |run| {
+    sweep(&world, runs, |run| {
         let fields = instance_fields(json!({}));
         let instance = world.make("DatabaseInstance", &run.name, fields.clone());
         let name = instance.external_name();
@@ -69,12 +73,16 @@ fn an_instance() {
 
 #[test]
 fn a_database_and_its_owner() {
+    Runs::slice(3).in_lanes(2, database_and_its_owner);
+}
+
+fn database_and_its_owner(runs: &Runs) {
     let world = World::keeping(Door::InProcess).with_sql();
     let instance = world.instance("db", json!({}));
     let names =
         || ["databases", "users"].map(|it| world.sql().names(&format!("/{}/{it}", instance.external_name())));
     let before = names();
-    sweep(&world, Extent::Slice(3), |run| {
+    sweep(&world, runs, |run| {
         let name = run.name.clone();
         let apply = || {
             let database = world.child("Database", &format!("{name}-db"), &instance, json!({}));
