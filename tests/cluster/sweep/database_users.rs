@@ -103,7 +103,7 @@ fn rotation(version: &str, is_confined: bool, runs: &Runs) {
 }
 
 fn rotation_with_access(version: &str) {
-    Runs::slice(3).in_lanes(2, |runs| rotation(version, true, runs));
+    Runs::slice(3).in_lanes(3, |runs| rotation(version, true, runs));
 }
 
 fn rotation_without_access(version: &str) {

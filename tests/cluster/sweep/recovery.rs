@@ -50,7 +50,11 @@ fn a_backup() {
     });
 }
 
-fn copy_by(operation: &str, source: impl Fn(&World, &Object) -> Value) {
+fn copy_by(operation: &str, source: impl Fn(&World, &Object) -> Value + Sync) {
+    Runs::slice(3).in_lanes(2, |runs| copy_again_and_again(runs, operation, &source));
+}
+
+fn copy_again_and_again(runs: &Runs, operation: &str, source: impl Fn(&World, &Object) -> Value) {
     let world = World::unpolled(Door::InProcess).with_sql();
     let original = world.instance("db", recoverable());
     signs_in(&original);
@@ -58,7 +62,7 @@ fn copy_by(operation: &str, source: impl Fn(&World, &Object) -> Value) {
     let (source, outside) = (source(&world, &original), original.external_name());
     query(&original.data(), "DROP TABLE orders").unwrap();
     let settings = world.sql().settings(&outside);
-    sweep(&world, &Runs::slice(3), |run| {
+    sweep(&world, runs, |run| {
         let name = run.name.clone();
         let copy = run.phase(|| {
             let copy = copy(&world, &name, source.clone());
