@@ -308,6 +308,7 @@ fn a_guest_that_claims_to_be_leaving_the_owners_login_locks_nothing() {
     });
     signs_in(&listed);
     assert_has(unlisted.fails_with("ReconcileError"), "does not list it");
+    query(&unlisted.data(), "SELECT 1").unwrap();
     let writes = world.sql().proxy.writes();
     assert!(writes.iter().all(|it| !it.path.contains(&shop.instance.external_name())), "{writes:#?}");
 }
