@@ -255,15 +255,21 @@ fn a_blocked_deletion_locks_the_old_place_once() {
     user.set(json!({"instance": instance.external_name()})).until_gone();
 }
 
-#[test]
-fn a_guest_that_is_restored_before_its_old_host_still_locks_its_login_there() {
-    let world = World::unpolled(Door::InProcess).with_sql();
+/// Gives a host, its guest that waits for the instance `own` to be made, and the guest's Secret for the host.
+fn guest_that_awaits_its_own_instance(world: &World) -> (Object, Object, Secret) {
     let host = world.instance("db", json!({}));
     host.annotate(ALLOWED, "*").ready();
     let guest = world.make_in(&world.away, "User", "app", of(&host), json!({}));
     signs_in(&guest);
     let old = guest.data();
     guest.set(of(&world.away.sibling("DatabaseInstance", "own"))).fails_with("WaitingForReference");
+    (host, guest, old)
+}
+
+#[test]
+fn a_guest_that_is_restored_before_its_old_host_still_locks_its_login_there() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let (host, guest, old) = guest_that_awaits_its_own_instance(&world);
     host.annotate("crossplane.io/paused", "true").fails_with("ReconcilePaused");
     [&host, &guest].iter().for_each(|it| lose_status(&world, it));
     world.make_in(&world.away, "DatabaseInstance", "own", instance_fields(json!({})), json!({}));
@@ -275,12 +281,7 @@ fn a_guest_that_is_restored_before_its_old_host_still_locks_its_login_there() {
 #[test]
 fn a_list_of_logins_that_is_lost_in_mid_cut_over_hides_no_open_login() {
     let world = World::unpolled(Door::InProcess).with_sql();
-    let host = world.instance("db", json!({}));
-    host.annotate(ALLOWED, "*").ready();
-    let guest = world.make_in(&world.away, "User", "app", of(&host), json!({}));
-    signs_in(&guest);
-    let (old, own) = (guest.data(), world.away.sibling("DatabaseInstance", "own"));
-    guest.set(of(&own)).fails_with("WaitingForReference");
+    let (host, guest, old) = guest_that_awaits_its_own_instance(&world);
     host.annotate("stowage.crossplane.io/logins", Value::Null);
     world.make_in(&world.away, "DatabaseInstance", "own", instance_fields(json!({})), json!({})).ready();
     assert_has(guest.fails_with("ReconcileError"), &format!("{} is still open", host.external_name()));

@@ -244,17 +244,17 @@ fn a_backup_is_taken_anew_and_the_old_one_is_had_by_name() {
 fn without_the_right_to_keep_it_a_resource_waits_and_says_so() {
     let world = World::keeping(Door::InProcess);
     let (bucket, name) = filled_bucket(&world, "photos", json!({"forceDestroy": true}));
-    let refusal = json!({"kind": "Status", "status": "Failure", "code": 403, "message": "forbidden"});
-    world.kube.intercept(move |call| {
-        (call.method == "POST" && call.path.contains("deletedresources"))
-            .then(|| Fault::Refuse(403, refusal.to_string()))
-    });
-    assert_has(bucket.delete().fails_with("Forbidden"), "the right to create them");
-    for (code, ending) in [(503, "the API server answered 503"), (404, "its CRD needs to be installed")] {
+    let refuse_records = |code: u16| {
+        let refusal = json!({"kind": "Status", "status": "Failure", "code": code, "message": "forbidden"});
         world.kube.intercept(move |call| {
             (call.method == "POST" && call.path.contains("deletedresources"))
-                .then(|| Fault::Refuse(code, json!({"kind": "Status", "code": code}).to_string()))
+                .then(|| Fault::Refuse(code, refusal.to_string()))
         });
+    };
+    refuse_records(403);
+    assert_has(bucket.delete().fails_with("Forbidden"), "the right to create them");
+    for (code, ending) in [(503, "the API server answered 503"), (404, "its CRD needs to be installed")] {
+        refuse_records(code);
         bucket.until("name the cause alone", |it| {
             condition(it, "Synced")["message"].as_str().is_some_and(|it| it.ends_with(ending))
         });
