@@ -114,7 +114,7 @@ impl<'a> View<'a> {
 
     /// For after the write that may have ended the object. Its reply has the old version, so a mirror that is behind
     /// looks current. The next pass asks the API server.
-    pub fn await_end(&mut self) {
+    pub fn distrust_mirror(&mut self) {
         self.own_writes.awaited = Some(Version::of(&Value::Null));
     }
 

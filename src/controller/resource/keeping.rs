@@ -24,7 +24,7 @@ const MIRROR_PATIENCE: Duration = Duration::from_secs(2);
 pub async fn release(pass: &mut Pass<'_, '_>) -> Result<Conclusion, Interruption> {
     pass.remove_finalizer();
     pass.save().await?;
-    pass.view.await_end();
+    pass.view.distrust_mirror();
     pass.record_time_since(pass.draft.metadata.deletion_timestamp.as_ref(), &pass.context.metrics.deletion);
     Ok(Conclusion::Released)
 }
