@@ -5005,6 +5005,9 @@ spec:
                     description: Whether its creation has yet to be seen to end.
                     type: boolean
                 type: object
+              logins:
+                description: A copy of the annotation that lists its logins, in case that is lost.
+                type: string
               managedPaths:
                 description: >-
                   The map keys, lists and clearable fields that the spec has held. One that

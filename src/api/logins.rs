@@ -1,7 +1,8 @@
 //! The logins in an instance that the provider may have to lock, as an annotation of the instance's resource.
 //!
 //! A login takes no mark outside, and its own resource may be paused, edited or gone by the time that it must be
-//! locked. No guest can write this annotation, and unlike the status it outlives a restore of the cluster.
+//! locked. No guest can write this annotation, and unlike the status it outlives a restore of the cluster. The status
+//! has a copy, since `kubectl replace` drops the annotation, perhaps together with a guest's consent.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -77,12 +78,17 @@ impl LoginState {
 
 impl Logins {
     pub fn of(parent: &Resource) -> Self {
-        Self::read(parent.annotation(annotation::LOGINS))
+        Self::first_readable([parent.annotation(annotation::LOGINS), parent.status.logins.as_deref()])
+            .unwrap_or_default()
     }
 
-    /// An annotation that cannot be read counts as lost.
-    pub fn read(annotation: Option<&str>) -> Self {
-        annotation.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+    /// `None` if the annotation is missing or cannot be read.
+    pub fn in_annotation_of(parent: &Resource) -> Option<Self> {
+        Self::first_readable([parent.annotation(annotation::LOGINS)])
+    }
+
+    pub fn first_readable<'a>(texts: impl IntoIterator<Item = Option<&'a str>>) -> Option<Self> {
+        texts.into_iter().flatten().find_map(|text| serde_json::from_str(text).ok())
     }
 
     pub fn get(&self, id: &str) -> Option<&LoginEntry> {
@@ -112,7 +118,8 @@ impl Logins {
     }
 
     pub fn store_in(&self, parent: &mut Resource) {
-        if *self != Self::of(parent) {
+        let is_lost = parent.status.logins.is_some() && Self::in_annotation_of(parent).is_none();
+        if is_lost || *self != Self::of(parent) {
             parent.annotate(annotation::LOGINS, json!(self).to_string());
         }
     }

@@ -41,16 +41,17 @@ pub fn of(catalog: &Catalog, key: &Key, object: &Value) -> Box<[u64]> {
     let old = annotation(annotation::MOVED_FROM).and_then(|text| ResourceName::parse(text, key.namespace()));
     let kind = catalog.kinds().iter().find(|kind| Collection::of(kind) == key.collection);
     let credential = kind.and_then(|it| it.about.credential.as_ref()).map(|it| &object["status"][it.name]);
+    let logins =
+        Logins::first_readable([annotation(annotation::LOGINS), object["status"]["logins"].as_str()]);
     let topics = [
         credential
             .and_then(|it| it["setAt"]["parent"].as_str())
             .map(|it| Topic::CredentialsIn(key.namespace(), it)),
         old.map(|old| Topic::HeirsOf(key.collection, old)),
-        annotation(annotation::LOGINS).map(|_| Topic::ListingLogins(key.collection, key.namespace())),
+        logins.as_ref().map(|_| Topic::ListingLogins(key.collection, key.namespace())),
     ];
-    let logins = Logins::read(annotation(annotation::LOGINS));
-    let ending =
-        logins.entries.iter().filter(|it| it.state != LoginState::Open).map(|it| Topic::EndingLogin(&it.id));
+    let entries = logins.iter().flat_map(|it| &it.entries);
+    let ending = entries.filter(|it| it.state != LoginState::Open).map(|it| Topic::EndingLogin(&it.id));
     // A topic's followers are woken by a member's edits and by a change of its hashes, and not by its status.
     let changed_at = credential.and_then(|it| it["changedAt"].as_str());
     topics.into_iter().flatten().chain(ending).map(hash).chain(changed_at.map(hash)).collect()

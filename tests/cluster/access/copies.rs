@@ -279,10 +279,23 @@ fn a_guest_that_is_restored_before_its_old_host_still_locks_its_login_there() {
 }
 
 #[test]
+fn a_guest_locks_its_old_login_though_its_host_has_been_replaced_in_mid_cut_over() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let (host, guest, old) = guest_that_awaits_its_own_instance(&world);
+    look_at(&host).replace(json!({ALLOWED: "*"})).ready();
+    world.make_in(&world.away, "DatabaseInstance", "own", instance_fields(json!({})), json!({})).ready();
+    signs_in(&guest);
+    assert!(is_refused(&old));
+}
+
+#[test]
 fn a_list_of_logins_that_is_lost_in_mid_cut_over_hides_no_open_login() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let (host, guest, old) = guest_that_awaits_its_own_instance(&world);
-    host.annotate("stowage.crossplane.io/logins", Value::Null);
+    assert!(world.provider.process.terminate().success());
+    host.replace(json!({ALLOWED: "*"})).try_patch("/status", &json!({"status": null})).unwrap();
+    world.provider.restart();
+    host.ready();
     world.make_in(&world.away, "DatabaseInstance", "own", instance_fields(json!({})), json!({})).ready();
     assert_has(guest.fails_with("ReconcileError"), &format!("{} is still open", host.external_name()));
 

@@ -3,7 +3,7 @@
 use rig::Conversation;
 use serde_json::{Value, json};
 
-use super::{ALLOWED, look_at, of};
+use super::{ALLOWED, LOGINS, look_at, of};
 use crate::{
     database_users::{Site, access},
     databases::signs_in,
@@ -44,7 +44,7 @@ fn a_login_that_a_guest_has_made_or_left_behind_is_named(door: Door) {
 
     // The cluster is rebuilt from a Git that no longer has the consent.
     assert!(world.provider.process.terminate().success());
-    instance.annotate(ALLOWED, Value::Null).annotate("stowage.crossplane.io/logins", Value::Null);
+    instance.annotate(ALLOWED, Value::Null).annotate(LOGINS, Value::Null);
     instance.try_patch("/status", &json!({"status": null})).unwrap();
     world.provider.restart();
     instance.until("name just those two", |it| {

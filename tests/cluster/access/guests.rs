@@ -3,7 +3,7 @@
 use rig::{Fault, Garage, eventually};
 use serde_json::{Value, json};
 
-use super::{ALLOWED, is_refused, look_at, of, until_refused};
+use super::{ALLOWED, LOGINS, is_refused, look_at, of, until_refused};
 use crate::{
     databases::signs_in,
     ownership::named,
@@ -12,7 +12,10 @@ use crate::{
 };
 
 crate::on_both_engines!(a_guests_login_is_locked_even_if_its_resource_is_paused_or_gone);
-crate::through_both_doors!(a_guest_is_locked_when_the_owner_lets_the_instance_go_or_only_observes);
+crate::through_both_doors!(
+    a_guest_is_locked_when_the_owner_lets_the_instance_go_or_only_observes,
+    a_guest_is_locked_when_a_replace_drops_the_list_of_logins_with_its_consent
+);
 
 fn shared_instance(world: &World, version: &str, name: &str) -> Object {
     let instance = world.instance_of(version, name, json!({}));
@@ -73,6 +76,24 @@ fn a_guest_is_locked_when_the_owner_lets_the_instance_go_or_only_observes(door: 
     user.annotate("crossplane.io/paused", "true").fails_with("ReconcilePaused");
     instance.delete().until_gone();
     assert!(is_refused(&user.data()));
+}
+
+fn a_guest_is_locked_when_a_replace_drops_the_list_of_logins_with_its_consent(door: Door) {
+    let world = World::unpolled(door).with_sql();
+    let instance = shared_instance(&world, POSTGRES, "db");
+    let own = world.child("User", "own", &instance, json!({}));
+    let user = guest(&world, "guest", &instance);
+    signs_in(&own);
+    look_at(&instance);
+
+    instance.replace(json!({}));
+    until_refused(&user.data());
+    let restored = instance.ready();
+    assert_has(restored["metadata"]["annotations"][LOGINS].as_str().unwrap(), "/guest@");
+    signs_in(&own);
+
+    instance.annotate(ALLOWED, "*");
+    signs_in(&user);
 }
 
 #[test]

@@ -16,6 +16,7 @@ use crate::{
 };
 
 pub const ALLOWED: &str = "stowage.crossplane.io/allowed-namespaces";
+const LOGINS: &str = "stowage.crossplane.io/logins";
 pub const LEAVING: &str = "stowage.crossplane.io/leaving";
 
 /// Whether the server says that the password is wrong. It says something else of a database that is closed.

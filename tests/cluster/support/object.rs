@@ -107,6 +107,18 @@ impl Object {
         self.patch(json!({"metadata": {"annotations": {key: value.into()}}}))
     }
 
+    /// Does to the metadata what `kubectl replace` does, with a manifest that has just these annotations.
+    #[track_caller]
+    pub fn replace(&self, annotations: Value) -> &Self {
+        let patch = json!([
+            {"op": "add", "path": "/metadata/annotations", "value": annotations},
+            {"op": "add", "path": "/metadata/finalizers", "value": []},
+        ]);
+        let body = Some(patch.to_string());
+        self.cluster.api.send("PATCH", &self.path(), "application/json-patch+json", body).success();
+        self
+    }
+
     pub fn find(&self) -> Option<Value> {
         Some(self.cluster.api.get(&self.path())).filter(|reply| reply.status != 404).map(Reply::success)
     }

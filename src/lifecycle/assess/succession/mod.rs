@@ -8,7 +8,7 @@ use std::fmt::Display;
 
 use super::{Situation, outside_name};
 use crate::{
-    api::{DeletedResource, Place, Policy, Reference, Resource, ResourceName, annotation},
+    api::{DeletedResource, Logins, Place, Policy, Reference, Resource, ResourceName, annotation},
     lifecycle::{Error, Former, Kind, Owner, Predecessor, Reason, Result, Tag},
 };
 
@@ -303,10 +303,8 @@ impl Kind {
                     heir.annotate(annotation::INHERITED_NAME, &external_name);
                 }
             }
-            if let Some(logins) =
-                old.annotation(annotation::LOGINS).filter(|_| heir.annotation(annotation::LOGINS).is_none())
-            {
-                heir.annotate(annotation::LOGINS, logins);
+            if heir.annotation(annotation::LOGINS).is_none() {
+                Logins::of(old).store_in(heir);
             }
             // A generated credential has gone with its Secret, and what holds no data was kept with an unknown one.
             if let Some(key) = self.about.credential.as_ref().map(|rule| annotation::of_credential(rule.name))
