@@ -1914,6 +1914,13 @@ spec:
                   type: object
                 description: What each reference last resolved to.
                 type: object
+              savedAnnotations:
+                additionalProperties:
+                  type: string
+                description: >-
+                  A copy of the annotations that the provider relies on. It puts them back after
+                  a `kubectl replace`.
+                type: object
             type: object
         required:
         - spec
@@ -2317,6 +2324,13 @@ spec:
                   - namespace
                   type: object
                 description: What each reference last resolved to.
+                type: object
+              savedAnnotations:
+                additionalProperties:
+                  type: string
+                description: >-
+                  A copy of the annotations that the provider relies on. It puts them back after
+                  a `kubectl replace`.
                 type: object
             type: object
         required:
@@ -2888,6 +2902,13 @@ spec:
                   - namespace
                   type: object
                 description: What each reference last resolved to.
+                type: object
+              savedAnnotations:
+                additionalProperties:
+                  type: string
+                description: >-
+                  A copy of the annotations that the provider relies on. It puts them back after
+                  a `kubectl replace`.
                 type: object
             type: object
         required:
@@ -5005,9 +5026,6 @@ spec:
                     description: Whether its creation has yet to be seen to end.
                     type: boolean
                 type: object
-              logins:
-                description: A copy of the annotation that lists its logins, in case that is lost.
-                type: string
               managedPaths:
                 description: >-
                   The map keys, lists and clearable fields that the spec has held. One that
@@ -5103,6 +5121,13 @@ spec:
                   - namespace
                   type: object
                 description: What each reference last resolved to.
+                type: object
+              savedAnnotations:
+                additionalProperties:
+                  type: string
+                description: >-
+                  A copy of the annotations that the provider relies on. It puts them back after
+                  a `kubectl replace`.
                 type: object
             type: object
         required:
@@ -5583,6 +5608,13 @@ spec:
                   - namespace
                   type: object
                 description: What each reference last resolved to.
+                type: object
+              savedAnnotations:
+                additionalProperties:
+                  type: string
+                description: >-
+                  A copy of the annotations that the provider relies on. It puts them back after
+                  a `kubectl replace`.
                 type: object
             type: object
         required:
@@ -6374,6 +6406,13 @@ spec:
                   type: object
                 description: What each reference last resolved to.
                 type: object
+              savedAnnotations:
+                additionalProperties:
+                  type: string
+                description: >-
+                  A copy of the annotations that the provider relies on. It puts them back after
+                  a `kubectl replace`.
+                type: object
             type: object
         required:
         - spec
@@ -6835,6 +6874,13 @@ spec:
                   - namespace
                   type: object
                 description: What each reference last resolved to.
+                type: object
+              savedAnnotations:
+                additionalProperties:
+                  type: string
+                description: >-
+                  A copy of the annotations that the provider relies on. It puts them back after
+                  a `kubectl replace`.
                 type: object
             type: object
         required:

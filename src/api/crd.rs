@@ -65,9 +65,6 @@ pub fn of_kind(kind: &KindShape) -> Value {
                 "The instances that it has been cut over from, and in which its login has yet to be locked.";
             status["properties"]["leftBehind"] =
                 json!({"type": "array", "description": description, "items": schema::of::<OldPlace>()});
-        } else {
-            let description = "A copy of the annotation that lists its logins, in case that is lost.";
-            status["properties"]["logins"] = json!({"type": "string", "description": description});
         }
     }
     // Argo CD and Flux call an object with no status healthy. This one answers no generation, so they wait.

@@ -78,8 +78,8 @@ impl LoginState {
 
 impl Logins {
     pub fn of(parent: &Resource) -> Self {
-        Self::first_readable([parent.annotation(annotation::LOGINS), parent.status.logins.as_deref()])
-            .unwrap_or_default()
+        let copy = parent.status.saved_annotations.get(annotation::LOGINS).map(String::as_str);
+        Self::first_readable([parent.annotation(annotation::LOGINS), copy]).unwrap_or_default()
     }
 
     /// `None` if the annotation is missing or cannot be read.
@@ -118,7 +118,8 @@ impl Logins {
     }
 
     pub fn store_in(&self, parent: &mut Resource) {
-        let is_lost = parent.status.logins.is_some() && Self::in_annotation_of(parent).is_none();
+        let is_lost = parent.status.saved_annotations.contains_key(annotation::LOGINS)
+            && Self::in_annotation_of(parent).is_none();
         if is_lost || *self != Self::of(parent) {
             parent.annotate(annotation::LOGINS, json!(self).to_string());
         }

@@ -29,6 +29,8 @@ pub mod annotation {
     pub const DEFAULT_NAME: &str = "stowage.crossplane.io/default-name";
     /// See [`crate::api::Logins`].
     pub const LOGINS: &str = "stowage.crossplane.io/logins";
+    /// Holds `<field>:<user>`, once a user has been given the rights that this field lists.
+    pub const RIGHTS_FROM: &str = "stowage.crossplane.io/rights-from";
     pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
     /// Those that ask for something, and whose answer the status does not show.

@@ -68,9 +68,9 @@ pub struct Status {
     /// Another namespace has been admitted, and may not have been shut out yet.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub may_have_guests: bool,
-    /// A copy of the annotation that lists an instance's logins. Only that kind has this.
-    #[schemars(skip)]
-    pub logins: Option<String>,
+    /// A copy of the annotations that the provider relies on. It puts them back after a `kubectl replace`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub saved_annotations: BTreeMap<String, String>,
     /// Only kinds that have a credential have this.
     #[schemars(skip)]
     pub credential_lock: Option<CredentialLock>,

@@ -95,18 +95,26 @@ pub fn awaits_selection(spec: &Spec, reference: &Reference) -> bool {
     !spec.field(&reference.selector_field()).is_null() && reference.given_in(spec).is_null()
 }
 
-/// The name of the selector's choice among the resources of `scope`.
-pub fn first_match<R: Borrow<Resource>>(
+/// The name of the selector's choice among the resources of `scope`. A replace drops the `Ref` that holds an earlier
+/// choice, so the match that is in use comes before all others.
+pub fn choose<R: Borrow<Resource>>(
+    catalog: &Catalog,
     resource: &Resource,
     reference: &Reference,
     scope: &Key,
-    mut candidates: impl Iterator<Item = R>,
+    candidates: impl Iterator<Item = R>,
 ) -> Result<String> {
     let field = reference.selector_field();
     let selector: RefSelector = api::parse(&field, resource.spec.field(&field))?;
     let is_match =
         |candidate: &Resource| !candidate.is_terminating() && selector.matches(candidate, resource);
-    match candidates.find(|candidate| is_match(candidate.borrow())) {
+    let lasting = target_kind(catalog, resource, reference)?.about.lasting_name;
+    let in_use = resource.status.references.get(reference.field).map(|it| lasting(&it.value));
+    let is_in_use = |candidate: &Resource| {
+        in_use.is_some()
+            && in_use == candidate.status.last_seen.as_ref().and_then(|it| it.place.name.as_deref())
+    };
+    match candidates.filter(|it| is_match(it.borrow())).min_by_key(|it| !is_in_use(it.borrow())) {
         Some(chosen) => Ok(chosen.borrow().name().into()),
         None => Err(Reason::WaitingForReference.because(format!("none of the {scope} matches {field}"))),
     }

@@ -207,7 +207,8 @@ impl<'a> Referents<'a> {
             labels.filter_map(|(name, value)| Some(Term::Label(name.clone(), value.as_str()?.into())));
         let keys =
             terms.chain([Term::Any]).map(|term| self.having(&scope, term)).min_by_key(|keys| keys.len());
-        references::first_match(
+        references::choose(
+            self.live.catalog,
             resource,
             reference,
             &scope,

@@ -41,8 +41,8 @@ pub fn of(catalog: &Catalog, key: &Key, object: &Value) -> Box<[u64]> {
     let old = annotation(annotation::MOVED_FROM).and_then(|text| ResourceName::parse(text, key.namespace()));
     let kind = catalog.kinds().iter().find(|kind| Collection::of(kind) == key.collection);
     let credential = kind.and_then(|it| it.about.credential.as_ref()).map(|it| &object["status"][it.name]);
-    let logins =
-        Logins::first_readable([annotation(annotation::LOGINS), object["status"]["logins"].as_str()]);
+    let saved_logins = object["status"]["savedAnnotations"][annotation::LOGINS].as_str();
+    let logins = Logins::first_readable([annotation(annotation::LOGINS), saved_logins]);
     let topics = [
         credential
             .and_then(|it| it["setAt"]["parent"].as_str())

@@ -11,6 +11,7 @@ use super::{
     leaving, logins,
     parent::{self, Holder, Parent},
     pass::Pass,
+    replacement::is_replaced,
 };
 use crate::{
     api::{LoginState, OldPlace, Place, Policies, Policy, Reference, Resolved, Resource, annotation},
@@ -124,11 +125,12 @@ async fn try_to_leave(
     Ok(true)
 }
 
-/// After a restore, another namespace's resource may not have found its object yet, and so cannot show its consent.
+/// After a restore or a replace, another namespace's resource may not have found its object yet, and so cannot show its consent.
 fn awaits_host(pass: &mut Pass, place: &Resolved) -> bool {
     let Some((kind, name)) = Parent::kind(pass).zip(place.resource.as_ref()) else { return false };
     let host = pass.view.resource(&Collection::of(kind).key(&place.namespace, name)).ok().flatten();
-    place.namespace != pass.draft.namespace() && host.is_some_and(|it| it.status.last_seen.is_none())
+    place.namespace != pass.draft.namespace()
+        && host.is_some_and(|it| it.status.last_seen.is_none() || is_replaced(&it))
 }
 
 /// Undoing the edit can unlock only a login whose credential the provider holds.

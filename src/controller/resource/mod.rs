@@ -34,6 +34,7 @@ mod parent;
 mod pass;
 mod purge;
 mod references;
+mod replacement;
 mod rivals;
 mod secret;
 mod status;
@@ -102,6 +103,7 @@ pub async fn pass(
 }
 
 async fn converge(pass: &mut Pass<'_, '_>) -> Result<Conclusion, Interruption> {
+    replacement::restore(pass).await?;
     let read_only = pass.context.options.read_only;
     if pass.draft.is_terminating() && !pass.draft.is_paused() {
         status::set_deleting(&mut pass.draft);

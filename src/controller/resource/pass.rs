@@ -157,7 +157,7 @@ impl<'a, 'cache> Pass<'a, 'cache> {
     }
 
     pub fn has_finalizer(&self) -> bool {
-        self.draft.metadata.finalizers.iter().flatten().any(|name| name == finalizer::ON_RESOURCE)
+        has_finalizer(&self.draft)
     }
 
     pub fn add_finalizer(&mut self) {
@@ -243,6 +243,10 @@ impl<'a, 'cache> Pass<'a, 'cache> {
             timer.record(self.kind, Timestamp::now().duration_since(*start).try_into().unwrap_or_default());
         }
     }
+}
+
+pub fn has_finalizer(resource: &Resource) -> bool {
+    resource.metadata.finalizers.iter().flatten().any(|name| name == finalizer::ON_RESOURCE)
 }
 
 fn own_poll(resource: &Resource) -> Option<Duration> {

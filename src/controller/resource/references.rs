@@ -152,15 +152,15 @@ async fn apply_selector(pass: &mut Pass<'_, '_>, reference: &Reference) -> Resul
     if !references::awaits_selection(&pass.draft.spec, reference) {
         return Ok(());
     }
-    let name = first_match(pass, reference).map_err(Failure::of(events::CANNOT_RESOLVE))?;
+    let name = choose(pass, reference).map_err(Failure::of(events::CANNOT_RESOLVE))?;
     Path::from(reference.ref_field()).set_in(&mut pass.draft.spec.for_provider, Some(json!({"name": name})));
     pass.save().await
 }
 
-fn first_match(pass: &mut Pass, reference: &Reference) -> Result<String> {
+fn choose(pass: &mut Pass, reference: &Reference) -> Result<String> {
     let targets = Collection::of(references::target_kind(&pass.context.catalog, &pass.draft, reference)?);
     let scope = targets.key(pass.draft.namespace(), "");
     let objects = pass.view.list(&scope)?;
     let candidates = objects.iter().filter_map(|object| api::parse::<Resource>("", object).ok());
-    references::first_match(&pass.draft, reference, &scope, candidates)
+    references::choose(&pass.context.catalog, &pass.draft, reference, &scope, candidates)
 }

@@ -6,9 +6,10 @@ use super::{
     events,
     failure::{Failure, Interruption},
     pass::Pass,
+    replacement,
 };
 use crate::{
-    api::{Condition, Logins, Policy, Resource, annotation},
+    api::{Condition, Policy, Resource, annotation},
     controller::queue::Ending,
     lifecycle::{Observation, Readiness, Reason, assess::Assessment},
 };
@@ -48,7 +49,7 @@ pub async fn report(pass: &mut Pass<'_, '_>, result: Result<Conclusion, Interrup
         Err(Interruption::Outdated) => false,
     };
     record_guests(pass, &result);
-    copy_list_of_logins(pass);
+    replacement::save_annotations(pass);
     let was_never_ready = pass.stored.status.conditions.awaits_first_ready();
     pass.drop_unsaved_late_init();
     pass.drop_lone_fingerprint();
@@ -84,12 +85,6 @@ fn record_guests(pass: &mut Pass, result: &Result<Conclusion, Interruption>) {
         resource.status.may_have_guests = true;
     } else if matches!(result, Ok(Conclusion::InSync)) && resource.may(Policy::Update) {
         resource.status.may_have_guests = false;
-    }
-}
-
-fn copy_list_of_logins(pass: &mut Pass) {
-    if Logins::in_annotation_of(&pass.stored).is_some() {
-        pass.draft.status.logins = pass.stored.annotation(annotation::LOGINS).map(Into::into);
     }
 }
 

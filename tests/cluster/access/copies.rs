@@ -289,6 +289,19 @@ fn a_guest_locks_its_old_login_though_its_host_has_been_replaced_in_mid_cut_over
 }
 
 #[test]
+fn a_guest_locks_its_old_login_though_its_host_is_replaced_and_paused() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let (host, guest, old) = guest_that_awaits_its_own_instance(&world);
+    look_at(&host)
+        .replace(json!({ALLOWED: "*", "crossplane.io/paused": "true"}))
+        .fails_with("ReconcilePaused");
+    world.make_in(&world.away, "DatabaseInstance", "own", instance_fields(json!({})), json!({}));
+    signs_in(&guest);
+    host.annotate("crossplane.io/paused", Value::Null);
+    until_refused(&old);
+}
+
+#[test]
 fn a_list_of_logins_that_is_lost_in_mid_cut_over_hides_no_open_login() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let (host, guest, old) = guest_that_awaits_its_own_instance(&world);

@@ -119,6 +119,14 @@ impl Object {
         self
     }
 
+    /// `kubectl replace`, which fails if the provider writes at the same moment, and is then run again.
+    #[track_caller]
+    pub fn replace_with(&self, body: Value) -> &Self {
+        let manifest = self.manifest(body).to_string();
+        eventually("the replace", || self.cluster.kubectl_on(&["replace"], &manifest));
+        self
+    }
+
     pub fn find(&self) -> Option<Value> {
         Some(self.cluster.api.get(&self.path())).filter(|reply| reply.status != 404).map(Reply::success)
     }

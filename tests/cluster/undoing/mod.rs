@@ -9,6 +9,7 @@ mod guests;
 mod manual;
 mod moving;
 mod purging;
+mod replacing;
 mod shop;
 
 use serde_json::{Value, json};

@@ -3,13 +3,11 @@
 
 use super::User;
 use crate::{
-    api::{Policy, Resource},
+    api::{Policy, Resource, annotation::RIGHTS_FROM},
     backends::sql::{host::Host, ownership, parent},
     lifecycle::Call,
 };
 
-/// Holds `<field>:<user>`, once the user has been given the rights that this field lists.
-const RIGHTS_FROM: &str = "stowage.crossplane.io/rights-from";
 pub const ACCESS: &str = "access";
 pub const ROLES: &str = "databaseRoles";
 
