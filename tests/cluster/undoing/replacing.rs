@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{MOVED_FROM, Shop, annotated, filled_bucket, read};
 use crate::{
-    access::look_at,
+    access::{look_at, lose_status},
     database_users::{Site, access, assert_denied},
     databases::signs_in,
     keys::ROTATE,
@@ -124,7 +124,7 @@ fn a_replace_undoes_a_slip_in_the_name() {
 }
 
 #[test]
-fn a_user_whose_rights_a_replace_removes_is_left_without() {
+fn a_user_whose_rights_a_replace_removes_stays_without_when_it_is_made_again() {
     let site = Site::unpolled(POSTGRES);
     let users = [
         site.user("confined", access(&[("orders", "Owner")])),
@@ -132,6 +132,9 @@ fn a_user_whose_rights_a_replace_removes_is_left_without() {
     ];
     for user in users {
         user.replace_with(site.world.body(&user.name, json!({"instanceRef": {"name": "db"}}), json!({})));
+        user.ready();
+        site.world.edit_login_by_hand("DELETE", &user.data(), json!({}));
+        lose_status(&site.world, &user);
         user.ready();
         assert_denied(&user, "orders", &["CREATE TABLE mine (n int)"]);
     }
