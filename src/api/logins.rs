@@ -2,7 +2,7 @@
 //!
 //! A login takes no mark outside, and its own resource may be paused, edited or gone by the time that it must be
 //! locked. No guest can write this annotation, and unlike the status it outlives a restore of the cluster. The status
-//! has a copy, since `kubectl replace` drops the annotation, perhaps together with a guest's consent.
+//! has a copy, since a manifest may drop the annotation or bring back an old one, perhaps as it ends a guest's consent.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -19,6 +19,9 @@ const OVERHEAD: usize = 45;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Logins {
+    /// Counts the writes, so that the newer of the annotation and the status's copy can be told.
+    #[serde(default)]
+    revision: u64,
     pub entries: Vec<LoginEntry>,
     /// The last restore over the instance for which the locked logins have been listed as `Locking` again.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -79,16 +82,13 @@ impl LoginState {
 impl Logins {
     pub fn of(parent: &Resource) -> Self {
         let copy = parent.status.saved_annotations.get(annotation::LOGINS).map(String::as_str);
-        Self::first_readable([parent.annotation(annotation::LOGINS), copy]).unwrap_or_default()
+        Self::newest([copy, parent.annotation(annotation::LOGINS)]).unwrap_or_default()
     }
 
-    /// `None` if the annotation is missing or cannot be read.
-    pub fn in_annotation_of(parent: &Resource) -> Option<Self> {
-        Self::first_readable([parent.annotation(annotation::LOGINS)])
-    }
-
-    pub fn first_readable<'a>(texts: impl IntoIterator<Item = Option<&'a str>>) -> Option<Self> {
-        texts.into_iter().flatten().find_map(|text| serde_json::from_str(text).ok())
+    /// A text that cannot be read counts as lost. Of two with the same revision, this gives the last.
+    pub fn newest<'a>(texts: impl IntoIterator<Item = Option<&'a str>>) -> Option<Self> {
+        let readable = texts.into_iter().flatten().filter_map(|text| serde_json::from_str(text).ok());
+        readable.max_by_key(|it: &Self| it.revision)
     }
 
     pub fn get(&self, id: &str) -> Option<&LoginEntry> {
@@ -118,10 +118,10 @@ impl Logins {
     }
 
     pub fn store_in(&self, parent: &mut Resource) {
-        let is_lost = parent.status.saved_annotations.contains_key(annotation::LOGINS)
-            && Self::in_annotation_of(parent).is_none();
-        if is_lost || *self != Self::of(parent) {
-            parent.annotate(annotation::LOGINS, json!(self).to_string());
+        let annotated = Self::newest([parent.annotation(annotation::LOGINS)]).unwrap_or_default();
+        if *self != annotated {
+            let revision = self.revision.max(Self::of(parent).revision).saturating_add(1);
+            parent.annotate(annotation::LOGINS, json!(Self { revision, ..self.clone() }).to_string());
         }
     }
 }

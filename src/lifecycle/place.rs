@@ -80,6 +80,15 @@ impl Kind {
             && resource.external_name().is_some_and(|name| Tag::in_mark(name).is_some())
     }
 
+    /// Whether the provider may have chosen the external name, so that no manifest has it.
+    pub fn may_have_chosen_name(&self, resource: &Resource) -> bool {
+        let makes_up_names =
+            matches!(self.about.default_name, DefaultName::Tagged(_)) && resource.may(Policy::Create);
+        // A key's name is its id, which changes with each rotation and is no mark.
+        makes_up_names && (self.is_named_by_mark(resource) || !self.holds_data(resource))
+            || resource.has_inherited_name()
+    }
+
     /// It differs for a manifest that has been copied to ask for another object.
     fn place_in_words(&self, resource: &Resource) -> String {
         let place = self.place(resource, None);

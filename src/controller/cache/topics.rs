@@ -42,7 +42,7 @@ pub fn of(catalog: &Catalog, key: &Key, object: &Value) -> Box<[u64]> {
     let kind = catalog.kinds().iter().find(|kind| Collection::of(kind) == key.collection);
     let credential = kind.and_then(|it| it.about.credential.as_ref()).map(|it| &object["status"][it.name]);
     let saved_logins = object["status"]["savedAnnotations"][annotation::LOGINS].as_str();
-    let logins = Logins::first_readable([annotation(annotation::LOGINS), saved_logins]);
+    let logins = Logins::newest([saved_logins, annotation(annotation::LOGINS)]);
     let topics = [
         credential
             .and_then(|it| it["setAt"]["parent"].as_str())

@@ -103,10 +103,20 @@ fn resolve_for_deletion(pass: &mut Pass, reference: &Reference) -> Result<Option
     match resolve(&pass.context.catalog, pass.view, &pass.draft, reference) {
         Ok(Some(value)) => Ok(Some(value)),
         Err(error) if error.reason == Reason::Unavailable => Err(error),
+        Ok(None) if selects_what_is_recorded(pass, reference) => {
+            Ok(ties::recorded_with_consent(pass, reference))
+        }
         Ok(None) | Err(_) => {
             check_not_cut_over(pass, reference).map(|()| ties::recorded_with_consent(pass, reference))
         }
     }
+}
+
+/// A replace drops the `Ref` that held the selector's choice, and a deletion makes no new choice.
+fn selects_what_is_recorded(pass: &mut Pass, reference: &Reference) -> bool {
+    let recorded = pass.draft.status.references.get(reference.field).and_then(|it| it.resource.clone());
+    references::awaits_selection(&pass.draft.spec, reference)
+        && choose(pass, reference).is_ok_and(|name| Some(name) == recorded)
 }
 
 /// Whether the spec's `Ref` is the one that led to `recorded`, as far as that says.

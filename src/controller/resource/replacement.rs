@@ -1,6 +1,8 @@
 //! A replace, as by `kubectl replace` or Argo CD's `Replace=true`, keeps the status, but drops the finalizer and every
 //! annotation that the manifest lacks. Some of those say which object the resource has, so the status holds a copy.
 
+use serde_json::json;
+
 use super::{
     failure::Interruption,
     pass::{Pass, has_finalizer},
@@ -22,19 +24,18 @@ pub async fn restore(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
                 pass.draft.annotate(key, value);
             }
         }
-    } else if !would_leave_access_behind(pass) {
+    } else if !has_lost_finalizer(&pass.draft) {
         return Ok(());
     }
     pass.add_finalizer();
     pass.save().await
 }
 
-/// A grant has no annotation to lose, and a user's may all be in its manifest. Deleted without its finalizer, either would
-/// go on working.
-fn would_leave_access_behind(pass: &Pass) -> bool {
-    let resource = &pass.draft;
-    let gives_access = resource.status.last_seen.as_ref().is_some_and(|seen| !seen.holds_data);
-    gives_access && !has_finalizer(resource) && !resource.is_terminating() && !resource.is_paused()
+/// A resource may have no annotation to lose. Deleted without its finalizer, it would leave a grant working, or data
+/// without a record. To pause a resource and remove its finalizer is a way to let its object go on purpose.
+fn has_lost_finalizer(resource: &Resource) -> bool {
+    let has_object = resource.status.last_seen.is_some();
+    has_object && !has_finalizer(resource) && !resource.is_terminating() && !resource.is_paused()
 }
 
 /// Brings the status's copy into line with the stored annotations.
@@ -43,24 +44,32 @@ pub fn save_annotations(pass: &mut Pass) {
     if !has_finalizer(stored) {
         return;
     }
-    let is_renamed = kind.is_renamed_since_seen(&pass.draft);
-    let status = &mut pass.draft.status;
+    let name = name_to_save(pass);
+    let saved = &mut pass.draft.status.saved_annotations;
     let mut save = |key: &str, value: Option<&str>| match value {
-        Some(value) => status.saved_annotations.insert(key.into(), value.into()),
-        None => status.saved_annotations.remove(key),
+        Some(value) => saved.insert(key.into(), value.into()),
+        None => saved.remove(key),
     };
+    save(annotation::EXTERNAL_NAME, name.as_deref());
     for key in [annotation::INHERITED_NAME, annotation::SEEN, annotation::RIGHTS_FROM] {
         save(key, stored.annotation(key));
-    }
-    // A name under which no object has been found may be a slip, which the replace is there to undo.
-    if !is_renamed {
-        save(annotation::EXTERNAL_NAME, stored.external_name().filter(|_| status.last_seen.is_some()));
     }
     if let Some(key) = kind.about.credential.as_ref().map(|rule| annotation::of_credential(rule.name)) {
         save(&key, stored.annotation(&key).filter(|it| *it == annotation::GENERATED));
     }
-    // The copy stands in for a list that is lost in any way.
-    if Logins::in_annotation_of(stored).is_some() {
-        save(annotation::LOGINS, stored.annotation(annotation::LOGINS));
+    let logins = Logins::of(stored);
+    if logins != Logins::default() {
+        save(annotation::LOGINS, Some(&json!(logins).to_string()));
     }
+}
+
+/// A name that a manifest has given is not saved, since a replace without it means to remove it.
+fn name_to_save(pass: &Pass) -> Option<String> {
+    let saved = pass.draft.status.saved_annotations.get(annotation::EXTERNAL_NAME).map(String::as_str);
+    let name = pass.stored.external_name();
+    // A name under which no object has been found may be a slip, which the replace is there to undo.
+    if name == saved || pass.kind.is_renamed_since_seen(&pass.draft) {
+        return saved.map(Into::into);
+    }
+    name.filter(|_| pass.kind.may_have_chosen_name(&pass.stored)).map(Into::into)
 }

@@ -184,6 +184,7 @@ async fn note_loss(
 ) -> Result<(), Interruption> {
     pass.kind.annotate_as_seen(&mut outcome.resource);
     pass.draft.metadata.annotations.clone_from(&outcome.resource.metadata.annotations);
+    pass.add_finalizer();
     pass.save().await?;
     if !pass.context.options.read_only {
         records::forget(&pass.context.cache.cluster, record)

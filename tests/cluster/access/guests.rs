@@ -97,6 +97,21 @@ fn a_guest_is_locked_when_a_replace_drops_the_list_of_logins_with_its_consent(do
 }
 
 #[test]
+fn a_guest_is_locked_when_a_manifest_ends_its_consent_and_brings_back_an_old_list_of_logins() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let instance = shared_instance(&world, POSTGRES, "db");
+    let earlier = guest(&world, "earlier", &instance).data();
+    let mut exported = instance.get()["metadata"]["annotations"].take();
+    let later = guest(&world, "later", &instance).data();
+    look_at(&instance);
+
+    exported[ALLOWED] = Value::Null;
+    instance.patch(json!({"metadata": {"annotations": exported}}));
+    until_refused(&earlier);
+    until_refused(&later);
+}
+
+#[test]
 fn a_guest_whose_deletion_is_cut_short_by_the_end_of_consent_is_locked() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let instance = shared_instance(&world, POSTGRES, "db");

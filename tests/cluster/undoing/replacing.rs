@@ -1,21 +1,26 @@
 //! `kubectl replace` drops all that the provider has written outside the status.
 
-use rig::S3;
+use rig::{Garage, S3};
 use serde_json::{Value, json};
 
-use super::{MOVED_FROM, Shop, annotated, filled_bucket, read};
+use super::{MOVED_FROM, Shop, annotated, filled_bucket, read, shop::as_janitor};
 use crate::{
-    access::{look_at, lose_status},
+    access::{is_refused, look_at, lose_status},
+    buckets::by_hand,
     database_users::{Site, access, assert_denied},
     databases::signs_in,
     keys::ROTATE,
     support::{Door, Object, POSTGRES, World, condition, instance_fields},
-    vanishing::EXTERNAL_NAME,
+    vanishing::{EXTERNAL_NAME, halts},
 };
 
 crate::through_both_doors!(a_restored_folder_that_is_replaced_stays_with_its_data_and_can_be_restored_again);
 
 const PAUSED: &str = "crossplane.io/paused";
+
+fn under_config(name: &str) -> Value {
+    json!({"spec": {"providerConfigRef": {"name": name}}})
+}
 
 fn until_held(object: &Object) {
     object.until("have its finalizer", |it| it["metadata"]["finalizers"][0].is_string());
@@ -65,6 +70,45 @@ fn a_renamed_database_does_not_take_up_the_one_that_its_own_name_would_mean() {
 }
 
 #[test]
+fn a_name_that_only_the_old_manifest_gave_is_not_put_back() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    world.instance("db", json!({}));
+    let fields = json!({"instanceRef": {"name": "db"}});
+    for (name, policy) in [("managed", "*"), ("observed", "Observe")] {
+        let database = world.make_with(
+            "Database",
+            name,
+            fields.clone(),
+            annotated(EXTERNAL_NAME, format!("old_{name}")),
+        );
+        database.ready();
+        database.patch(json!({"spec": {"managementPolicies": [policy]}})).ready();
+        halts(database.replace_with(world.body(name, fields.clone(), json!({}))), "Moved");
+    }
+}
+
+#[test]
+fn a_replace_does_not_turn_a_lost_bucket_into_an_empty_one() {
+    let world = World::keeping(Door::InProcess);
+    let buckets = ["restored", "undeleted"].map(|name| filled_bucket(&world, name, json!({})));
+    let [(restored, _), (undeleted, _)] = &buckets;
+    undeleted.delete().until_gone();
+    for (_, name) in &buckets {
+        as_janitor(name).delete("greeting").unwrap();
+        by_hand(name, "DeleteBucket", json!({}));
+    }
+    lose_status(&world, restored);
+    world.make("Bucket", "undeleted", json!({}));
+
+    for (bucket, name) in &buckets {
+        halts(bucket, "Vanished");
+        bucket.replace_with(world.body(&bucket.name, json!({}), json!({})));
+        halts(look_at(bucket), "Vanished");
+        assert!(Garage::shared().bucket(name).is_none());
+    }
+}
+
+#[test]
 fn a_selector_keeps_its_choice_though_another_match_comes_first() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let chosen = world.instance("db", json!({})).external_name();
@@ -77,6 +121,33 @@ fn a_selector_keeps_its_choice_though_another_match_comes_first() {
     let after = look_at(&user).ready();
     assert_eq!(after["spec"]["forProvider"]["instanceRef"]["name"], "db");
     assert_eq!(after["status"]["atProvider"]["instance"], chosen);
+}
+
+#[test]
+fn a_user_whose_selectors_choice_has_been_dropped_can_still_be_deleted() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    world.instance("db", json!({}));
+    let user = world.make("User", "app", json!({"instanceSelector": {}}));
+    signs_in(&user);
+    let secret = user.data();
+
+    user.replace_with(world.body("app", json!({"instanceSelector": {}}), annotated(PAUSED, "true")))
+        .fails_with("ReconcilePaused");
+    until_held(&user);
+    user.delete().annotate(PAUSED, Value::Null).until_gone();
+    assert!(is_refused(&secret));
+}
+
+#[test]
+fn a_bucket_with_its_name_in_git_that_is_replaced_while_it_cannot_be_observed_is_still_kept() {
+    let world = World::keeping(Door::InProcess);
+    let (bucket, name) = filled_bucket(&world, "photos", json!({}));
+    let mut extra = annotated(EXTERNAL_NAME, name);
+    json_patch::merge(&mut extra, &under_config("misspelt"));
+    bucket.replace_with(world.body("photos", json!({}), extra));
+    bucket.until("fail", |it| condition(it, "Synced")["status"] == "False");
+    bucket.delete().patch(under_config(&world.config.name)).until_gone();
+    assert!(bucket.record().is_some());
 }
 
 #[test]
@@ -99,13 +170,12 @@ fn a_grant_that_is_replaced_while_it_cannot_be_observed_is_still_revoked_when_it
     let fields = json!({"bucketRef": {"name": "photos"}, "accessKeyRef": {"name": "key"}, "permissions": {"read": true}});
     let grant = world.make("BucketAccess", "reader", fields.clone());
     grant.ready();
-    let (reader, config) =
-        (S3(grant.data()), |name: &str| json!({"spec": {"providerConfigRef": {"name": name}}}));
+    let reader = S3(grant.data());
     assert_eq!(reader.get("greeting").unwrap(), "hello");
 
-    grant.replace_with(world.body("reader", fields, config("misspelt")));
+    grant.replace_with(world.body("reader", fields, under_config("misspelt")));
     grant.until("fail", |it| condition(it, "Synced")["status"] == "False");
-    grant.delete().patch(config(&world.config.name)).until_gone();
+    grant.delete().patch(under_config(&world.config.name)).until_gone();
     assert!(reader.get("greeting").is_err());
 }
 

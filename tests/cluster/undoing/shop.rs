@@ -129,7 +129,7 @@ impl Shop {
 }
 
 /// With a key that was made by hand.
-fn as_janitor(bucket: &str) -> S3 {
+pub fn as_janitor(bucket: &str) -> S3 {
     static KEY: LazyLock<Value> =
         LazyLock::new(|| Garage::shared().post("CreateKey", &json!({"name": "janitor"})).success());
     let (garage, text) = (Garage::shared(), |field: &str| KEY[field].as_str().unwrap());
