@@ -87,9 +87,10 @@ test-long: ## The tests that `test` leaves out for their cost.
 
 # The random tests' providers poll for as long as they run, so beside the stories they would cost many times as much.
 # The stories all start at once, since the longest would otherwise be left waiting on an idle machine at the end.
+# Each of them is then several times slower, and so needs more patience.
 sweep: ## The whole fault sweep, and long runs of the random tests and of rotations, of which the two above run slices.
 	$(TEST_WHOLE) --test-threads=8 tests::walk:: accidents:: a_dead_password agreement::
-	$(TEST_WHOLE) --test-threads=40 sweep::
+	STOWAGE_PATIENCE=300 $(TEST_WHOLE) --test-threads=40 sweep::
 
 e2e: e2e-upgrade e2e-first-release e2e-crossplane e2e-garage e2e-pod
 
