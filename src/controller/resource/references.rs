@@ -103,9 +103,6 @@ fn resolve_for_deletion(pass: &mut Pass, reference: &Reference) -> Result<Option
     match resolve(&pass.context.catalog, pass.view, &pass.draft, reference) {
         Ok(Some(value)) => Ok(Some(value)),
         Err(error) if error.reason == Reason::Unavailable => Err(error),
-        Ok(None) if selects_what_is_recorded(pass, reference) => {
-            Ok(ties::recorded_with_consent(pass, reference))
-        }
         Ok(None) | Err(_) => {
             check_not_cut_over(pass, reference).map(|()| ties::recorded_with_consent(pass, reference))
         }
@@ -128,6 +125,9 @@ pub fn is_still_meant(resource: &Resource, reference: &Reference, recorded: &Res
 
 /// What the status recorded may be the very place that an edit is leaving, and that must not be touched.
 fn check_not_cut_over(pass: &mut Pass, reference: &Reference) -> Result<()> {
+    if selects_what_is_recorded(pass, reference) {
+        return Ok(());
+    }
     let (catalog, resource) = (&pass.context.catalog, &pass.draft);
     let Some(recorded @ Resolved { resource: Some(old), namespace, .. }) =
         resource.status.references.get(reference.field)
