@@ -90,7 +90,7 @@ test-long: ## The tests that `test` leaves out for their cost.
 # Each of them is then several times slower, and so needs more patience.
 sweep: ## The whole fault sweep, and long runs of the random tests and of rotations, of which the two above run slices.
 	$(TEST_WHOLE) --test-threads=8 tests::walk:: accidents:: a_dead_password agreement::
-	STOWAGE_PATIENCE=300 $(TEST_WHOLE) --test-threads=40 sweep::
+	STOWAGE_PATIENCE=$(or $(STOWAGE_PATIENCE),300) $(TEST_WHOLE) --test-threads=40 sweep::
 
 e2e: e2e-upgrade e2e-first-release e2e-crossplane e2e-garage e2e-pod
 
