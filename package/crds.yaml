@@ -1837,6 +1837,11 @@ spec:
                 items:
                   type: string
                 type: array
+              filledPaths:
+                description: The managed paths that late-init filled. A replace does not remove them.
+                items:
+                  type: string
+                type: array
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -2245,6 +2250,11 @@ spec:
                 type: boolean
               drift:
                 description: Differences from the spec that are being left as they are.
+                items:
+                  type: string
+                type: array
+              filledPaths:
+                description: The managed paths that late-init filled. A replace does not remove them.
                 items:
                   type: string
                 type: array
@@ -2823,6 +2833,11 @@ spec:
                 type: boolean
               drift:
                 description: Differences from the spec that are being left as they are.
+                items:
+                  type: string
+                type: array
+              filledPaths:
+                description: The managed paths that late-init filled. A replace does not remove them.
                 items:
                   type: string
                 type: array
@@ -4987,6 +5002,11 @@ spec:
                 items:
                   type: string
                 type: array
+              filledPaths:
+                description: The managed paths that late-init filled. A replace does not remove them.
+                items:
+                  type: string
+                type: array
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -5529,6 +5549,11 @@ spec:
                 type: boolean
               drift:
                 description: Differences from the spec that are being left as they are.
+                items:
+                  type: string
+                type: array
+              filledPaths:
+                description: The managed paths that late-init filled. A replace does not remove them.
                 items:
                   type: string
                 type: array
@@ -6239,6 +6264,11 @@ spec:
                 items:
                   type: string
                 type: array
+              filledPaths:
+                description: The managed paths that late-init filled. A replace does not remove them.
+                items:
+                  type: string
+                type: array
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -6795,6 +6825,11 @@ spec:
                 type: boolean
               drift:
                 description: Differences from the spec that are being left as they are.
+                items:
+                  type: string
+                type: array
+              filledPaths:
+                description: The managed paths that late-init filled. A replace does not remove them.
                 items:
                   type: string
                 type: array
