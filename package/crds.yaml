@@ -1837,11 +1837,11 @@ spec:
                 items:
                   type: string
                 type: array
-              filledPaths:
-                description: The managed paths that late-init filled. A replace does not remove them.
-                items:
+              filledValues:
+                additionalProperties:
                   type: string
-                type: array
+                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
+                type: object
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -2253,11 +2253,11 @@ spec:
                 items:
                   type: string
                 type: array
-              filledPaths:
-                description: The managed paths that late-init filled. A replace does not remove them.
-                items:
+              filledValues:
+                additionalProperties:
                   type: string
-                type: array
+                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
+                type: object
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -2836,11 +2836,11 @@ spec:
                 items:
                   type: string
                 type: array
-              filledPaths:
-                description: The managed paths that late-init filled. A replace does not remove them.
-                items:
+              filledValues:
+                additionalProperties:
                   type: string
-                type: array
+                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
+                type: object
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -5002,11 +5002,11 @@ spec:
                 items:
                   type: string
                 type: array
-              filledPaths:
-                description: The managed paths that late-init filled. A replace does not remove them.
-                items:
+              filledValues:
+                additionalProperties:
                   type: string
-                type: array
+                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
+                type: object
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -5552,11 +5552,11 @@ spec:
                 items:
                   type: string
                 type: array
-              filledPaths:
-                description: The managed paths that late-init filled. A replace does not remove them.
-                items:
+              filledValues:
+                additionalProperties:
                   type: string
-                type: array
+                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
+                type: object
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -6264,11 +6264,11 @@ spec:
                 items:
                   type: string
                 type: array
-              filledPaths:
-                description: The managed paths that late-init filled. A replace does not remove them.
-                items:
+              filledValues:
+                additionalProperties:
                   type: string
-                type: array
+                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
+                type: object
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -6828,11 +6828,11 @@ spec:
                 items:
                   type: string
                 type: array
-              filledPaths:
-                description: The managed paths that late-init filled. A replace does not remove them.
-                items:
+              filledValues:
+                additionalProperties:
                   type: string
-                type: array
+                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
+                type: object
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,

@@ -216,9 +216,7 @@ impl Kind {
     }
 
     pub fn record_managed_paths(&self, resource: &mut Resource) {
-        let managed = self.compare(resource, |comparison| comparison.managed_paths());
-        resource.status.filled_paths.retain(|path| managed.contains(path));
-        resource.status.managed_paths = managed;
+        resource.status.managed_paths = self.compare(resource, |comparison| comparison.managed_paths());
     }
 
     /// Whether the resource's name was minted from its UID and has never been seen outside, in which case

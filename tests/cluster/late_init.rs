@@ -149,6 +149,19 @@ fn a_replace_removes_what_the_manifest_had_and_keeps_what_was_filled(door: Door)
 }
 
 #[test]
+fn a_replace_removes_a_filled_value_that_has_been_changed_since() {
+    let world = World::unpolled(Door::InProcess);
+    let bucket = world.make("Bucket", "photos", json!({}));
+    let name = bucket.external_name();
+    by_hand(&name, "UpdateBucket", json!({"quotas": {"maxObjects": 70}}));
+    look_at(&bucket).shows(MAX_OBJECTS, 70);
+    bucket.set(json!({"quotas": {"maxObjects": 100}})).ready();
+
+    assert_eq!(replace(&world, &bucket, json!({})).pointer(MAX_OBJECTS), None);
+    outside(&name, "/quotas/maxObjects", Value::Null);
+}
+
+#[test]
 fn a_replace_keeps_a_label_and_an_expiry_that_were_set_by_hand() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let (instance, key) = (world.instance("db", json!({})), world.make("AccessKey", "key", json!({})));
@@ -182,6 +195,22 @@ fn a_replace_keeps_what_was_filled_just_before_a_crash() {
     world.kube.heal();
     world.provider.restart();
     bucket.shows("/status/managedPaths", json!(["quotas.maxObjects"]));
+
+    assert_eq!(replace(&world, &bucket, json!({})).pointer(MAX_OBJECTS), Some(&json!(70)));
+    outside(&name, "/quotas/maxObjects", 70);
+}
+
+#[test]
+fn a_replace_keeps_what_was_filled_by_a_write_whose_reply_was_lost() {
+    let world = World::unpolled(Door::InProcess);
+    let bucket = world.make("Bucket", "photos", json!({}));
+    let name = bucket.external_name();
+    by_hand(&name, "UpdateBucket", json!({"quotas": {"maxObjects": 70}}));
+    world
+        .kube
+        .intercept(|call| call.body.to_string().contains("/spec/forProvider").then_some(Fault::LoseReply));
+    look_at(&bucket).shows("/status/managedPaths", json!(["quotas.maxObjects"]));
+    world.kube.heal();
 
     assert_eq!(replace(&world, &bucket, json!({})).pointer(MAX_OBJECTS), Some(&json!(70)));
     outside(&name, "/quotas/maxObjects", 70);

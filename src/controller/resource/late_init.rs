@@ -1,12 +1,14 @@
 //! Storing what late-init fills in. It is a convenience, and must never get in the user's way.
 
+use serde_json::Value;
+
 use super::{
     events,
     failure::{Failure, Interruption},
     pass::Pass,
 };
 use crate::{
-    api::{Policy, Resource, Status},
+    api::{Policy, Resource},
     controller::cache::hash,
     engine::Path,
     lifecycle::{Error, Observation, Reason},
@@ -44,17 +46,21 @@ fn is_settled(resource: &Resource, observation: &Observation) -> bool {
     matches!(observation, Observation::Present(_)) && is_finished
 }
 
-/// The status is stored before the spec, since after a crash a filled field would look like one of the manifest's.
-async fn record_filled(pass: &mut Pass<'_, '_>, paths: Vec<Path>) -> Result<(), Interruption> {
-    let Status { managed_paths, filled_paths, .. } = &mut pass.draft.status;
-    filled_paths.extend(paths.into_iter().filter(|path| managed_paths.contains(path)));
-    if filled_paths.is_subset(&pass.stored.status.filled_paths) {
+/// A new value is recorded before the spec gets it, since after a crash it would look like one of the manifest's.
+async fn record_filled(pass: &mut Pass<'_, '_>, mut new: Vec<Path>) -> Result<(), Interruption> {
+    let Resource { spec, status, .. } = &mut pass.draft;
+    let in_spec = |path: &Path| path.value_in(&spec.for_provider).map(Value::to_string);
+    // Whoever changes or removes a filled value has taken the field over.
+    status.filled_values.retain(|path, value| in_spec(path).as_ref() == Some(value));
+    new.retain(|path| status.managed_paths.contains(path));
+    status.filled_values.extend(new.iter().filter_map(|path| Some((path.clone(), in_spec(path)?))));
+    if new.is_empty() || status.filled_values == pass.stored.status.filled_values {
         return Ok(());
     }
     // The draft's managed paths must wait for the spec, or the filled fields would count as removed from it.
-    let mut status = pass.stored.status.clone();
-    status.filled_paths.clone_from(filled_paths);
-    pass.store_status(status).await
+    let mut early = pass.stored.status.clone();
+    early.filled_values.clone_from(&status.filled_values);
+    pass.store_status(early).await
 }
 
 /// What we have filled in belongs to nobody. While it is ours, a server-side apply that changes it conflicts,

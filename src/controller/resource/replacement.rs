@@ -37,11 +37,13 @@ pub async fn restore(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
 /// Late-init is free to fill again what the replace has dropped. A filled field that is still there is now the manifest's.
 async fn forget_filled(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
     let Resource { spec, status, .. } = &mut pass.draft;
-    let filled = std::mem::take(&mut status.filled_paths);
+    let filled = std::mem::take(&mut status.filled_values);
     if filled.is_empty() {
         return Ok(());
     }
-    status.managed_paths.retain(|path| !filled.contains(path) || path.value_in(&spec.for_provider).is_some());
+    for dropped in filled.keys().filter(|path| path.value_in(&spec.for_provider).is_none()) {
+        status.managed_paths.remove(dropped);
+    }
     pass.save_status().await
 }
 
