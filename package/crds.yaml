@@ -1837,11 +1837,13 @@ spec:
                 items:
                   type: string
                 type: array
-              filledValues:
-                additionalProperties:
+              filledPaths:
+                description: >-
+                  The managed paths that late-init has filled. A replace does not remove them
+                  outside.
+                items:
                   type: string
-                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
-                type: object
+                type: array
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -2253,11 +2255,13 @@ spec:
                 items:
                   type: string
                 type: array
-              filledValues:
-                additionalProperties:
+              filledPaths:
+                description: >-
+                  The managed paths that late-init has filled. A replace does not remove them
+                  outside.
+                items:
                   type: string
-                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
-                type: object
+                type: array
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -2836,11 +2840,13 @@ spec:
                 items:
                   type: string
                 type: array
-              filledValues:
-                additionalProperties:
+              filledPaths:
+                description: >-
+                  The managed paths that late-init has filled. A replace does not remove them
+                  outside.
+                items:
                   type: string
-                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
-                type: object
+                type: array
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -5002,11 +5008,13 @@ spec:
                 items:
                   type: string
                 type: array
-              filledValues:
-                additionalProperties:
+              filledPaths:
+                description: >-
+                  The managed paths that late-init has filled. A replace does not remove them
+                  outside.
+                items:
                   type: string
-                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
-                type: object
+                type: array
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -5552,11 +5560,13 @@ spec:
                 items:
                   type: string
                 type: array
-              filledValues:
-                additionalProperties:
+              filledPaths:
+                description: >-
+                  The managed paths that late-init has filled. A replace does not remove them
+                  outside.
+                items:
                   type: string
-                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
-                type: object
+                type: array
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -6264,11 +6274,13 @@ spec:
                 items:
                   type: string
                 type: array
-              filledValues:
-                additionalProperties:
+              filledPaths:
+                description: >-
+                  The managed paths that late-init has filled. A replace does not remove them
+                  outside.
+                items:
                   type: string
-                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
-                type: object
+                type: array
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -6828,11 +6840,13 @@ spec:
                 items:
                   type: string
                 type: array
-              filledValues:
-                additionalProperties:
+              filledPaths:
+                description: >-
+                  The managed paths that late-init has filled. A replace does not remove them
+                  outside.
+                items:
                   type: string
-                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
-                type: object
+                type: array
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,

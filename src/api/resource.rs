@@ -23,6 +23,8 @@ pub mod annotation {
     pub const SEEN: &str = "stowage.crossplane.io/seen";
     /// What a cut-over has yet to give up. It outlives a restore too.
     pub const LEAVING: &str = "stowage.crossplane.io/leaving";
+    /// The removable values that late-init has put in the spec, by their paths.
+    pub const FILLED: &str = "stowage.crossplane.io/filled";
     /// An external name that the resource has taken over from a deleted one, and that its manifest lacks.
     pub const INHERITED_NAME: &str = "stowage.crossplane.io/inherited-name";
     /// Takes the place of `metadata.name` as a default name. Unlike an external name, it asks for no object that exists.
@@ -140,6 +142,15 @@ impl Resource {
 
     pub fn annotate(&mut self, key: &str, value: impl Into<String>) {
         self.metadata.annotations.get_or_insert_default().insert(key.to_owned(), value.into());
+    }
+
+    /// `None` removes it.
+    pub fn set_annotation(&mut self, key: &str, value: Option<String>) {
+        if let Some(value) = value {
+            self.annotate(key, value);
+        } else if let Some(annotations) = &mut self.metadata.annotations {
+            annotations.remove(key);
+        }
     }
 
     pub fn external_name(&self) -> Option<&str> {

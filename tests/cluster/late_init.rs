@@ -1,18 +1,13 @@
 //! Late-init never gets in the user's way.
 
-use rig::{Fault, Garage, eventually};
+use rig::eventually;
 use serde_json::{Value, json};
 
 use crate::{
-    access::look_at,
-    buckets::{by_hand, outside},
     support::{Door, Object, World, assert_has, instance_fields},
     vanishing::EXTERNAL_NAME,
 };
 
-crate::through_both_doors!(a_replace_removes_what_the_manifest_had_and_keeps_what_was_filled);
-
-const MAX_OBJECTS: &str = "/spec/forProvider/quotas/maxObjects";
 const SETTINGS: &str = "/spec/forProvider/settings";
 
 fn networks(list: Value) -> Value {
@@ -121,97 +116,4 @@ fn an_admission_policy_that_refuses_it_costs_one_warning() {
     assert_eq!(world.sql().settings(&name)["tier"], "db-g1-small");
     world.assert_quiet();
     assert_eq!(instance.events("CannotLateInitialize").len(), 1);
-}
-
-/// Waits until the provider has dealt with the replace.
-#[track_caller]
-fn replace(world: &World, object: &Object, fields: Value) -> Value {
-    look_at(object.replace_with(world.body(&object.name, fields, json!({})))).ready()
-}
-
-fn a_replace_removes_what_the_manifest_had_and_keeps_what_was_filled(door: Door) {
-    let world = World::unpolled(door);
-    let bucket = world.make("Bucket", "photos", json!({"quotas": {"maxSize": 1000}}));
-    let name = bucket.external_name();
-    by_hand(&name, "UpdateBucket", json!({"quotas": {"maxSize": 1000, "maxObjects": 70}}));
-    look_at(&bucket).shows(MAX_OBJECTS, 70);
-
-    for _ in 0..2 {
-        let after = replace(&world, &bucket, json!({}));
-        assert_eq!(after["spec"]["forProvider"], json!({"quotas": {"maxObjects": 70}}));
-        outside(&name, "/quotas", json!({"maxSize": null, "maxObjects": 70}));
-    }
-
-    replace(&world, &bucket, json!({"quotas": {"maxObjects": 70}}));
-    let after = replace(&world, &bucket, json!({}));
-    assert_eq!(after["spec"]["forProvider"], json!({}), "the manifest had taken the quota over");
-    outside(&name, "/quotas/maxObjects", Value::Null);
-}
-
-#[test]
-fn a_replace_removes_a_filled_value_that_has_been_changed_since() {
-    let world = World::unpolled(Door::InProcess);
-    let bucket = world.make("Bucket", "photos", json!({}));
-    let name = bucket.external_name();
-    by_hand(&name, "UpdateBucket", json!({"quotas": {"maxObjects": 70}}));
-    look_at(&bucket).shows(MAX_OBJECTS, 70);
-    bucket.set(json!({"quotas": {"maxObjects": 100}})).ready();
-
-    assert_eq!(replace(&world, &bucket, json!({})).pointer(MAX_OBJECTS), None);
-    outside(&name, "/quotas/maxObjects", Value::Null);
-}
-
-#[test]
-fn a_replace_keeps_a_label_and_an_expiry_that_were_set_by_hand() {
-    let world = World::unpolled(Door::InProcess).with_sql();
-    let (instance, key) = (world.instance("db", json!({})), world.make("AccessKey", "key", json!({})));
-    let (name, id) = (instance.external_name(), key.external_name());
-    let expiry = "2099-01-01T00:00:00Z";
-    let labelled = json!({"settings": {"userLabels": {"cost-centre": "7"}}});
-    world.sql().by_hand("PATCH", &format!("/{name}"), labelled);
-    Garage::shared().post(&format!("UpdateKey?id={id}"), &json!({"expiration": expiry})).success();
-    look_at(&instance).shows(&format!("{SETTINGS}/userLabels/cost-centre"), "7");
-    look_at(&key).shows("/spec/forProvider/expiration", expiry);
-
-    replace(&world, &instance, instance_fields(json!({})));
-    replace(&world, &key, json!({}));
-    assert_eq!(world.sql().settings(&name)["userLabels"]["cost-centre"], "7");
-    assert_eq!(Garage::shared().key(&id).unwrap()["expiration"], expiry);
-}
-
-#[test]
-fn a_replace_keeps_what_was_filled_just_before_a_crash() {
-    let world = World::unpolled(Door::InProcess);
-    let bucket = world.make("Bucket", "photos", json!({}));
-    let name = bucket.external_name();
-    by_hand(&name, "UpdateBucket", json!({"quotas": {"maxObjects": 70}}));
-    world.kube.intercept(|call| {
-        let ends_the_pass = call.path.contains("/status") && call.body.to_string().contains("managedPaths");
-        ends_the_pass.then(|| Fault::Refuse(500, String::new()))
-    });
-    bucket.annotate("crossplane.io/reconcile-requested-at", "now").shows(MAX_OBJECTS, 70);
-    world.provider.process.kill();
-    assert_eq!(bucket.get()["status"]["managedPaths"], Value::Null);
-    world.kube.heal();
-    world.provider.restart();
-    bucket.shows("/status/managedPaths", json!(["quotas.maxObjects"]));
-
-    assert_eq!(replace(&world, &bucket, json!({})).pointer(MAX_OBJECTS), Some(&json!(70)));
-    outside(&name, "/quotas/maxObjects", 70);
-}
-
-#[test]
-fn a_replace_keeps_what_was_filled_by_a_write_whose_reply_was_lost() {
-    let world = World::unpolled(Door::InProcess);
-    let bucket = world.make("Bucket", "photos", json!({}));
-    let name = bucket.external_name();
-    by_hand(&name, "UpdateBucket", json!({"quotas": {"maxObjects": 70}}));
-    world
-        .kube
-        .intercept(|call| call.body.to_string().contains("/spec/forProvider").then_some(Fault::LoseReply));
-    look_at(&bucket).shows("/status/managedPaths", json!(["quotas.maxObjects"]));
-    world.kube.heal();
-
-    assert_eq!(replace(&world, &bucket, json!({})).pointer(MAX_OBJECTS), Some(&json!(70)));
-    outside(&name, "/quotas/maxObjects", 70);
 }

@@ -24,6 +24,7 @@ mod databases;
 mod day_two;
 mod disasters;
 mod federation;
+mod filled_values;
 mod fleet;
 mod forecast;
 mod function;

@@ -5,6 +5,7 @@
 
 mod lookups;
 mod mirror;
+mod ownership;
 mod packing;
 mod signals;
 mod topics;
@@ -13,7 +14,6 @@ mod watch;
 
 use std::sync::Arc;
 
-use serde_json::Value;
 use tokio::sync::{Notify, mpsc};
 
 use self::{lookups::Lookups, mirror::Mirror, packing::Packer};
@@ -24,7 +24,7 @@ pub use self::{
 };
 pub use crate::engine::digest::hash;
 use crate::{
-    cluster::{Cluster, FIELD_MANAGER, Key},
+    cluster::{Cluster, Key},
     lifecycle::Catalog,
 };
 
@@ -45,17 +45,4 @@ impl Cache {
         let (mirror, lookups, packer) = (Mirror::new(sender), Lookups::default(), Packer::default());
         (Self { cluster, mirror, lookups, packer, catalog, namespace_was_read: Notify::new() }, new_objects)
     }
-}
-
-/// The object's `managedFields`, less what says that we own a part of its spec. `None` if nothing does.
-///
-/// The rest of our entry stays. Without it, an apply that drops the user's last annotation takes ours too.
-fn without_our_hold_on_spec(object: &Value) -> Option<Value> {
-    let entries = object["metadata"]["managedFields"].as_array()?;
-    let is_hold =
-        |entry: &Value| entry["manager"] == FIELD_MANAGER && entry["fieldsV1"]["f:spec"].is_object();
-    let index = entries.iter().position(is_hold)?;
-    let mut entries = entries.clone();
-    entries[index]["fieldsV1"].as_object_mut()?.remove("f:spec");
-    Some(entries.into())
 }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::without_our_hold_on_spec;
+use super::ownership::without_our_hold_on_spec;
 use crate::cluster::Collection;
 
 /// Each compression reads the whole sample.

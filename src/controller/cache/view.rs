@@ -11,8 +11,8 @@ use super::{
     Cache, Topic, hash,
     lookups::Snapshot,
     mirror::edit_stamp,
+    ownership::{owned_by_others, without_our_hold_on_spec},
     signals::{Dependencies, Signal, Version},
-    without_our_hold_on_spec,
 };
 use crate::{
     api::SecretData,
@@ -187,6 +187,11 @@ impl<'a> View<'a> {
             Some(entries) => self.set_fields(&[("/metadata/managedFields", entries)]).await,
             None => Ok(true),
         }
+    }
+
+    /// The fields that any manager but us holds, in the object's own shape. The mirror does not keep this.
+    pub async fn fields_owned_by_others(&self) -> Result<Value> {
+        Ok(owned_by_others(&self.cache.cluster.get(self.key).await?.unwrap_or_default()))
     }
 
     fn move_on_to(&mut self, object: Value) {

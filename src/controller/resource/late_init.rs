@@ -1,16 +1,14 @@
 //! Storing what late-init fills in. It is a convenience, and must never get in the user's way.
 
-use serde_json::Value;
-
 use super::{
     events,
     failure::{Failure, Interruption},
+    filled,
     pass::Pass,
 };
 use crate::{
-    api::{Policy, Resource},
+    api::{Policy, Resource, annotation},
     controller::cache::hash,
-    engine::Path,
     lifecycle::{Error, Observation, Reason},
 };
 
@@ -23,16 +21,19 @@ pub async fn fill_and_save(pass: &mut Pass<'_, '_>, observation: &Observation) -
     }
     let filling = hash(&pass.draft.spec.for_provider);
     if pass.memory.refused_filling == Some(filling) {
-        pass.drop_unsaved_late_init();
-        return pass.save().await;
+        return save_unfilled(pass).await;
     }
-    record_filled(pass, paths).await?;
-    let is_filled = pass.draft.spec.for_provider != pass.stored.spec.for_provider;
+    paths.retain(|path| pass.draft.status.managed_paths.contains(path));
+    filled::annotate(&mut pass.draft, paths);
+    let is_filled = pass.draft.spec.for_provider != pass.stored.spec.for_provider
+        || pass.draft.annotation(annotation::FILLED) != pass.stored.annotation(annotation::FILLED);
     match pass.save().await {
-        Ok(()) => disown_spec(pass, filling).await,
+        Ok(()) => {
+            filled::copy_to_status(&mut pass.draft);
+            disown_spec(pass, filling).await
+        }
         Err(Interruption::Failed(failure)) if is_filled && is_policys_refusal(&failure.error) => {
-            pass.drop_unsaved_late_init();
-            pass.save().await?;
+            save_unfilled(pass).await?;
             give_up(pass, filling, &failure.error).await;
             Ok(())
         }
@@ -46,21 +47,10 @@ fn is_settled(resource: &Resource, observation: &Observation) -> bool {
     matches!(observation, Observation::Present(_)) && is_finished
 }
 
-/// A new value is recorded before the spec gets it, since after a crash it would look like one of the manifest's.
-async fn record_filled(pass: &mut Pass<'_, '_>, mut new: Vec<Path>) -> Result<(), Interruption> {
-    let Resource { spec, status, .. } = &mut pass.draft;
-    let in_spec = |path: &Path| path.value_in(&spec.for_provider).map(Value::to_string);
-    // Whoever changes or removes a filled value has taken the field over.
-    status.filled_values.retain(|path, value| in_spec(path).as_ref() == Some(value));
-    new.retain(|path| status.managed_paths.contains(path));
-    status.filled_values.extend(new.iter().filter_map(|path| Some((path.clone(), in_spec(path)?))));
-    if new.is_empty() || status.filled_values == pass.stored.status.filled_values {
-        return Ok(());
-    }
-    // The draft's managed paths must wait for the spec, or the filled fields would count as removed from it.
-    let mut early = pass.stored.status.clone();
-    early.filled_values.clone_from(&status.filled_values);
-    pass.store_status(early).await
+async fn save_unfilled(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
+    pass.drop_unsaved_late_init();
+    pass.draft.set_annotation(annotation::FILLED, pass.stored.annotation(annotation::FILLED).map(Into::into));
+    pass.save().await
 }
 
 /// What we have filled in belongs to nobody. While it is ours, a server-side apply that changes it conflicts,

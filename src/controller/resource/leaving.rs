@@ -22,11 +22,7 @@ struct Leaving {
 
 /// Brings the draft's annotation into line with its status.
 pub fn annotate(pass: &mut Pass) {
-    if let Some(text) = text_of_cut_over(pass) {
-        pass.draft.annotate(annotation::LEAVING, text);
-    } else if let Some(annotations) = &mut pass.draft.metadata.annotations {
-        annotations.remove(annotation::LEAVING);
-    }
+    pass.draft.set_annotation(annotation::LEAVING, text_of_cut_over(pass));
 }
 
 /// A pass that has failed may have seen an edit that asks for a cut-over, but cannot tell that one is finished.

@@ -21,6 +21,7 @@ mod decide;
 mod deletion;
 mod events;
 mod failure;
+mod filled;
 mod first_sight;
 mod gather;
 mod guest;
@@ -103,6 +104,7 @@ pub async fn pass(
 }
 
 async fn converge(pass: &mut Pass<'_, '_>) -> Result<Conclusion, Interruption> {
+    filled::recall(pass).await?;
     replacement::restore(pass).await?;
     let read_only = pass.context.options.read_only;
     if pass.draft.is_terminating() && !pass.draft.is_paused() {

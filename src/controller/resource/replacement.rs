@@ -1,6 +1,5 @@
 //! A replace, as by `kubectl replace` or Argo CD's `Replace=true`, keeps the status, but drops the finalizer and every
 //! annotation that the manifest lacks. Some of those say which object the resource has, so the status holds a copy.
-//! A replace also drops what late-init has filled, which nobody has asked to remove.
 
 use serde_json::json;
 
@@ -28,23 +27,8 @@ pub async fn restore(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
     } else if !has_lost_finalizer(&pass.draft) {
         return Ok(());
     }
-    // This comes first, since nothing shows the replace once the finalizer is back.
-    forget_filled(pass).await?;
     pass.add_finalizer();
     pass.save().await
-}
-
-/// Late-init is free to fill again what the replace has dropped. A filled field that is still there is now the manifest's.
-async fn forget_filled(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
-    let Resource { spec, status, .. } = &mut pass.draft;
-    let filled = std::mem::take(&mut status.filled_values);
-    if filled.is_empty() {
-        return Ok(());
-    }
-    for dropped in filled.keys().filter(|path| path.value_in(&spec.for_provider).is_none()) {
-        status.managed_paths.remove(dropped);
-    }
-    pass.save_status().await
 }
 
 /// A resource may have no annotation to lose. Deleted without its finalizer, it would leave a grant working, or data

@@ -12,6 +12,7 @@ use crate::{
         Site, access, assert_work_throughout,
         rotation::{rotate, rotating},
     },
+    filled_values::Limited,
     support::{MYSQL, Object, POSTGRES, Programs, Setup, World, assert_has, bare_cluster, crds, query},
 };
 
@@ -68,6 +69,23 @@ fn an_owner_from_the_released_main_gets_its_tables_back_with_no_failed_query() {
     });
     ask("DROP SCHEMA public CASCADE; CREATE SCHEMA public; ALTER DATABASE orders SET work_mem = '8MB'");
     assert_eq!(ask("SELECT DISTINCT defaclrole::regrole FROM pg_default_acl"), "app");
+}
+
+/// If the replace comes before this build has seen the bucket, nothing shows which limit was the manifest's.
+#[test]
+#[ignore = "needs the released main's programs: run `make e2e-upgrade`"]
+fn a_replace_keeps_a_filled_value_from_the_released_main() {
+    let world = world_of_the_release();
+    let [seen, unseen, edited] = ["seen", "unseen", "edited"].map(|name| Limited::filled(&world, name));
+    assert!(world.provider.process.terminate().success());
+    unseen.replace(&world, json!({}));
+    edited.bucket.set(json!({"quotas": {"maxObjects": null}}));
+    start_new_provider(&world);
+
+    seen.assert_limits(Some(1000), Some(70));
+    seen.replace(&world, json!({})).assert_limits(None, Some(70));
+    unseen.assert_limits(Some(1000), Some(70));
+    edited.assert_limits(Some(1000), None);
 }
 
 #[test]
@@ -127,14 +145,14 @@ fn start_new_provider(world: &World) {
     world.provider.restart();
 }
 
-/// All that an upgrade must leave alone in Kubernetes: the Secrets but for the region's second name, and the resources but for their status and the note
-/// that their data has been seen, and where a user has its rights from.
+/// All that an upgrade must leave alone in Kubernetes: the Secrets but for the region's second name, and the resources
+/// but for their status and the notes that their data has been seen, where a user has its rights from, and what was filled.
 fn snapshot(world: &World, resources: &[&Object]) -> Vec<Value> {
     let path = format!("/api/v1/namespaces/{}/secrets", world.home.name);
     let secrets = world.home.cluster.api.get(&path).success()["items"].take();
     let resources = resources.iter().map(|it| it.get()).map(|mut it| {
         it["metadata"]["annotations"].as_object_mut().map(|all| {
-            ["seen", "rights-from"].map(|name| all.remove(&format!("stowage.crossplane.io/{name}")))
+            ["seen", "rights-from", "filled"].map(|name| all.remove(&format!("stowage.crossplane.io/{name}")))
         });
         json!([
             it["metadata"]["name"],
