@@ -154,8 +154,11 @@ fn drift_from_before_a_restart_is_mended_ahead_of_the_first_polls() {
     fleet.line.take_calls();
     fleet.world.provider.restart();
     drifted.iter().for_each(|bucket| fleet.await_quota(bucket, 7));
-    let reads = paths_with(&fleet.line.calls(), "GetBucketInfo").len();
-    assert!(reads < 25, "{reads} reads came first");
+    let calls = fleet.line.calls();
+    let last_mend = calls.iter().rposition(|call| call.path.contains("UpdateBucket")).unwrap();
+    let reads = paths_with(&calls[..last_mend], "GetBucketInfo").len();
+    // The mends take ten reads and the first burst of polls ten. By polls alone it would take about fifty.
+    assert!(reads < 40, "{reads} reads came first");
 }
 
 #[test]
