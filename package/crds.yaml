@@ -1837,13 +1837,11 @@ spec:
                 items:
                   type: string
                 type: array
-              filledPaths:
-                description: >-
-                  The managed paths that late-init has filled. A replace does not remove them
-                  outside.
-                items:
+              filledValues:
+                additionalProperties:
                   type: string
-                type: array
+                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
+                type: object
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -2255,13 +2253,11 @@ spec:
                 items:
                   type: string
                 type: array
-              filledPaths:
-                description: >-
-                  The managed paths that late-init has filled. A replace does not remove them
-                  outside.
-                items:
+              filledValues:
+                additionalProperties:
                   type: string
-                type: array
+                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
+                type: object
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -2840,13 +2836,11 @@ spec:
                 items:
                   type: string
                 type: array
-              filledPaths:
-                description: >-
-                  The managed paths that late-init has filled. A replace does not remove them
-                  outside.
-                items:
+              filledValues:
+                additionalProperties:
                   type: string
-                type: array
+                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
+                type: object
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -5008,13 +5002,11 @@ spec:
                 items:
                   type: string
                 type: array
-              filledPaths:
-                description: >-
-                  The managed paths that late-init has filled. A replace does not remove them
-                  outside.
-                items:
+              filledValues:
+                additionalProperties:
                   type: string
-                type: array
+                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
+                type: object
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -5560,13 +5552,11 @@ spec:
                 items:
                   type: string
                 type: array
-              filledPaths:
-                description: >-
-                  The managed paths that late-init has filled. A replace does not remove them
-                  outside.
-                items:
+              filledValues:
+                additionalProperties:
                   type: string
-                type: array
+                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
+                type: object
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -6274,13 +6264,11 @@ spec:
                 items:
                   type: string
                 type: array
-              filledPaths:
-                description: >-
-                  The managed paths that late-init has filled. A replace does not remove them
-                  outside.
-                items:
+              filledValues:
+                additionalProperties:
                   type: string
-                type: array
+                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
+                type: object
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,
@@ -6840,13 +6828,11 @@ spec:
                 items:
                   type: string
                 type: array
-              filledPaths:
-                description: >-
-                  The managed paths that late-init has filled. A replace does not remove them
-                  outside.
-                items:
+              filledValues:
+                additionalProperties:
                   type: string
-                type: array
+                description: What late-init has put at a managed path, as JSON. A replace does not remove it.
+                type: object
               fingerprint:
                 description: >-
                   A digest of the outside object as it was when last in sync. After a restart,

@@ -39,8 +39,8 @@ pub struct Status {
     /// removed outside.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub managed_paths: BTreeSet<Path>,
-    /// The managed paths that late-init has filled. A replace does not remove them outside.
-    pub filled_paths: Option<BTreeSet<Path>>,
+    /// What late-init has put at a managed path, as JSON. A replace does not remove it.
+    pub filled_values: Option<BTreeMap<Path, String>>,
     /// The value in force, as JSON, of each limited field that only steers the provider. An edit that is over
     /// the limit leaves it so.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]

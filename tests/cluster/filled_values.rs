@@ -85,6 +85,31 @@ fn a_replace_removes_a_filled_value_that_has_been_changed_since() {
 }
 
 #[test]
+fn a_replace_removes_a_filled_value_that_was_changed_just_before_a_lost_reply() {
+    let world = World::unpolled(Door::InProcess);
+    let limited = Limited::filled(&world, "photos");
+    world.kube.intercept(|call| {
+        call.body.to_string().contains("/metadata/annotations").then_some(Fault::LoseReply)
+    });
+    limited.bucket.set(json!({"quotas": {"maxObjects": 100}})).ready();
+    world.kube.heal();
+
+    limited.replace(&world, json!({})).assert_limits(None, None);
+}
+
+#[test]
+fn a_replace_does_not_bring_back_what_was_removed_during_an_outage() {
+    let world = World::unpolled(Door::InProcess);
+    let limited = Limited::filled(&world, "photos");
+    world.garage.intercept(|_| Some(Fault::Refuse(503, String::new())));
+    look_at(limited.bucket.set(json!({"quotas": {"maxObjects": null}})));
+    look_at(&limited.replace(&world, json!({})).bucket);
+    world.garage.heal();
+
+    limited.assert_limits(None, None);
+}
+
+#[test]
 fn a_replace_keeps_a_label_and_an_expiry_that_were_set_by_hand() {
     let world = World::unpolled(Door::InProcess).with_sql();
     let (instance, key) = (world.instance("db", json!({})), world.make("AccessKey", "key", json!({})));
@@ -146,7 +171,7 @@ fn a_refusal_to_record_what_an_earlier_release_filled_holds_nothing_up() {
     let world = World::unpolled(Door::InProcess);
     let limited = Limited::filled(&world, "photos");
     assert!(world.provider.process.terminate().success());
-    let without_copy = json!({"status": {"filledPaths": null}});
+    let without_copy = json!({"status": {"filledValues": null}});
     limited.bucket.annotate(FILLED, Value::Null).try_patch("/status", &without_copy).unwrap();
     let has_record = |call: &rig::Call| call.body.to_string().contains(FILLED);
     world.kube.intercept(move |call| has_record(call).then(|| Fault::Refuse(403, String::new())));

@@ -17,7 +17,7 @@ pub fn without_our_hold_on_spec(object: &Value) -> Option<Value> {
     Some(entries.into())
 }
 
-/// Each field that another manager holds is an object there, at the same path as in the object itself.
+/// The fields that other managers own, as nested objects: `{"spec": {"forProvider": {"quotas": {}}}}`.
 pub fn owned_by_others(object: &Value) -> Value {
     let entries = object["metadata"]["managedFields"].as_array().into_iter().flatten();
     let mut owned = json!({});

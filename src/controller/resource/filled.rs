@@ -1,10 +1,10 @@
 //! Which values in the spec late-init has filled. A replace drops them, though nobody has asked to remove them outside.
 //!
-//! An annotation lists them. It is stored in the same write as the values, goes with them in a replace, and outlives a
-//! restore without the status. `status.filledPaths` remembers what it listed. So a value that has left the spec alone
-//! was removed on purpose, and one that has left the annotation too was dropped by a replace.
+//! An annotation lists them. It is stored in the same write as the values, and outlives a restore without the status.
+//! `status.filledValues` is its copy. If a value is gone from the spec but still in the annotation, a user removed it.
+//! If it is gone from both, a replace dropped it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
@@ -18,53 +18,55 @@ use crate::{
     engine::Path,
 };
 
-/// For the start of a pass, while a missing finalizer still shows a replace. Late-init is then free to fill again what
-/// the replace has dropped.
+/// Takes what a replace has dropped out of `managedPaths`, so that it is filled again and not removed outside. This must
+/// come before the finalizer is put back.
 pub async fn recall(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
     if pass.draft.is_terminating() {
         return Ok(());
     }
-    let mut unlisted = match &pass.draft.status.filled_paths {
-        Some(paths) => paths.clone(),
+    let mut unlisted = match &pass.draft.status.filled_values {
+        Some(values) => values.clone(),
         None => infer(pass).await?,
     };
     let listed = listed(&pass.draft);
-    unlisted.retain(|path| !listed.contains_key(path));
-    // A value that has only lost its entry is listed again. After a replace, such a value is the manifest's.
-    if pass.has_finalizer() {
-        let kept = unlisted.extract_if(.., |path| is_in_spec(&pass.draft, path)).collect();
-        annotate(&mut pass.draft, kept);
-    }
-    if unlisted.is_empty() {
-        return Ok(());
-    }
-    for path in unlisted {
-        if !is_in_spec(&pass.draft, &path) {
-            pass.draft.status.managed_paths.remove(&path);
+    unlisted.retain(|path, _| !listed.contains_key(path));
+
+    let (mut to_list, mut has_lost_any) = (Vec::new(), false);
+    for (path, value) in unlisted {
+        match in_spec(&pass.draft, &path) {
+            // Only the annotation is missing. Without the finalizer, the value has come with a replace's manifest.
+            Some(now) if now == value && pass.has_finalizer() => to_list.push(path),
+            Some(_) => has_lost_any = true,
+            None => has_lost_any |= pass.draft.status.managed_paths.remove(&path),
         }
     }
-    copy_to_status(&mut pass.draft);
+    // Inferred values are copied only once the annotation is stored, or an edit that removes one would pass for a replace.
+    let may_copy = pass.draft.status.filled_values.is_some() || to_list.is_empty();
+    annotate(&mut pass.draft, to_list);
+    if may_copy {
+        copy_to_status(&mut pass.draft);
+    }
     // If late-init cannot be saved, the pass goes back to the stored `managedPaths`, so those must be right by then.
-    pass.save_status().await
+    if has_lost_any { pass.save_status().await } else { Ok(()) }
 }
 
 /// Adds the values at these paths to the annotation, and takes out those that somebody has changed or that are gone.
 pub fn annotate(resource: &mut Resource, new: Vec<Path>) {
-    let in_spec = |path: &Path| path.value_in(&resource.spec.for_provider);
+    let spec = &resource.spec.for_provider;
     let mut values = listed(resource);
-    values.extend(new.into_iter().filter_map(|path| Some((path.clone(), in_spec(&path)?.clone()))));
+    values.extend(new.iter().filter_map(|path| Some((path.clone(), path.value_in(spec)?.clone()))));
     // A value that was removed on purpose stays listed until it is gone outside, or it would look dropped after a crash.
-    values.retain(|path, value| match in_spec(path) {
+    values.retain(|path, value| match path.value_in(spec) {
         Some(now) => now == value,
         None => resource.status.managed_paths.contains(path),
     });
     resource.set_annotation(annotation::FILLED, (!values.is_empty()).then(|| json!(values).to_string()));
 }
 
-/// Even an empty copy is kept beside managed paths, since an earlier release's status is known by having none.
+/// An empty copy is stored too, because a missing one means that an earlier release wrote the status.
 pub fn copy_to_status(resource: &mut Resource) {
-    let paths = listed(resource).into_keys().filter(|path| is_in_spec(resource, path)).collect();
-    resource.status.filled_paths = (!resource.status.managed_paths.is_empty()).then_some(paths);
+    let with_value = |path| in_spec(resource, &path).map(|value| (path, value));
+    resource.status.filled_values = Some(listed(resource).into_keys().filter_map(with_value).collect());
 }
 
 fn listed(resource: &Resource) -> BTreeMap<Path, Value> {
@@ -72,28 +74,28 @@ fn listed(resource: &Resource) -> BTreeMap<Path, Value> {
     text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
 }
 
-fn is_in_spec(resource: &Resource, path: &Path) -> bool {
-    path.value_in(&resource.spec.for_provider).is_some()
+/// As JSON.
+fn in_spec(resource: &Resource, path: &Path) -> Option<String> {
+    path.value_in(&resource.spec.for_provider).map(Value::to_string)
 }
 
 /// Earlier releases kept no record, but what they filled belongs to none of the users' field managers. If the finalizer
-/// is gone, a replace has come first. Then all that it has dropped, and that late-init could have filled, counts.
-async fn infer(pass: &Pass<'_, '_>) -> Result<BTreeSet<Path>, Interruption> {
-    let Resource { status, .. } = &pass.draft;
-    if status.managed_paths.is_empty() || status.at_provider.is_none() {
-        return Ok(BTreeSet::new());
+/// is gone, a replace has come first. Then every dropped value that late-init could have filled counts as filled.
+async fn infer(pass: &Pass<'_, '_>) -> Result<BTreeMap<Path, String>, Interruption> {
+    let resource = &pass.draft;
+    if resource.status.managed_paths.is_empty() {
+        return Ok(BTreeMap::new());
     }
     let owned = pass.view.fields_owned_by_others().await.map_err(Failure::of(events::CANNOT_INITIALIZE))?;
-    let mut unfilled = pass.draft.clone();
-    for path in std::mem::take(&mut unfilled.status.managed_paths) {
+    let mut refilled = resource.clone();
+    for path in std::mem::take(&mut refilled.status.managed_paths) {
         if path.value_in(&owned["spec"]["forProvider"]).is_none() {
-            path.set_in(&mut unfilled.spec.for_provider, None);
+            path.set_in(&mut refilled.spec.for_provider, None);
         }
     }
-    let counts_dropped = !pass.has_finalizer() && pass.draft.may(Policy::LateInitialize);
-    let mut paths = pass.kind.late_initialize(&mut unfilled);
-    paths.retain(|path| {
-        status.managed_paths.contains(path) && (counts_dropped || is_in_spec(&pass.draft, path))
-    });
-    Ok(paths.into_iter().collect())
+    let mut paths = pass.kind.late_initialize(&mut refilled);
+    paths.retain(|path| resource.status.managed_paths.contains(path));
+    let is_replaced = !pass.has_finalizer() && resource.may(Policy::LateInitialize);
+    let source = if is_replaced { &refilled } else { resource };
+    Ok(paths.into_iter().filter_map(|path| in_spec(source, &path).map(|value| (path, value))).collect())
 }

@@ -47,6 +47,7 @@ fn is_settled(resource: &Resource, observation: &Observation) -> bool {
     matches!(observation, Observation::Present(_)) && is_finished
 }
 
+/// The annotation that lists filled values stays as it is stored, since the policy may be refusing just that.
 async fn save_unfilled(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
     pass.drop_unsaved_late_init();
     pass.draft.set_annotation(annotation::FILLED, pass.stored.annotation(annotation::FILLED).map(Into::into));
