@@ -77,7 +77,7 @@ impl DeletedResource {
         let labels = Some(Self::labels_for(&resource.kind, resource.full_name()));
         let saved = &mut resource.metadata;
         (saved.managed_fields, saved.owner_references, saved.finalizers) = (None, None, None);
-        saved.annotations.iter_mut().for_each(|all| _ = all.remove(annotation::LAST_APPLIED));
+        resource.set_annotation(annotation::LAST_APPLIED, None);
         Self {
             api_version: Self::api_version(),
             kind: Self::KIND.into(),

@@ -193,11 +193,7 @@ impl External for Bucket {
         if self.info.website_access {
             self.send(&call.client, Parameters::default().to_wire(|group| group == "website")?).await?;
         }
-        call.resource
-            .metadata
-            .annotations
-            .iter_mut()
-            .for_each(|all| _ = all.remove(annotation::ALLOWED_NAMESPACES));
+        call.resource.set_annotation(annotation::ALLOWED_NAMESPACES, None);
         for guest in Vec::from_iter(self.unwelcome_guests(call).cloned()) {
             self.revoke(&guest, call).await?;
         }

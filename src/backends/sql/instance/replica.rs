@@ -122,9 +122,6 @@ pub fn keeps_backups_on(instance: &Instance, call: &Call<DatabaseInstance>) -> b
 }
 
 pub fn note_backups_kept_on(instance: &Instance, call: &mut Call<DatabaseInstance>) {
-    if instance.primary().is_none() && keeps_backups_on(instance, call) {
-        call.resource.annotate(KEEPS_BACKUPS_ON, "true");
-    } else if let Some(annotations) = &mut call.resource.metadata.annotations {
-        annotations.remove(KEEPS_BACKUPS_ON);
-    }
+    let is_kept_on = instance.primary().is_none() && keeps_backups_on(instance, call);
+    call.resource.set_annotation(KEEPS_BACKUPS_ON, is_kept_on.then(|| "true".into()));
 }
