@@ -74,7 +74,8 @@ async fn take_and_confirm(pass: &mut Pass<'_, '_>) -> Result<(), Interruption> {
 }
 
 /// Runs a call to the back end. If the pass has the lock, the call stands still during each renewal, and is abandoned
-/// if one fails.
+/// if one fails. So while each write of the status takes longer than [`RENEW_EVERY`], the call waits for the API server
+/// to recover.
 pub async fn keep_during<T>(
     pass: &mut Pass<'_, '_>,
     call: impl Future<Output = T>,
