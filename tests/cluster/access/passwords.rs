@@ -1,6 +1,6 @@
 //! The Secret of a green resource signs in.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use rig::{Fault, eventually};
 use serde_json::json;
@@ -10,8 +10,9 @@ use crate::{
     database_users::{Site, access},
     databases::{new_password, signs_in},
     keys::ROTATE,
+    own_server::App,
     ownership::named,
-    support::{Door, MYSQL, POSTGRES, Setup, World, assert_has, condition, query},
+    support::{Door, MYSQL, OWN, POSTGRES, Setup, World, assert_has, condition, query},
 };
 
 crate::on_both_engines!(a_password_that_is_changed_by_hand_is_set_again, a_user_never_takes_roots_password);
@@ -25,6 +26,60 @@ fn a_password_that_is_changed_by_hand_is_set_again(version: &str) {
         world.edit_login_by_hand("PUT", &object.data(), json!({"password": "Sw0-by-hand"}));
     }
     assert_eq!([&instance, &user].map(|it| new_password(it, "")), passwords);
+}
+
+#[test]
+fn a_password_that_an_outage_has_left_untried_is_tried_soon_after() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let instance = world.instance("db", json!({}));
+    instance.ready();
+    world.sql().relay_sessions(&instance);
+    let user = world.child("User", "app", &instance, json!({}));
+    let passwords = [&instance, &user].map(signs_in);
+    let relay = world.sql_relay().unwrap();
+    relay.intercept(|_| Some(Fault::Refuse(500, "{}".into())));
+    for object in [&instance, &user] {
+        world.edit_login_by_hand("PUT", &object.data(), json!({"password": "Sw0-by-hand"}));
+        assert_eq!(condition(&look_at(object).get(), "AccessVerified")["reason"], "PasswordNotTried");
+    }
+    relay.intercept(|_| None);
+    assert_eq!([&instance, &user].map(|it| new_password(it, "")), passwords);
+}
+
+#[test]
+fn a_write_in_the_same_pass_does_not_put_off_the_next_try() {
+    let world = World::unpolled(Door::InProcess).with_own_server(OWN);
+    let user = App::filled(&world, &world.home, "shop").user;
+    let password = signs_in(&user);
+    let relay = world.sql_relay().unwrap();
+    // The password's try is one of the first connections of the pass.
+    for cut in 0..3 {
+        world.postgres().sql("postgres", "ALTER ROLE shop PASSWORD 'by-hand'");
+        let made = AtomicUsize::new(0);
+        relay.intercept(move |call| {
+            let is_cut = call.method == "CONNECT" && made.fetch_add(1, Ordering::Relaxed) == cut;
+            is_cut.then(|| Fault::Refuse(500, "{}".into()))
+        });
+        user.set(json!({"connectionLimit": 10 + cut})).ready();
+        assert_eq!(new_password(&user, ""), password);
+        relay.intercept(|_| None);
+        look_at(&user).ready();
+    }
+}
+
+#[test]
+fn an_edit_does_not_turn_a_refused_password_green() {
+    let world = World::unpolled(Door::InProcess).with_own_server(OWN);
+    let user = App::filled(&world, &world.home, "shop").user;
+    let change_by_hand = || world.postgres().sql("postgres", "ALTER ROLE shop PASSWORD 'by-hand'");
+    change_by_hand();
+    new_password(look_at(&user), "");
+    // The provider has not seen the password work since it set it, so it does not set it once more.
+    change_by_hand();
+    user.set(json!({"connectionLimit": 10})).shows("/status/atProvider/connectionLimit", 10);
+    let ready = condition(&user.get(), "Ready").clone();
+    assert_eq!(ready["status"], "False");
+    assert_has(ready["message"].to_string(), "does not sign in");
 }
 
 #[test]

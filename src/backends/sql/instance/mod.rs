@@ -48,10 +48,7 @@ use super::{
         wire::{Instance, is_instance_name},
     },
     config::SqlConfig,
-    password::{
-        self,
-        check::{self, Checkup},
-    },
+    password::{self, check::Checkup},
     resource::EXTERNAL_NAME,
 };
 use crate::{
@@ -219,7 +216,7 @@ impl External for DatabaseInstance {
             next_chore: window::next_look(instance, memory.recovery_window.as_ref())
                 .into_iter()
                 // No list that this follows shows a password or a login.
-                .chain((password.is_some() || instance.has_been_shared()).then_some(check::BETWEEN_PASSES))
+                .chain((password.is_some() || instance.has_been_shared()).then(|| self.checkup.next_look()))
                 .min(),
             credential: CredentialClues {
                 is_made_by_provider: instance.is_made_by_provider(),

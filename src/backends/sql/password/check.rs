@@ -11,17 +11,17 @@ use crate::{
         backend::Sql,
         host::{Host, Login},
         mysql, postgres,
-        session::{Answer, LONGEST_TRUST, Server, Trial, Verdict},
+        session::{Answer, LONGEST_TRUST, Server, Trial, Try, Verdict},
     },
     engine::digest,
-    lifecycle::{Borrowed, Call, External, Result, Warning},
+    lifecycle::{Borrowed, Call, CredentialTask, External, Result, Warning},
 };
 
 /// A pass that nobody has asked for signs in only once in about this many polls. At the default poll that is
 /// [`LONGEST_TRUST`].
 const POLLS_BETWEEN_TRIES: u32 = 40;
 /// No list shows a password, so it needs a pass of its own. By then the last verdict has run out.
-pub const BETWEEN_PASSES: Duration = LONGEST_TRUST.saturating_add(Duration::from_secs(60));
+const BETWEEN_PASSES: Duration = LONGEST_TRUST.saturating_add(Duration::from_secs(60));
 
 /// What earlier checkups have found.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -42,6 +42,8 @@ pub struct Checkup {
     was_restored: bool,
     /// `None` if no try was due.
     verdict: Option<Verdict>,
+    /// Set while an outage has left the password untried.
+    retry_in: Option<Duration>,
     may_set: bool,
     /// Only the user's word says that the password ever worked. If that word is wrong, setting the password would
     /// shut out whatever uses the real one, and might bring back one that was replaced for a reason.
@@ -58,12 +60,14 @@ impl Checkup {
     ) -> Result<Self> {
         let timeline = host.facts().shared.as_ref().map(|it| it.timeline.clone());
         history.timeline = history.timeline.take().or(timeline.clone());
-        if call.is_writing
-            || call.is_deleting
-            || !call.progress.has_succeeded()
-            || host.facts().primary.is_some()
-        {
+        if call.is_deleting || !call.progress.has_succeeded() || host.facts().primary.is_some() {
             return Ok(Self::default());
+        }
+        let is_on_users_word = call.resource.annotation(&annotation::of_credential(super::PASSWORD))
+            == Some(annotation::ALREADY_SET);
+        if call.is_writing {
+            let is_hearsay = is_on_users_word && history.has_signed_in.is_none();
+            return Ok(Self { is_hearsay, ..Self::for_write(call, host, login) });
         }
         let mut checkup = Self { may_set: call.resource.may(Policy::Update), ..Self::default() };
         if call.resource.status.is_created() {
@@ -73,8 +77,6 @@ impl Checkup {
             checkup.was_restored = restore.is_some() && restore != history.last_restore;
             history.last_restore = restore.or(history.last_restore.take());
         }
-        let is_on_users_word = call.resource.annotation(&annotation::of_credential(super::PASSWORD))
-            == Some(annotation::ALREADY_SET);
         // The standby may have missed the last password, or the end of an old one.
         checkup.was_restored |=
             history.timeline != timeline && (!is_on_users_word || history.has_signed_in.is_some());
@@ -90,12 +92,28 @@ impl Checkup {
             }
             None => Some(Verdict::Unknown),
         };
+        checkup.retry_in =
+            last_try(call, host, login).filter(|_| is_due).and_then(|it| it.time_until_retry());
         if is_on_users_word {
             history.has_signed_in =
                 history.has_signed_in.or((checkup.verdict == Some(Verdict::Works)).then_some(true));
             checkup.is_hearsay = history.has_signed_in.is_none();
         }
         Ok(checkup)
+    }
+
+    /// A write tries no password, but its reply says whether the resource is Ready and when its next pass is due. So it
+    /// repeats what the last try has found, unless it is about to set the password.
+    fn for_write<E: External<Backend = Sql>>(
+        call: &Call<E>,
+        host: &dyn Host,
+        login: Option<(&Login, &str)>,
+    ) -> Self {
+        let keeps_password = call.credential.is_trusted && call.credential.task != Some(CredentialTask::Set);
+        let Some(last) = last_try(call, host, login).filter(|_| keeps_password) else {
+            return Self::default();
+        };
+        Self { verdict: last.refusal(), retry_in: last.time_until_retry(), ..Self::default() }
     }
 
     /// Whether the password is to be set again.
@@ -105,6 +123,11 @@ impl Checkup {
 
     pub fn has_signed_in(self) -> bool {
         self.verdict == Some(Verdict::Works)
+    }
+
+    /// How long until the password needs its next pass.
+    pub fn next_look(self) -> Duration {
+        self.retry_in.unwrap_or(BETWEEN_PASSES)
     }
 
     pub fn doubt(self) -> Option<Warning> {
@@ -145,6 +168,15 @@ pub(super) async fn signs_in<E: External<Backend = Sql>>(
 
 pub(super) fn note_set<E: External<Backend = Sql>>(call: &Call<E>, host: &dyn Host, login: &Login) {
     trial_of(call, host, login).into_iter().for_each(|trial| call.client.engines.trials.note_set(trial));
+}
+
+fn last_try<E: External<Backend = Sql>>(
+    call: &Call<E>,
+    host: &dyn Host,
+    login: Option<(&Login, &str)>,
+) -> Option<Try> {
+    let (login, _) = login.filter(|(login, _)| login.is_open_to_any_address())?;
+    call.client.engines.trials.last_try(trial_of(call, host, login)?)
 }
 
 fn trial_of<'a, E: External>(call: &'a Call<E>, host: &dyn Host, login: &Login) -> Option<Trial<'a>> {

@@ -15,7 +15,7 @@ use self::reach::Attempt;
 pub use self::{
     server::{Fault, HostRoles, Seat, Server, Servers, Target, Tenure},
     tls::{Tls, Trust},
-    trials::{Answer, LONGEST_TRUST, Trial, Trials, Verdict},
+    trials::{Answer, LONGEST_TRUST, Trial, Trials, Try, Verdict},
     tunnel::{Issuer, Permit, Route, Tunnel},
 };
 use crate::lifecycle::{

@@ -6,6 +6,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
+use super::reach;
 use crate::lifecycle::pacing::Pool;
 
 /// How long a verdict serves at most. A wrong password is to be found within an hour.
@@ -13,6 +14,10 @@ pub const LONGEST_TRUST: Duration = Duration::from_secs(50 * 60);
 
 /// How long work that needs a session waits for a server that has answered before.
 const LONGEST_OUTAGE: Duration = Duration::from_secs(60);
+
+/// How soon a password is tried again after an outage has kept it from being judged. A try any sooner after a silence
+/// would fail without connecting.
+const SHORTEST_RETRY: Duration = reach::PAUSE;
 
 /// What a server has said to one try.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,14 +43,29 @@ pub struct Trial<'a> {
     pub server: String,
     /// Stands for the login and the password.
     pub credentials: String,
-    /// A new value has a refused password tried again.
+    /// The password is tried at once if its last try had another value here, whatever is known of it or of its server.
     pub request: Option<&'a str>,
 }
 
 #[derive(Clone)]
 enum Last {
-    Tried { verdict: Verdict, at: Instant, request: Option<String> },
+    Tried(Try),
     SetAfterRefusal,
+}
+
+impl Last {
+    fn as_try(&self) -> Option<&Try> {
+        if let Self::Tried(it) = self { Some(it) } else { None }
+    }
+}
+
+#[derive(Clone)]
+pub struct Try {
+    verdict: Verdict,
+    at: Instant,
+    request: Option<String>,
+    /// Set if the server has answered before, and so is more likely in an outage than behind a firewall.
+    retry_after: Option<Duration>,
 }
 
 #[derive(Clone, Copy)]
@@ -72,7 +92,7 @@ impl Default for Trials {
 }
 
 impl Trials {
-    /// An earlier verdict that is no refusal serves for `max_age`.
+    /// An earlier verdict that is no refusal serves for `max_age` at most.
     pub async fn verdict(
         &self,
         trial: Trial<'_>,
@@ -82,32 +102,45 @@ impl Trials {
         let contact = self.servers.get(trial.server.clone(), Mutex::default);
         let last = self.passwords.get((trial.server, trial.credentials), Mutex::default);
         let before = last.lock().clone();
-        if let Some(Last::Tried { verdict, at, request }) = &before
-            && request.as_deref() == trial.request
-            && verdict.serves_after(at.elapsed(), max_age)
-        {
-            return *verdict;
-        }
-        if matches!(*contact.lock(), Some(Contact::SilentAt(time)) if time.elapsed() < LONGEST_TRUST) {
-            return Verdict::Unknown;
+        let earlier = before.as_ref().and_then(Last::as_try);
+        let is_silent =
+            matches!(*contact.lock(), Some(Contact::SilentAt(time)) if time.elapsed() < LONGEST_TRUST);
+        if earlier.and_then(|it| it.request.as_deref()) == trial.request {
+            if let Some(earlier) = earlier.filter(|it| it.serves(max_age)) {
+                return earlier.verdict;
+            }
+            if is_silent {
+                return Verdict::Unknown;
+            }
         }
         let answer = sign_in.await;
         let known = *contact.lock();
-        *contact.lock() = match (answer, known) {
-            (Answer::Yes | Answer::No, _) => Some(Contact::HasAnswered),
-            (_, Some(Contact::HasAnswered | Contact::DownSince(_))) => known,
-            (Answer::Unclear, _) => None,
-            (Answer::Silence, _) => Some(Contact::SilentAt(Instant::now())),
+        let has_answered = matches!(known, Some(Contact::HasAnswered | Contact::DownSince(_)));
+        *contact.lock() = match answer {
+            Answer::Yes | Answer::No => Some(Contact::HasAnswered),
+            _ if has_answered => known,
+            Answer::Unclear => None,
+            // One password's requested try must not put off the tries of the others.
+            Answer::Silence if is_silent => known,
+            Answer::Silence => Some(Contact::SilentAt(Instant::now())),
         };
-        let verdict = match (answer, before) {
+        let verdict = match (answer, &before) {
             (Answer::Yes, _) => Verdict::Works,
             (Answer::No, Some(Last::SetAfterRefusal)) => Verdict::RefusedAgain,
             (Answer::No, _) => Verdict::Refused,
             (Answer::Unclear | Answer::Silence, _) => Verdict::Unknown,
         };
-        *last.lock() =
-            Some(Last::Tried { verdict, at: Instant::now(), request: trial.request.map(Into::into) });
+        let retry_after = (verdict == Verdict::Unknown && has_answered)
+            .then(|| earlier.and_then(Try::next_wait).unwrap_or(SHORTEST_RETRY));
+        let request = trial.request.map(Into::into);
+        *last.lock() = Some(Last::Tried(Try { verdict, at: Instant::now(), request, retry_after }));
         verdict
+    }
+
+    /// `None` if the password has been set since.
+    pub fn last_try(&self, trial: Trial) -> Option<Try> {
+        let last = self.passwords.get((trial.server, trial.credentials), Mutex::default);
+        last.lock().as_ref().and_then(Last::as_try).cloned()
     }
 
     /// For a server that has just been out of reach: whether that is more likely an outage than a firewall.
@@ -129,18 +162,33 @@ impl Trials {
         let last = self.passwords.get((trial.server, trial.credentials), Mutex::default);
         let mut last = last.lock();
         let was_refused =
-            matches!(*last, Some(Last::Tried { verdict: Verdict::Refused, .. } | Last::SetAfterRefusal));
+            matches!(*last, Some(Last::Tried(Try { verdict: Verdict::Refused, .. }) | Last::SetAfterRefusal));
         *last = was_refused.then_some(Last::SetAfterRefusal);
     }
 }
 
-impl Verdict {
-    fn serves_after(self, age: Duration, max_age: Duration) -> bool {
-        match self {
-            Self::Unknown | Self::Works => age < max_age.min(LONGEST_TRUST),
-            Self::Refused => true,
-            Self::RefusedAgain => age < LONGEST_TRUST,
+impl Try {
+    pub fn refusal(&self) -> Option<Verdict> {
+        matches!(self.verdict, Verdict::Refused | Verdict::RefusedAgain).then_some(self.verdict)
+    }
+
+    /// `None` unless an outage has kept the password from being judged.
+    pub fn time_until_retry(&self) -> Option<Duration> {
+        Some(self.retry_after?.saturating_sub(self.at.elapsed()).max(SHORTEST_RETRY))
+    }
+
+    fn serves(&self, max_age: Duration) -> bool {
+        let age = self.at.elapsed();
+        match self.verdict {
+            Verdict::Unknown | Verdict::Works => age < max_age.min(self.retry_after.unwrap_or(LONGEST_TRUST)),
+            Verdict::Refused => true,
+            Verdict::RefusedAgain => age < LONGEST_TRUST,
         }
+    }
+
+    /// Each wait that has run out doubles the next, so that a long outage costs few tries.
+    fn next_wait(&self) -> Option<Duration> {
+        self.retry_after.map(|wait| if self.at.elapsed() < wait { wait } else { LONGEST_TRUST.min(2 * wait) })
     }
 }
 
@@ -153,7 +201,8 @@ mod tests {
         Check(Option<Answer>, Verdict),
         Set,
         Ask,
-        Wait,
+        Wait(Duration),
+        RetryIn(Option<Duration>),
     }
 
     #[tokio::test(start_paused = true)]
@@ -171,14 +220,21 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_server_is_asked_only_when_its_answer_may_be_news() {
         use Step::*;
+        let (pause, hour) = (SHORTEST_RETRY, Duration::from_secs(3600));
         for (case, steps) in [
             (
                 "a good password",
-                vec![Check(Some(Yes), Works), Check(None, Works), Wait, Check(Some(No), Refused)],
+                vec![Check(Some(Yes), Works), Check(None, Works), Wait(hour), Check(Some(No), Refused)],
             ),
             (
                 "a refusal",
-                vec![Check(Some(No), Refused), Wait, Check(None, Refused), Set, Check(Some(Yes), Works)],
+                vec![
+                    Check(Some(No), Refused),
+                    Wait(hour),
+                    Check(None, Refused),
+                    Set,
+                    Check(Some(Yes), Works),
+                ],
             ),
             ("a request", vec![Check(Some(No), Refused), Ask, Check(Some(Yes), Works)]),
             (
@@ -188,13 +244,54 @@ mod tests {
                     Set,
                     Check(Some(No), RefusedAgain),
                     Check(None, RefusedAgain),
-                    Wait,
+                    Wait(hour),
                     Check(Some(No), Refused),
                 ],
             ),
             (
                 "no way to it",
-                vec![Check(Some(Silence), Unknown), Set, Check(None, Unknown), Wait, Check(Some(Yes), Works)],
+                vec![
+                    Check(Some(Silence), Unknown),
+                    RetryIn(None),
+                    Set,
+                    Check(None, Unknown),
+                    Wait(hour),
+                    Check(Some(Yes), Works),
+                ],
+            ),
+            (
+                "a request where there was no way",
+                vec![
+                    Check(Some(Silence), Unknown),
+                    Ask,
+                    Check(Some(Silence), Unknown),
+                    Check(None, Unknown),
+                    Ask,
+                    Check(Some(No), Refused),
+                ],
+            ),
+            (
+                "the retries of an outage thin out",
+                vec![
+                    Check(Some(Yes), Works),
+                    Wait(hour),
+                    Check(Some(Silence), Unknown),
+                    Check(None, Unknown),
+                    Ask,
+                    Check(Some(Unclear), Unknown),
+                    RetryIn(Some(pause)),
+                    Wait(pause),
+                    Check(Some(Unclear), Unknown),
+                    Wait(hour),
+                    Check(Some(Silence), Unknown),
+                    RetryIn(Some(4 * pause)),
+                    Wait(pause),
+                    Check(None, Unknown),
+                    RetryIn(Some(3 * pause)),
+                    Wait(3 * pause),
+                    Check(Some(No), Refused),
+                    RetryIn(None),
+                ],
             ),
             (
                 "an outage",
@@ -207,9 +304,10 @@ mod tests {
                 ],
             ),
         ] {
-            let (trials, mut request) = (Trials::default(), None);
+            let (trials, mut request) = (Trials::default(), None::<String>);
             for (index, step) in steps.into_iter().enumerate() {
-                let trial = Trial { server: "server".into(), credentials: "app".into(), request };
+                let trial =
+                    Trial { server: "server".into(), credentials: "app".into(), request: request.as_deref() };
                 match step {
                     Check(answer, expected) => {
                         let sign_in =
@@ -221,8 +319,13 @@ mod tests {
                         );
                     }
                     Set => trials.note_set(trial),
-                    Ask => request = Some("now"),
-                    Wait => tokio::time::advance(LONGEST_TRUST).await,
+                    Ask => request = Some(index.to_string()),
+                    Wait(time) => tokio::time::advance(time).await,
+                    RetryIn(time) => assert_eq!(
+                        trials.last_try(trial).and_then(|it| it.time_until_retry()),
+                        time,
+                        "{case}: step {index}"
+                    ),
                 }
             }
         }

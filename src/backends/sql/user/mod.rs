@@ -29,10 +29,7 @@ use super::{
     host::{Database, Host, Login},
     marking::Marking,
     ownership, parent,
-    password::{
-        self,
-        check::{self, Checkup},
-    },
+    password::{self, check::Checkup},
     postgres::second_login::name_for,
     resource::next_look,
     rights::{BREADTH, Rights},
@@ -184,11 +181,11 @@ impl External for User {
         let report = Report {
             chores: chores.into_iter().flatten().collect(),
             // Nothing announces a database that is made by hand.
-            next_chore: (!self.databases.missing.is_empty()).then(|| next_look(&call.resource)).or(call
-                .credential
-                .value
-                .as_ref()
-                .map(|_| check::BETWEEN_PASSES)),
+            next_chore: (!self.databases.missing.is_empty())
+                .then(|| next_look(&call.resource))
+                .into_iter()
+                .chain(call.credential.value.is_some().then(|| self.checkup.next_look()))
+                .min(),
             external_name: call.name(),
             doubts: self.doubts(call),
             listed: self.listed(call),
