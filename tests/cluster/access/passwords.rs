@@ -91,6 +91,48 @@ fn a_confined_user_that_meets_a_dead_root_password_has_it_mended() {
 }
 
 #[test]
+fn an_operation_does_not_turn_a_refused_password_green() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let instance = world.instance("db", json!({}));
+    let user = world.child("User", "app", &instance, json!({}));
+    let edits = [
+        (&user, json!({"databaseRoles": ["pg_monitor"]})),
+        (&instance, json!({"settings": {"userLabels": {"team": "shop"}}})),
+    ];
+    for (object, edit) in edits {
+        signs_in(object);
+        eventually("a refusal that lasts", || {
+            world.edit_login_by_hand("PUT", &object.data(), json!({"password": "Sw0-by-hand"}));
+            let ready = condition(&look_at(object).get(), "Ready").to_string();
+            if ready.contains("has not helped") { Ok(()) } else { Err(ready) }
+        });
+        world.forget_calls();
+        object.set(edit).until("finish the edit", |it| {
+            it["status"]["observedGeneration"] == it["metadata"]["generation"]
+                && it["status"]["operation"].is_null()
+        });
+        assert!(!world.sql().proxy.writes().is_empty());
+        let path = format!("/{}/status", object.name);
+        let statuses: Vec<_> = world.kube.writes().into_iter().filter(|it| it.path.contains(&path)).collect();
+        assert!(!statuses.is_empty());
+        assert!(statuses.iter().all(|it| !it.body.to_string().contains("\"Available\"")), "{statuses:#?}");
+    }
+}
+
+#[test]
+fn a_login_that_is_made_again_leaves_its_refusal_behind() {
+    let world = World::unpolled(Door::InProcess).with_sql();
+    let user = world.child("User", "app", &world.instance("db", json!({})), json!({}));
+    signs_in(&user);
+    user.patch(json!({"spec": {"managementPolicies": ["Observe", "Create"]}})).ready();
+    world.edit_login_by_hand("PUT", &user.data(), json!({"password": "Sw0-by-hand"}));
+    look_at(&user).shows("/status/conditions/1/status", "False");
+    world.edit_login_by_hand("DELETE", &user.data(), json!({}));
+    // Unlike a request, an edit does not have a refused password tried again.
+    signs_in(user.set(json!({"defaultDatabase": "postgres"})));
+}
+
+#[test]
 fn a_password_that_may_not_be_set_is_tried_once_and_is_not_green() {
     let world = Setup { poll: "100ms", ..Setup::default() }.start().configured().with_sql();
     let instance = world.instance_of(MYSQL, "db", json!({}));

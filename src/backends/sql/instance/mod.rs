@@ -263,7 +263,8 @@ impl External for DatabaseInstance {
 
     async fn update(self, call: &mut Call<Self>, plan: Plan<Self>) -> Result<Self> {
         update::send(&self, call, &plan).await?;
-        Ok(lookup::after_write(call, self.instance.name()).await.unwrap_or(self))
+        let after = lookup::after_write(call, self.instance.name()).await;
+        Ok(after.map(|it| Self { checkup: self.checkup, ..it }).unwrap_or(self))
     }
 
     async fn close(self, call: &mut Call<Self>) -> Result<Option<Self>> {

@@ -60,14 +60,14 @@ impl Checkup {
     ) -> Result<Self> {
         let timeline = host.facts().shared.as_ref().map(|it| it.timeline.clone());
         history.timeline = history.timeline.take().or(timeline.clone());
-        if call.is_deleting || !call.progress.has_succeeded() || host.facts().primary.is_some() {
+        if call.is_deleting || host.facts().primary.is_some() {
             return Ok(Self::default());
         }
         let is_on_users_word = call.resource.annotation(&annotation::of_credential(super::PASSWORD))
             == Some(annotation::ALREADY_SET);
-        if call.is_writing {
+        if call.is_writing || !call.progress.has_succeeded() {
             let is_hearsay = is_on_users_word && history.has_signed_in.is_none();
-            return Ok(Self { is_hearsay, ..Self::for_write(call, host, login) });
+            return Ok(Self { is_hearsay, ..Self::from_last_try(call, host, login) });
         }
         let mut checkup = Self { may_set: call.resource.may(Policy::Update), ..Self::default() };
         if call.resource.status.is_created() {
@@ -102,9 +102,9 @@ impl Checkup {
         Ok(checkup)
     }
 
-    /// A write tries no password, but its reply says whether the resource is Ready and when its next pass is due. So it
-    /// repeats what the last try has found, unless it is about to set the password.
-    fn for_write<E: External<Backend = Sql>>(
+    /// No password is tried during a write or its operation, but the reply still says whether the resource is Ready and
+    /// when its next pass is due. So the last try stands, unless the call is to set the password.
+    fn from_last_try<E: External<Backend = Sql>>(
         call: &Call<E>,
         host: &dyn Host,
         login: Option<(&Login, &str)>,
@@ -166,7 +166,7 @@ pub(super) async fn signs_in<E: External<Backend = Sql>>(
     verdict(call, host, login, postgres::FIRST_DATABASE, Duration::ZERO).await == Verdict::Works
 }
 
-pub(super) fn note_set<E: External<Backend = Sql>>(call: &Call<E>, host: &dyn Host, login: &Login) {
+pub fn note_set<E: External<Backend = Sql>>(call: &Call<E>, host: &dyn Host, login: &Login) {
     trial_of(call, host, login).into_iter().for_each(|trial| call.client.engines.trials.note_set(trial));
 }
 

@@ -65,7 +65,13 @@ pub struct Try {
     at: Instant,
     request: Option<String>,
     /// Set if the server has answered before, and so is more likely in an outage than behind a firewall.
-    retry_after: Option<Duration>,
+    retry: Option<Retry>,
+}
+
+#[derive(Clone, Copy)]
+struct Retry {
+    due: Instant,
+    wait: Duration,
 }
 
 #[derive(Clone, Copy)]
@@ -130,10 +136,10 @@ impl Trials {
             (Answer::No, _) => Verdict::Refused,
             (Answer::Unclear | Answer::Silence, _) => Verdict::Unknown,
         };
-        let retry_after = (verdict == Verdict::Unknown && has_answered)
-            .then(|| earlier.and_then(Try::next_wait).unwrap_or(SHORTEST_RETRY));
+        let retry = (verdict == Verdict::Unknown && has_answered)
+            .then(|| Retry::following(earlier.and_then(|it| it.retry)));
         let request = trial.request.map(Into::into);
-        *last.lock() = Some(Last::Tried(Try { verdict, at: Instant::now(), request, retry_after }));
+        *last.lock() = Some(Last::Tried(Try { verdict, at: Instant::now(), request, retry }));
         verdict
     }
 
@@ -174,21 +180,33 @@ impl Try {
 
     /// `None` unless an outage has kept the password from being judged.
     pub fn time_until_retry(&self) -> Option<Duration> {
-        Some(self.retry_after?.saturating_sub(self.at.elapsed()).max(SHORTEST_RETRY))
+        Some(self.retry?.due.saturating_duration_since(Instant::now()).max(SHORTEST_RETRY))
     }
 
     fn serves(&self, max_age: Duration) -> bool {
         let age = self.at.elapsed();
         match self.verdict {
-            Verdict::Unknown | Verdict::Works => age < max_age.min(self.retry_after.unwrap_or(LONGEST_TRUST)),
+            _ if self.retry.is_some_and(Retry::is_due) => false,
+            Verdict::Unknown | Verdict::Works => age < max_age.min(LONGEST_TRUST),
             Verdict::Refused => true,
             Verdict::RefusedAgain => age < LONGEST_TRUST,
         }
     }
+}
 
-    /// Each wait that has run out doubles the next, so that a long outage costs few tries.
-    fn next_wait(&self) -> Option<Duration> {
-        self.retry_after.map(|wait| if self.at.elapsed() < wait { wait } else { LONGEST_TRUST.min(2 * wait) })
+impl Retry {
+    /// Each wait is twice the last, so that a long outage costs few tries. A try before its time changes nothing.
+    fn following(last: Option<Self>) -> Self {
+        let wait = match last {
+            Some(last) if !last.is_due() => return last,
+            Some(last) => LONGEST_TRUST.min(2 * last.wait),
+            None => SHORTEST_RETRY,
+        };
+        Self { due: Instant::now() + wait, wait }
+    }
+
+    fn is_due(self) -> bool {
+        self.due <= Instant::now()
     }
 }
 
@@ -287,6 +305,9 @@ mod tests {
                     RetryIn(Some(4 * pause)),
                     Wait(pause),
                     Check(None, Unknown),
+                    RetryIn(Some(3 * pause)),
+                    Ask,
+                    Check(Some(Silence), Unknown),
                     RetryIn(Some(3 * pause)),
                     Wait(3 * pause),
                     Check(Some(No), Refused),

@@ -3,7 +3,7 @@
 use super::{User, databases::Databases, lookup, rights, rotation, spec::ANY_HOST, withdrawal};
 use crate::{
     backends::sql::{
-        host::{Host, NewLogin},
+        host::{Host, Login, NewLogin},
         mysql, parent, password,
         postgres::{self, second_login},
         session::Server,
@@ -46,6 +46,7 @@ impl User {
             roles: roles.as_deref(),
         };
         host.create_login(login, &mut call.progress).await?;
+        password::check::note_set(call, &*host, &Login::new(&name, from.as_deref().unwrap_or_default()));
         call.progress.credential = (is_own && password.is_some()).then_some(CredentialReply::Sent);
         let sent_roles = roles.filter(|_| call.progress.failure.is_none());
         let made = Self::look_in(host, call).await?;

@@ -8,7 +8,11 @@ use super::{User, withdrawal};
 use crate::{
     backends::sql::{
         host::{Host, Login, NewLogin, PasswordChange::*},
-        password::{self, lock, policy},
+        password::{
+            self,
+            check::{self, Checkup},
+            lock, policy,
+        },
         postgres::{self, FIRST_DATABASE, second_login},
         session::{Server, Target},
         sign_in,
@@ -44,6 +48,7 @@ impl User {
             let roles = Some(slice::from_ref(&self.user.name));
             let login = NewLogin { name: &name, password: Some(&new), roles, ..NewLogin::default() };
             self.host.create_login(login, &mut call.progress).await?;
+            check::note_set(call, &*self.host, &Login::new(&name, ""));
             self.has_second_login = call.progress.failure.is_none();
             call.progress.credential = Some(CredentialReply::Sent);
         } else if self.host.is_mysql() && call.credential.turn > 0 {
@@ -56,7 +61,7 @@ impl User {
             password::set(call, &*self.host, &Login::new(&name, &self.user.host)).await?;
             self.prove_password(call, &new).await?;
         }
-        self.has_lost_login = false;
+        (self.has_lost_login, self.checkup) = (false, Checkup::default());
         Ok(())
     }
 
