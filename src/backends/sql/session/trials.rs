@@ -238,17 +238,22 @@ mod tests {
     #[tokio::test(start_paused = true)]
     async fn a_server_is_asked_only_when_its_answer_may_be_news() {
         use Step::*;
-        let (pause, hour) = (SHORTEST_RETRY, Duration::from_secs(3600));
+        let pause = SHORTEST_RETRY;
         for (case, steps) in [
             (
                 "a good password",
-                vec![Check(Some(Yes), Works), Check(None, Works), Wait(hour), Check(Some(No), Refused)],
+                vec![
+                    Check(Some(Yes), Works),
+                    Check(None, Works),
+                    Wait(LONGEST_TRUST),
+                    Check(Some(No), Refused),
+                ],
             ),
             (
                 "a refusal",
                 vec![
                     Check(Some(No), Refused),
-                    Wait(hour),
+                    Wait(LONGEST_TRUST),
                     Check(None, Refused),
                     Set,
                     Check(Some(Yes), Works),
@@ -262,7 +267,7 @@ mod tests {
                     Set,
                     Check(Some(No), RefusedAgain),
                     Check(None, RefusedAgain),
-                    Wait(hour),
+                    Wait(LONGEST_TRUST),
                     Check(Some(No), Refused),
                 ],
             ),
@@ -273,7 +278,7 @@ mod tests {
                     RetryIn(None),
                     Set,
                     Check(None, Unknown),
-                    Wait(hour),
+                    Wait(LONGEST_TRUST),
                     Check(Some(Yes), Works),
                 ],
             ),
@@ -292,7 +297,7 @@ mod tests {
                 "the retries of an outage thin out",
                 vec![
                     Check(Some(Yes), Works),
-                    Wait(hour),
+                    Wait(LONGEST_TRUST),
                     Check(Some(Silence), Unknown),
                     Check(None, Unknown),
                     Ask,
@@ -300,7 +305,7 @@ mod tests {
                     RetryIn(Some(pause)),
                     Wait(pause),
                     Check(Some(Unclear), Unknown),
-                    Wait(hour),
+                    Wait(LONGEST_TRUST),
                     Check(Some(Silence), Unknown),
                     RetryIn(Some(4 * pause)),
                     Wait(pause),
